@@ -1,0 +1,3 @@
+"""CPO: rules as TOML, enforced on every Claude Code hook."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,1 @@
+"""Plan, evaluate, commit, decide. Knows nothing of Claude Code's JSON."""

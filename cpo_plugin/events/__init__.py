@@ -1,0 +1,1 @@
+"""The event model, and the action events derived from a tool call."""

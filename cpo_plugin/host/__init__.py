@@ -1,0 +1,1 @@
+"""The only code that knows Claude Code's JSON: payloads in, answers out."""

@@ -1,0 +1,1 @@
+"""Bundles and settings: their language, loading, layers and trust."""

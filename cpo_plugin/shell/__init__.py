@@ -1,0 +1,1 @@
+"""Shell text in, commands out. Executes nothing and knows nothing of hooks."""

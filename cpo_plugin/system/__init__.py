@@ -1,0 +1,1 @@
+"""The machine, approached with care: files, programs, git and time limits."""

@@ -1,0 +1,86 @@
+"""Reading files that may be anything, and writing files that must never be half there."""
+
+import contextlib
+import fcntl
+import os
+import stat
+import time
+from collections.abc import Iterator
+
+from cpo_plugin.system.errors import CpoError
+
+MAX_FILE_BYTES = 8 * 2**20
+
+
+class TooLarge(CpoError):
+    pass
+
+
+def read_bytes(path: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
+    """None unless `path` is a regular file, so that a FIFO or a device never blocks."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    if not stat.S_ISREG(status.st_mode):
+        return None
+    if status.st_size > limit:
+        raise TooLarge(f"{path} is larger than {limit / 2**20:g} MB, the most that CPO reads")
+    with open(path, "rb") as file:
+        return file.read(limit)
+
+
+def as_text(data: bytes) -> str:
+    return data.decode("utf-8-sig", "replace")
+
+
+def read_text(path: str, limit: int = MAX_FILE_BYTES) -> str | None:
+    data = read_bytes(path, limit)
+    return None if data is None else as_text(data)
+
+
+def within(path: str, folder: str) -> bool:
+    """Whether `path` is `folder` or lies below it. Both are absolute and normalized."""
+    return path == folder or path.startswith(folder.rstrip("/") + "/")
+
+
+def make_private_folder(path: str) -> None:
+    os.makedirs(path, mode=0o700, exist_ok=True)
+
+
+def write_atomically(path: str, data: bytes, mode: int = 0o600) -> None:
+    """A kill or a full disk leaves the old content or the new."""
+    draft = f"{path}.{os.getpid()}.tmp"
+    try:
+        with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(data)
+        os.replace(draft, path)
+    except BaseException:
+        remove(draft)
+        raise
+
+
+def remove(path: str) -> None:
+    with contextlib.suppress(OSError):
+        os.unlink(path)
+
+
+def remove_older(folder: str, seconds: float) -> None:
+    cutoff = time.time() - seconds
+    with contextlib.suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            with contextlib.suppress(OSError):
+                if entry.stat().st_mtime < cutoff:
+                    os.unlink(entry.path)
+
+
+@contextlib.contextmanager
+def locked(path: str) -> Iterator[None]:
+    """Hold an exclusive lock. The kernel frees it if the process is killed."""
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        os.utime(descriptor)  # so that pruning by age spares a lock in use
+        yield
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,1 @@
+"""Keeps the engine warm between hooks."""
