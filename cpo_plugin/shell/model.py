@@ -1,5 +1,6 @@
 """What shell text would do. Field names reach policies in camelCase."""
 
+from collections.abc import Callable
 from typing import Literal
 
 from msgspec import Struct
@@ -18,6 +19,8 @@ class Command(Struct, rename="camel", kw_only=True):
     """One program run. A part that can't be known keeps its source text, such as `$DIR`."""
 
     program: str
+    # The program word as written, such as `./ls`.
+    invoked: str = ""
     args: list[str] = []
     words: list[str] = []
     flags: list[str] = []
@@ -31,6 +34,8 @@ class Command(Struct, rename="camel", kw_only=True):
     background: bool = False
     # The branch that earlier commands in the same text have switched to, if any.
     branch: str | None = None
+    # It runs on another machine or in a container, so its paths are not ours.
+    remote: bool = False
 
 
 class Redirect(Struct, kw_only=True):
@@ -39,11 +44,35 @@ class Redirect(Struct, kw_only=True):
     target: str
 
 
+class Search(Struct, kw_only=True):
+    """Only the lines that match one of `patterns` are shown."""
+
+    patterns: list[str]
+    syntax: Literal["basic", "extended", "fixed"] = "extended"
+    ignore_case: bool = False
+
+
+class Reach(Struct, kw_only=True):
+    """Which files below a folder a recursive command gets to."""
+
+    include: list[str] = []
+    exclude: list[str] = []
+    hidden: bool = True
+    ignored: bool = True
+    untracked: bool = True
+    # As in ripgrep: a file that `include` names is reached even if hidden or ignored.
+    include_wins: bool = False
+    # A further test of an absolute path, such as a `find` expression.
+    test: Callable[[str], bool] | None = None
+
+
 class Access(Struct, kw_only=True):
     """A file that the text reads (`operation` is None) or changes."""
 
-    # Absolute, with `..` and symlinks resolved. If `unknown`, the unknown parts are left as written.
+    # Absolute, with `..` and symlinks resolved. If `unknown`, those parts are left as written.
     path: str
+    # The path before symlinks were resolved, if that differs.
+    alias: str | None = None
     operation: Operation | None = None
     via: str
     command: Command | None = None
@@ -51,6 +80,17 @@ class Access(Struct, kw_only=True):
     unknown: bool = False
     # The literal text written or appended, where the text itself says so.
     text: str | None = None
+    # The content read reaches the command's output or leaves the machine.
+    shown: bool = False
+    reach: Reach | None = None
+    search: Search | None = None
+    # Only some of the files below `path` are meant, and not the folder itself.
+    partial: bool = False
+    # Earlier commands in the same text made the file or saved its content.
+    expendable: bool = False
+    moved_to: str | None = None
+    # What an `unknown` path comes to if its variables are empty.
+    if_empty: str | None = None
 
 
 class Fetch(Struct, kw_only=True):
@@ -63,3 +103,5 @@ class Script(Struct, kw_only=True):
     redirects: list[Redirect] = []
     # In the order in which the shell would get to them.
     effects: list[Access | Fetch] = []
+    # False if some code that would run could not be followed.
+    complete: bool = True

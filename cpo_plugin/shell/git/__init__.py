@@ -1,0 +1,1 @@
+"""git: which working files a command would overwrite, and what it prints."""

@@ -1,0 +1,161 @@
+"""Programs that take files from one place to another."""
+
+import os
+import re
+
+from cpo_plugin.shell.access import Change
+from cpo_plugin.shell.holes import known
+from cpo_plugin.shell.model import Reach
+from cpo_plugin.shell.output import Output, opaque
+from cpo_plugin.shell.run import Run
+
+_KEEPS_OLD = ("-n", "--no-clobber", "-i", "--interactive", "-b", "--backup", "--ignore-existing")
+
+
+def mkdir(run: Run) -> Output:
+    for name in run.options.operands:
+        run.write(name, "create", folder=True)
+    return Output()
+
+
+def _pairs(run: Run) -> list[tuple[str, str]]:
+    """Each source, with the name that it gets."""
+    options, operands = run.options, run.options.operands
+    folder = options.value("-t", "--target-directory")
+    if folder is None:
+        if len(operands) < 2:
+            return []
+        *operands, target = operands
+        path = run.resolve(target)
+        into = len(operands) > 1 or target.endswith("/") or _is_folder(run, path)
+        plain = options.has("-T", "--no-target-directory")
+        if not into or plain or (options.entry.name == "ln" and options.has("-n", "-h")):
+            return [(operands[0], target)]
+        folder = target
+    return [(name, os.path.join(folder, os.path.basename(name.rstrip("/")))) for name in operands]
+
+
+def _is_folder(run: Run, path: str | None) -> bool:
+    return path is not None and run.analysis.disk.is_folder(path)
+
+
+def _keeps_old(run: Run) -> bool:
+    return run.options.has(*_KEEPS_OLD) or run.options.value("--update") == "none"
+
+
+def _place(run: Run, source: str, target: str, content: Output | None, **facts: object) -> None:
+    """A folder copied over another replaces only the files that both have."""
+    origin, destination = run.resolve(source), run.resolve(target)
+    change: Change = "create" if _keeps_old(run) else "overwrite"
+    merges = _is_folder(run, destination) or os.path.basename(target) in run.analysis.selections
+    if not merges:
+        run.write(target, change, content=content, folder=_is_folder(run, origin), **facts)
+    elif origin and destination and change == "overwrite":
+        reach = Reach(
+            exclude=run.options.all_of(["--exclude"]),
+            test=lambda path: os.path.lexists(origin + path[len(destination) :]),
+        )
+        run.write(target, "overwrite", recursive=True, partial=True, reach=reach)
+
+
+def copy(run: Run) -> Output:
+    output = Output()
+    recursive = run.options.has(*run.options.entry.row.recursive_flags)
+    for source, target in _pairs(run):
+        content = run.read(source, recursive=recursive)
+        if target in ("/dev/stdout", "/dev/stderr", "/dev/tty"):
+            output.extend(content)
+        _place(run, source, target, content)
+        if origin := run.resolve(source):
+            run.analysis.disk.copied.add(origin)
+    return output
+
+
+def install(run: Run) -> Output:
+    return mkdir(run) if run.options.has("-d", "--directory") else copy(run)
+
+
+def move(run: Run) -> Output:
+    disk = run.analysis.disk
+    for source, target in _pairs(run):
+        origin, destination = run.resolve(source), run.resolve(target)
+        content = disk.contents.get(origin or "")
+        fresh = origin is not None and disk.is_fresh(origin)
+        _place(run, source, target, content, follow=False)
+        vanishes = target == "/dev/null"
+        moved_to = None if vanishes else destination or target
+        gone = run.write(source, "delete", recursive=True, moved_to=moved_to)
+        if gone and origin and destination and not fresh:
+            disk.moved[destination] = origin
+    return Output()
+
+
+def link(run: Run) -> Output:
+    operands, symbolic = run.options.operands, run.options.has("-s", "--symbolic")
+    pairs = [(operands[0], os.path.basename(operands[0]))] if len(operands) == 1 else _pairs(run)
+    for source, target in pairs:
+        forced = run.options.has("-f", "--force") and not _keeps_old(run)
+        # Replacing a link loses no content.
+        relinks = known(path := run.scope.absolute(target)) and os.path.islink(path)
+        made = run.write(target, "overwrite" if forced else "create", follow=False)
+        if made and not made.unknown and known(source):
+            made.expendable |= relinks
+            folder = os.path.dirname(made.path) if symbolic else run.scope.cwd or "/"
+            run.analysis.disk.links[made.path] = os.path.join(folder, source)
+            run.analysis.disk.contents.pop(made.path, None)
+    return Output()
+
+
+def _is_remote(name: str) -> bool:
+    return re.match(r"[^/]+:", name) is not None
+
+
+def sync(run: Run) -> Output:
+    """rsync, scp and cloud copies: either side may be on another machine."""
+    options, row = run.options, run.options.entry.row
+    if len(options.operands) < 2:
+        return opaque()
+    *sources, target = options.operands
+    recursive = row.recursive or options.has(*row.recursive_flags)
+    excluded = options.all_of(["--exclude"])
+    for source in sources:
+        local = not _is_remote(source)
+        content = (
+            run.read(source, recursive=recursive, reach=Reach(exclude=excluded)) if local else None
+        )
+        if local and options.has("--remove-source-files"):
+            run.write(source, "delete", recursive=True, moved_to=target)
+        if _is_remote(target) or target == "-":
+            for read in content.reads if content else ():
+                # A deployment sends a whole tree on purpose. A secret by name is another matter.
+                read.shown = not read.recursive
+            continue
+        spills = source.endswith(("/", "/.")) or source == "." or options.entry.name == "aws s3 cp"
+        spills = spills and not os.path.isfile(run.resolve(source) or "")
+        into = target.endswith("/") or len(sources) > 1 or _is_folder(run, run.resolve(target))
+        name = os.path.basename(source.rpartition(":")[2])
+        destination = os.path.join(target, name) if into and not spills else target
+        if any(flag.startswith("--del") for flag in options.flags):
+            _mirror(run, run.resolve(source) if local else None, destination, excluded)
+        _place(run, source, destination, content)
+    return opaque()
+
+
+def _mirror(run: Run, origin: str | None, target: str, excluded: list[str]) -> None:
+    destination = run.resolve(target) or ""
+
+    def is_extra(path: str) -> bool:
+        return origin is None or not os.path.lexists(origin + path[len(destination) :])
+
+    reach = Reach(exclude=[] if run.options.has("--delete-excluded") else excluded, test=is_extra)
+    run.write(target + "/", "delete", recursive=True, partial=True, reach=reach)
+
+
+def dd(run: Run) -> Output:
+    settings = {key: value for key, _, value in (arg.partition("=") for arg in run.argv[1:])}
+    content = opaque((run.read(settings["if"]) if "if" in settings else run.stdin).reads)
+    if settings.get("of", "/dev/stdout") == "/dev/stdout":
+        return content
+    in_place = "notrunc" in settings.get("conv", "")
+    run.write(settings["of"], "edit" if in_place else "overwrite", content=content)
+    return Output()

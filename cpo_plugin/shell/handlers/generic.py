@@ -1,0 +1,129 @@
+"""Any program, as its table row describes it."""
+
+import os
+
+from cpo_plugin.shell import invoke, walk
+from cpo_plugin.shell.holes import known
+from cpo_plugin.shell.model import Reach
+from cpo_plugin.shell.output import Output, opaque
+from cpo_plugin.shell.programs import Use
+from cpo_plugin.shell.run import Run
+from cpo_plugin.shell.scope import Scope, steers
+from cpo_plugin.shell.shfmt import InvalidSyntax
+
+# These run a builtin in the shell itself, so `command cd x` moves it.
+_SAME_SHELL = ("command", "builtin", "noglob", "nocorrect")
+
+
+def by_table(run: Run) -> Output:
+    options, row = run.options, run.options.entry.row
+    for name in options.all_of(row.load_flags):
+        run.read(name)
+    if row.wraps or options.has(*row.script_flags):
+        for name in options.all_of(row.write_flags):
+            run.write(name, "overwrite")
+        return wrap(run)
+    if row.operands is None:
+        run.analysis.disk.uncertain = True
+    return use_files(run, options.files, row.operands)
+
+
+def use_files(run: Run, files: list[str], use: Use | None) -> Output:
+    options, row = run.options, run.options.entry.row
+    if options.has(*row.edit_flags):
+        use = "edit"
+    elif use == "overwrite" and options.has(*row.append_flags):
+        use = "append"
+    recursive = row.recursive or options.has(*row.recursive_flags)
+    targets = options.all_of(row.write_flags)
+    if row.writes_last and len(files) > 1:
+        files, targets = files[:-1], [*targets, files[-1]]
+    sources = options.all_of(row.read_flags) + (files if use == "read" else [])
+    stream = read_all(run, sources, recursive=recursive)
+    passes = row.output in ("content", "sent") and not options.has(*row.quiet_flags)
+    reads = stream.reads if passes else []
+    if use == "delete":
+        delete_all(run, files, recursive=recursive)
+    elif use and use != "read":
+        content = stream if options.entry.name in ("tee", "sponge") else None
+        for name in files:
+            run.write(name, use, content=content, recursive=recursive)
+    for name in targets:
+        if name not in ("-", "/dev/stdout"):
+            run.write(name, "overwrite", content=opaque(reads))
+            reads = []
+    if row.output == "sent":
+        stream.show()
+    if row.output == "none" or use == "edit":
+        return Output()
+    return stream if options.entry.name == "tee" else opaque(reads)
+
+
+def read_all(run: Run, names: list[str], **facts: object) -> Output:
+    """The content of the named files, or with none, standard input."""
+    if not names:
+        return run.stdin
+    stream = Output()
+    for name in names:
+        stream.extend(run.read(name, **facts))
+    return stream
+
+
+def delete_all(run: Run, names: list[str], *, recursive: bool) -> None:
+    """`rm -r dir/*` counts as one deletion of all that is visible in `dir`."""
+    emptied = set()
+    for name in names:
+        folder = run.analysis.swept.get(run.scope.absolute(name)) if recursive else None
+        if folder is None or not _all_named(run, folder, names):
+            run.write(name, "delete", recursive=recursive)
+        elif folder not in emptied:
+            emptied.add(folder)
+            run.write(folder + "/", "delete", recursive=True, reach=Reach(hidden=run.scope.dotglob))
+
+
+def _all_named(run: Run, folder: str, names: list[str]) -> bool:
+    swept = run.analysis.swept
+    return len(names) >= list(swept.values()).count(folder) and known(os.path.dirname(folder))
+
+
+def wrap(run: Run) -> Output:
+    options, row = run.options, run.options.entry.row
+    scope = run.child()
+    if row.remote:
+        scope.remote, scope.cwd, scope.exported = True, None, frozenset()
+    argv = options.wrapped
+    if argv[:1] and argv[0] in row.script_flags:  # `flock FILE -c TEXT`
+        return run_code(scope, " ".join(argv[1:]))
+    if scripts := options.all_of(row.script_flags):
+        return run_code(scope, " ".join([*scripts, *argv]))
+    if row.wraps == "script":
+        text = " ".join(argv) if argv or not row.remote else run.stdin.literal()
+        return run_code(scope, text) if text else opaque()
+    env = {} if row.remote else dict(run.env)
+    while argv and (argv[0] == "-" or ("=" in argv[0] and argv[0].split("=")[0].isidentifier())):
+        name, _, value = argv[0].partition("=")
+        if steers(name):
+            run.analysis.lose_track()
+        env, argv = env | {name: value} if name != "-" else {}, argv[1:]
+    if not argv:
+        return opaque(run.analysis.reads_in(env.values()) if options.entry.name == "env" else ())
+    if run.command.program in _SAME_SHELL:
+        outer, run.scope.via = run.scope.via, scope.via
+        try:
+            return invoke.invoke(run.scope, argv, env)
+        finally:
+            run.scope.via = outer
+    if options.entry.name == "npx":
+        argv = [argv[0][:1] + argv[0][1:].partition("@")[0], *argv[1:]]
+    return invoke.invoke(scope, argv, env)
+
+
+def run_code(scope: Scope, text: str) -> Output:
+    """Nested shell text. It may be invalid only where we can't be sure what shell gets what."""
+    try:
+        return walk.run_text(scope, text)
+    except InvalidSyntax:
+        if known(text) and not scope.remote and not scope.in_file:
+            raise
+        scope.analysis.lose_track()
+        return opaque()

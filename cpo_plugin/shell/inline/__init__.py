@@ -1,0 +1,1 @@
+"""The plain file and process calls in Python or JavaScript given on the command line."""

@@ -1,0 +1,106 @@
+"""An argument list, sorted into flags, their values and operands."""
+
+from collections.abc import Iterable
+
+from cpo_plugin.shell.programs import Entry, Programs
+
+_MAX_SUBCOMMANDS = 3
+
+
+class Options:
+    __slots__ = ("dashes", "entry", "flags", "operands", "subcommands", "values", "wrapped")
+
+    def __init__(self, entry: Entry) -> None:
+        self.entry = entry
+        self.flags: list[str] = []
+        self.values: dict[str, list[str]] = {}
+        self.subcommands: list[str] = []
+        self.operands: list[str] = []
+        # The command that a wrapper runs, with its own arguments untouched.
+        self.wrapped: list[str] = []
+        # How many operands came before `--`.
+        self.dashes: int | None = None
+
+    def has(self, *flags: str) -> bool:
+        return any(flag in self.flags for flag in flags)
+
+    def all_of(self, flags: Iterable[str]) -> list[str]:
+        return [value for flag in flags for value in self.values.get(flag, ())]
+
+    def value(self, *flags: str) -> str | None:
+        values = self.all_of(flags)
+        return values[-1] if values else None
+
+    @property
+    def skipped(self) -> int:
+        row = self.entry.row
+        return 0 if self.has(*row.skip_flags) else row.skip
+
+    @property
+    def files(self) -> list[str]:
+        return self.operands[self.skipped :]
+
+    @property
+    def words(self) -> list[str]:
+        inner = [word for word in self.wrapped if not word.startswith("-")]
+        return self.subcommands + self.operands + inner
+
+    def add(self, flag: str, *values: str) -> None:
+        self.flags.append(flag)
+        if values:
+            self.values.setdefault(flag, []).extend(values)
+
+
+def parse_options(name: str, args: list[str], entry: Entry, programs: Programs) -> Options:
+    options = Options(entry)
+    name = entry.name or name
+    index = 0
+    while index < len(args):
+        arg = args[index]
+        index += 1
+        if arg == "--" and options.dashes is None:
+            options.dashes = len(options.operands)
+        elif options.dashes is None and len(arg) > 1 and arg[0] == "-":
+            index += _take_flag(options, arg, args[index : index + 2])
+        elif deeper := _subcommand(options, name, arg, programs):
+            options.subcommands += [*options.operands, arg]
+            options.entry, options.operands, name = deeper, [], deeper.name
+        elif options.entry.row.wraps and (
+            len(options.operands) >= options.skipped or options.dashes
+        ):
+            options.wrapped = args[index - 1 :]
+            break
+        else:
+            options.operands.append(arg)
+    return options
+
+
+def _subcommand(options: Options, name: str, word: str, programs: Programs) -> Entry | None:
+    if len(options.operands) >= _MAX_SUBCOMMANDS - 1 or options.dashes is not None:
+        return None
+    return programs.find(" ".join((name, *options.operands, word)))
+
+
+def _take_flag(options: Options, arg: str, following: list[str]) -> int:
+    """Record one flag or bundle, and return how many of the `following` arguments it used."""
+    row, takes_value = options.entry.row, options.entry.takes_value
+    if arg[1] == "-" or row.single_dash or arg in takes_value or arg[1:].isdigit():
+        flag, equals, value = arg.partition("=")
+        if equals:
+            options.add(flag, value)
+            return 0
+        count = 2 if flag in row.pair_flags else int(flag in takes_value)
+        options.add(flag, *following[:count])
+        return count
+    for position in range(1, len(arg)):
+        flag, rest = "-" + arg[position], arg[position + 1 :]
+        if not arg[position].isascii():
+            break
+        if rest and (flag in takes_value or flag in row.attached_flags):
+            options.add(flag, rest.removeprefix("="))
+            break
+        if flag in takes_value:
+            options.add(flag, *following[:1])
+            return 1
+        options.add(flag)
+    return 0

@@ -1,0 +1,113 @@
+"""What CPO knows of a program: a row of the built-in table, or a user's declaration."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+Use = Literal["read", "create", "overwrite", "edit", "append", "delete"]
+
+
+def _doc(text: str) -> Meta:
+    return Meta(description=text)
+
+
+class Program(Struct, rename="camel", forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
+    """Declared as `[programs.NAME]`, or `[programs."NAME SUBCOMMAND"]`."""
+
+    like: Annotated[str | None, _doc("Treat it as this other program.")] = None
+    value_flags: Annotated[list[str], _doc("Flags that take a value.")] = []
+    pair_flags: Annotated[list[str], _doc("Flags that take two values.")] = []
+    attached_flags: Annotated[list[str], _doc("Flags whose value, if any, is attached.")] = []
+    single_dash: Annotated[bool, _doc("`-name` is one flag, not a bundle of letters.")] = False
+    skip: Annotated[int, _doc("Operands that come before the files or the wrapped command.")] = 0
+    skip_flags: Annotated[list[str], _doc("Flags whose value replaces those operands.")] = []
+    wraps: Annotated[
+        Literal["command", "script"] | None,
+        _doc("Its operands are a command to run, or are joined and run as shell text."),
+    ] = None
+    script_flags: Annotated[list[str], _doc("Flags whose value is shell text to run.")] = []
+    chdir_flags: Annotated[list[str], _doc("Flags whose value is the folder to work in.")] = []
+    remote: Annotated[bool, _doc("What it wraps runs on another machine or in a container.")] = (
+        False
+    )
+    operands: Annotated[Use | None, _doc("What it does to the files that it is given.")] = None
+    writes_last: Annotated[bool, _doc("The last of several files is its output.")] = False
+    read_flags: Annotated[list[str], _doc("Flags whose value is a file it reads as input.")] = []
+    load_flags: Annotated[list[str], _doc("Flags whose value is a file it reads privately.")] = []
+    write_flags: Annotated[list[str], _doc("Flags whose value is a file it overwrites.")] = []
+    edit_flags: Annotated[list[str], _doc("Flags that make it edit its operands in place.")] = []
+    append_flags: Annotated[list[str], _doc("Flags that make it append, not overwrite.")] = []
+    recursive: Annotated[bool, _doc("It always descends into folders.")] = False
+    recursive_flags: Annotated[list[str], _doc("Flags that make it descend into folders.")] = []
+    dry_run_flags: Annotated[list[str], _doc("Flags with which it changes and runs nothing.")] = []
+    output: Annotated[
+        Literal["content", "summary", "sent", "none"],
+        _doc("Whether what it reads is printed, only summed up or used, or sent elsewhere."),
+    ] = "content"
+    quiet_flags: Annotated[list[str], _doc("Flags with which it prints no content.")] = []
+
+
+class Entry:
+    """A row, ready for use. `name` is the first of the names that share it."""
+
+    __slots__ = ("name", "row", "takes_value")
+
+    def __init__(self, name: str, row: Program, inherited: frozenset[str] = frozenset()) -> None:
+        self.name, self.row = name, row
+        self.takes_value = inherited.union(
+            row.value_flags,
+            row.skip_flags,
+            row.script_flags,
+            row.chdir_flags,
+            row.read_flags,
+            row.load_flags,
+            row.write_flags,
+        )
+
+
+UNLISTED = Entry("", Program())
+
+
+class Programs:
+    """The built-in table, with the user's declarations over it."""
+
+    def __init__(self, declared: Mapping[str, Program]) -> None:
+        self._declared = declared
+
+    def find(self, name: str) -> Entry | None:
+        """`name` is a program, or a program and its subcommands."""
+        row = self._declared.get(name)
+        if row is None:
+            return _built_in(name) if name in _index() else None
+        if row.like:
+            other = self._declared.get(row.like)
+            return Entry(row.like, other) if other else self.find_built_in(row.like)
+        parent = self.find(name.rpartition(" ")[0]) if " " in name else None
+        return Entry(name, row, parent.takes_value if parent else frozenset())
+
+    @staticmethod
+    def find_built_in(name: str) -> Entry | None:
+        return _built_in(name) if name in _index() else None
+
+
+@cache
+def _index() -> dict[str, tuple[str, dict[str, Any]]]:
+    from cpo_plugin.shell.table import files, runners, tools
+
+    index = {}
+    for names, fields in (files.ROWS | runners.ROWS | tools.ROWS).items():
+        group = names.split(",")
+        index.update(dict.fromkeys(group, (group[0], fields)))
+    return index
+
+
+@cache
+def _built_in(name: str) -> Entry:
+    first, fields = _index()[name]
+    row = {key: value.split() if key.endswith("_flags") else value for key, value in fields.items()}
+    program = first.rpartition(" ")[0]
+    # git's own options are only valid before the subcommand, where `-c` and `-C` mean other things.
+    inherits = program in _index() and program != "git"
+    return Entry(first, Program(**row), _built_in(program).takes_value if inherits else frozenset())

@@ -1,0 +1,206 @@
+"""The state of the analysis, and of each shell within it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING
+
+from cpo_plugin.shell import limits
+from cpo_plugin.shell.disk import Disk
+from cpo_plugin.shell.holes import hole, holes_in, known, starts_unknown
+from cpo_plugin.shell.model import Access, Reach, Script
+from cpo_plugin.shell.output import Output
+from cpo_plugin.shell.programs import Programs
+from cpo_plugin.shell.shfmt import Node
+from cpo_plugin.system.files import within
+from cpo_plugin.system.git import Repos
+
+if TYPE_CHECKING:
+    from cpo_plugin.shell.git.ledger import Step
+
+# Setting one of these can make a familiar name run other code.
+_STEERING = frozenset(
+    {"PATH", "IFS", "ENV", "BASH_ENV", "CDPATH", "PAGER", "EDITOR", "VISUAL", "PS4", "SHELLOPTS"}
+    | {"PROMPT_COMMAND", "NODE_OPTIONS", "PYTHONPATH", "PYTHONSTARTUP", "LESSOPEN", "path"}
+)
+_STEERING_PREFIXES = ("LD_", "DYLD_", "GIT_", "RIPGREP_")
+
+
+def steers(name: str) -> bool:
+    return name in _STEERING or name.startswith(_STEERING_PREFIXES)
+
+
+class Analysis:
+    """What all the shells of one text share."""
+
+    def __init__(self, env: Mapping[str, str], repos: Repos, programs: Programs) -> None:
+        self.env, self.repos, self.programs = env, repos, programs
+        self.script = Script()
+        self.disk = Disk()
+        self.trees: dict[str, list[Node]] = {}
+        self.depth = self.steps = self.expanded = 0
+        self.entries_left = limits.MAX_ENTRIES * 4
+        # By hole: the files whose content it holds, or the files that it stands for.
+        self.carried: dict[str, list[Access]] = {}
+        self.selections: dict[str, Reach] = {}
+        # By name: the folder whose `*` gave it.
+        self.swept: dict[str, str] = {}
+        # By the path of a process substitution: what it prints.
+        self.pipes: dict[str, Output] = {}
+        # What git commands have done: by checkout the branch switched to, and so on.
+        self.branches: dict[str, str] = {}
+        self.fresh_repos: set[str] = set()
+        self.git_settings: dict[str, str] = {}
+        self.git_steps: list[Step] = []
+
+    @property
+    def weary(self) -> bool:
+        """Whether to stop unrolling loops and following scripts."""
+        return (
+            self.steps > limits.MAX_FOLLOWED_COMMANDS
+            or len(self.trees) > limits.MAX_FOLLOWED_PARSES
+        )
+
+    def lose_track(self) -> None:
+        self.script.complete = False
+
+    def each(self, items: list[str]) -> Iterator[str]:
+        """The items of a loop. When there are too many, one unknown item stands for the rest."""
+        for number, item in enumerate(items):
+            if number and (self.weary or number >= limits.MAX_NAMES):
+                self.lose_track()
+                folder = os.path.dirname(item)
+                while folder.strip("/") and not all(
+                    within(rest, folder) for rest in items[number:]
+                ):
+                    folder = os.path.dirname(folder)
+                yield os.path.join(folder, hole("…", filled=True))
+                return
+            yield item
+
+    def carrying(self, source: str, reads: list[Access], *, filled: bool = False) -> str:
+        value = hole(source, filled=filled)
+        if reads:
+            self.carried.setdefault(value, []).extend(reads[: limits.MAX_NAMES])
+        return value
+
+    def reads_in(self, texts: Iterable[str]) -> list[Access]:
+        if not self.carried:
+            return []
+        found = (self.carried.get(value, ()) for text in texts for value in holes_in(text))
+        return list({id(access): access for reads in found for access in reads}.values())
+
+    def selection(self, folder: str, label: str, reach: Reach) -> str:
+        """A name that stands for those files below `folder` that can't be listed."""
+        value = hole(label, filled=True)
+        while value in self.selections:
+            value = hole(label := label + " ", filled=True)
+        self.selections[value] = reach
+        return os.path.join(folder, value)
+
+
+class Scope:
+    """One shell process."""
+
+    def __init__(self, analysis: Analysis, cwd: str | None) -> None:
+        self.analysis, self.cwd = analysis, cwd
+        self.source = ""
+        # Every variable is an array, as in bash.
+        self.variables: dict[str, list[str]] = {}
+        self.exported: frozenset[str] = frozenset()
+        self.functions: dict[str, tuple[Node, str]] = {}
+        self.calling: tuple[str, ...] = ()
+        self.shadowed: dict[str, list[str] | None] = {}
+        self.arguments: list[str] | None = None
+        self.name = hole("$0", filled=True)
+        self.folders: tuple[str | None, ...] = ()
+        self.stdin: Output | None = None
+        self.via: tuple[str, ...] = ()
+        self.piped_from: tuple[str, ...] = ()
+        # Paths that a test such as `[ ! -f x ]` has shown not to exist on this branch.
+        self.absent: frozenset[str] = frozenset()
+        # After a `cd` that must fail: where the shell really still is.
+        self.stranded: str | None = None
+        self.background = self.remote = self.exited = self.errexit = self.dotglob = False
+        # The texts of the script files that are being walked.
+        self.following: tuple[str, ...] = ()
+        self.in_file = False
+
+    def fork(self) -> Scope:
+        twin = Scope.__new__(Scope)
+        twin.__dict__.update(self.__dict__)
+        twin.variables, twin.functions = dict(self.variables), dict(self.functions)
+        return twin
+
+    def child(self, program: str, env: Mapping[str, str]) -> Scope:
+        """The shell of a program that this one starts."""
+        child = self.fork()
+        child.variables = {name: [value] for name, value in env.items()}
+        child.exported = frozenset(env)
+        child.functions, child.arguments, child.folders = {}, None, ()
+        child.errexit = child.dotglob = child.exited = False
+        child.via = (*self.via, program)
+        return child
+
+    def merge(self, other: Scope) -> None:
+        """Keep what holds whichever of the two branches was taken."""
+        if self.exited and not other.exited:
+            self.__dict__.update(other.__dict__)
+        elif not other.exited:
+            for name in self.variables.keys() | other.variables.keys():
+                ours, theirs = self.variables.get(name), other.variables.get(name)
+                if ours != theirs:
+                    reads = self.analysis.reads_in((ours or []) + (theirs or []))
+                    filled = bool(ours and theirs and all(map(_filled, ours + theirs)))
+                    self.variables[name] = [
+                        self.analysis.carrying(f"${name}", reads, filled=filled)
+                    ]
+            self.cwd = self.cwd if self.cwd == other.cwd else None
+            self.arguments = self.arguments if self.arguments == other.arguments else None
+            self.functions |= other.functions
+            self.exported |= other.exported
+            self.absent &= other.absent
+
+    def get(self, name: str) -> list[str] | None:
+        """None if the text does not set it and the environment does not tell."""
+        if name in self.variables:
+            return self.variables[name]
+        if self.remote:
+            return None
+        if name == "PWD":
+            return None if self.cwd is None else [self.cwd]
+        value = self.analysis.env.get(name)
+        # Only paths are taken from the environment, so that no token ends up in a log.
+        if value and name != "OLDPWD" and (value[0] == "/" or name in ("USER", "LOGNAME")):
+            return [value]
+        return ["/tmp"] if name == "TMPDIR" and value is None else None
+
+    def set(self, name: str, *values: str) -> None:
+        if steers(name):
+            self.analysis.lose_track()
+        self.variables[name] = list(values)
+
+    def environment(self) -> dict[str, str]:
+        """The variables that the text itself has exported."""
+        names = sorted(self.exported)
+        return {name: "".join(self.variables[name][:1]) for name in names if name in self.variables}
+
+    @property
+    def home(self) -> str:
+        return (self.get("HOME") or [hole("~", filled=True)])[0]
+
+    def absolute(self, path: str) -> str:
+        """`path` from the root, or from a hole if its start can't be known."""
+        if path.startswith("/") or starts_unknown(path):
+            return path
+        return os.path.join(self.cwd or hole("$PWD", filled=True), path)
+
+    def folder(self, path: str) -> str | None:
+        """The cwd after a change to `path`."""
+        path = self.absolute(path)
+        return os.path.normpath(path) if known(path) and not self.remote else None
+
+
+def _filled(value: str) -> bool:
+    return bool(value) and known(value)
