@@ -1,0 +1,84 @@
+"""Whether the `allow`s that fired cover everything that the call would do."""
+
+import os
+
+from cpo_plugin.engine.decision import Finding
+from cpo_plugin.events.call import Call
+from cpo_plugin.policy.model import Condition, Policy, Test
+from cpo_plugin.policy.operators import listed
+from cpo_plugin.shell.model import Command, Redirect, Script
+
+_SYSTEM_FOLDERS = ("/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin")
+_HARMLESS_TARGETS = ("/dev/null", "/dev/stdout", "/dev/stderr")
+_SHELL_TEXT = ("data.command", "data.toolInput", "data.input")
+
+
+def covered(call: Call, findings: list[Finding]) -> bool:
+    grants = [finding for finding in findings if finding.effect == "allow"]
+    if not grants or call.script is None:
+        return bool(grants)
+    script = call.script
+    of_commands = [
+        g for g in grants if g.event and (g.event.parent is None or g.event.name == "shell.exec")
+    ]
+    if any(grant.policy and _covers_any_text(grant.policy) for grant in of_commands):
+        return True
+    if not script.complete or not script.commands:
+        return False
+    if any(map(_writes, script.redirects)):
+        granted = {grant.event.seq for grant in grants if grant.event}
+        writes = [event.seq for event in call.events if event.name == "file.write"]
+        if not writes or not granted.issuperset(writes):
+            return False
+    return all(any(_covers(g, command, script) for g in of_commands) for command in script.commands)
+
+
+def _covers_any_text(policy: Policy) -> bool:
+    """It allows the shell whatever it runs, or names the very text."""
+    if policy.per_command:
+        return False
+    about_text = [read for read in policy.reads if read.startswith(_SHELL_TEXT)]
+    exact = (
+        t.path for t in policy.when.members if isinstance(t, Test) and t.operator in ("eq", "in")
+    )
+    return not about_text or any(
+        path in ("data.command", "data.toolInput.command") for path in exact
+    )
+
+
+def _covers(grant: Finding, command: Command, script: Script) -> bool:
+    policy = grant.policy
+    if policy is None or command.unknown:
+        return False
+    if not any(read.partition(".")[0] == "command" for read in policy.reads) and any(
+        read.startswith(_SHELL_TEXT) for read in policy.reads
+    ):
+        # A pattern on the whole text says nothing of the second command in it.
+        return len(script.commands) == 1
+    if not any(command is matched for matched in grant.detail):
+        return False
+    # LD_PRELOAD=x ls, and ./ls, are not the ls that the policy has in mind, unless it says so.
+    if not all(
+        "command.env" in policy.reads or f"command.env.{name}" in policy.reads
+        for name in command.env
+    ):
+        return False
+    folder = os.path.dirname(command.invoked)
+    return (
+        folder in ("", *_SYSTEM_FOLDERS)
+        or "command.invoked" in policy.reads
+        or _names(policy.when, command.invoked)
+    )
+
+
+def _names(condition: Condition, invoked: str) -> bool:
+    if isinstance(condition, Test):
+        return condition.operator == "is" and any(
+            form.split()[0] == invoked for form in listed(condition.operand)
+        )
+    return condition.mode != "not" and any(_names(member, invoked) for member in condition.members)
+
+
+def _writes(redirect: Redirect) -> bool:
+    duplicates = redirect.op.endswith("&") and (redirect.target.isdigit() or redirect.target == "-")
+    return ">" in redirect.op and not duplicates and redirect.target not in _HARMLESS_TARGETS

@@ -1,0 +1,121 @@
+"""The audit log: one JSON object a line, owner-only, rotated, with secrets masked."""
+
+import os
+import re
+import time
+from collections.abc import Iterator
+
+import msgspec
+from msgspec import Struct
+
+from cpo_plugin.engine.decision import Finding
+from cpo_plugin.events.call import Call
+from cpo_plugin.policy.model import Rulebook
+from cpo_plugin.policy.operators import listed
+from cpo_plugin.system import files, places
+from cpo_plugin.system.text import MASK, mask_secrets, shorten
+
+FORMAT_VERSION = 1
+MAX_BYTES = 5 * 2**20
+OLDER_FILES = 3
+MAX_TEXT = 2000
+LOGGED = ("deny", "ask", "log", "error", "override")
+
+
+class Record(Struct, kw_only=True, rename="camel"):
+    version: int = FORMAT_VERSION
+    time: str
+    policy: str
+    # deny, ask, log, error (a failure that was let pass) or override; any effect if `observed`.
+    verdict: str
+    observed: bool = False
+    reason: str
+    # The command, path, URL or tool that it was about.
+    subject: str
+    event: str
+    hook: str
+    session: str
+    project: str
+    # Identifies the tool call's input without revealing it.
+    fingerprint: str = ""
+    call_id: str = ""
+
+
+def location() -> str:
+    return places.store("audit.jsonl")
+
+
+def record_of(finding: Finding, call: Call, rules: Rulebook) -> Record:
+    event = finding.event or call.events[0]
+    about = (
+        call.shell_text,
+        event.path,
+        getattr(event.data, "url", None),
+        getattr(call.data, "tool_name", None),
+    )
+    return Record(
+        time=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+        policy=finding.label,
+        verdict=finding.effect,
+        observed=bool(finding.policy and finding.policy.observed),
+        reason=_masked(finding.text, rules),
+        subject=_masked(str(next(filter(None, about), "")), rules),
+        event=event.name,
+        hook=event.hook,
+        session=call.session.id,
+        project=call.session.project,
+    )
+
+
+def _masked(text: str, rules: Rulebook) -> str:
+    """What a `redact` policy keeps from Claude stays out of the log too."""
+    text = mask_secrets(text[: 10 * MAX_TEXT])
+    for policy in rules.policies:
+        for pattern in listed(policy.then.get("redact")):
+            text = (
+                re.sub(pattern, lambda m: m[0] and MASK, text) if isinstance(pattern, str) else text
+            )
+    return shorten(text.encode(errors="replace").decode(), MAX_TEXT)
+
+
+def append(records: list[Record], unless_present: str = "") -> None:
+    """`unless_present` is a call id whose records a worker may have written before it died."""
+    path = location()
+    files.make_private_folder(places.store())
+    with files.locked(f"{path}.lock"):
+        if unless_present and any(r.call_id == unless_present for r in read(newest_files=2)):
+            return
+        if os.path.exists(path) and os.path.getsize(path) > MAX_BYTES:
+            _rotate()
+        descriptor = os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600)
+        try:
+            size = os.fstat(descriptor).st_size
+            torn = size and os.pread(descriptor, 1, size - 1) != b"\n"
+            lines = (b"\n" if torn else b"") + msgspec.json.Encoder().encode_lines(records)
+            if os.write(descriptor, lines) < len(lines):
+                os.ftruncate(descriptor, size)
+                raise OSError(f"no room for {path}")
+        finally:
+            os.close(descriptor)
+
+
+def read(newest_files: int = OLDER_FILES + 1) -> Iterator[Record]:
+    """Oldest first. Lines that aren't records are passed over."""
+    decoder = msgspec.json.Decoder(Record)
+    for path in reversed(_generations()[:newest_files]):
+        for line in (files.read_bytes(path, 4 * MAX_BYTES) or b"").splitlines():
+            try:
+                yield decoder.decode(line)
+            except (msgspec.DecodeError, UnicodeError):
+                continue
+
+
+def _generations() -> list[str]:
+    return [location(), *(f"{location()}.{number}" for number in range(1, OLDER_FILES + 1))]
+
+
+def _rotate() -> None:
+    paths = _generations()
+    for older, newer in zip(paths[:0:-1], paths[-2::-1], strict=True):
+        if os.path.exists(newer):
+            os.replace(newer, older)

@@ -1,0 +1,101 @@
+"""What the policies found, and the one decision that follows. Plain data: `host` renders it."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from cpo_plugin.events.model import Event, Kind
+from cpo_plugin.policy.model import Condition, Policy
+from cpo_plugin.system.text import printable
+
+Verdict = Literal["deny", "ask", "allow", "pass"]
+Outcome = Literal["fired", "unmatched", "failed", "spent", "undecided", "cut"]
+
+MAX_LINES_PER_POLICY = 10
+
+
+class Finding(Struct):
+    """One effect that fired. Without a policy, it is CPO's own."""
+
+    effect: str
+    text: str
+    policy: Policy | None = None
+    event: Event | None = None
+    detail: Any = None
+    # Set if it stands for a failure rather than for a rule that matched.
+    failure: bool = False
+
+    @property
+    def label(self) -> str:
+        return self.policy.id if self.policy else "cpo"
+
+
+class Trace(Struct):
+    """How one planned step went."""
+
+    policy: Policy
+    event: Event
+    outcome: Outcome
+    # For each command tried: the test that failed, and the value it saw.
+    misses: list[tuple[Condition, Any]] = []
+    note: str = ""
+
+
+class Decision(Struct, omit_defaults=True):
+    verdict: Verdict = "pass"
+    reason: str = ""
+    context: str = ""
+    message: str = ""
+    updated_input: dict[str, Any] | None = None
+    updated_output: Any = None
+    notification: str = ""
+    watch_paths: list[str] = []
+    # Failures that were let pass.
+    errors: list[str] = []
+
+
+def carried(finding: Finding, kind: Kind) -> Finding | None:
+    """An action event also arises on hooks that can do less than its usual one."""
+    effect, text = finding.effect, finding.text
+    if effect in kind.carries or effect not in ("ask", "allow", "steer", "rewrite"):
+        return finding
+    if effect == "ask":
+        effect = "message" if kind.name in ("tool.result", "tool.error") else "deny"
+    elif effect == "rewrite" and "ask" in kind.carries:
+        effect, text = "deny", f"This command must be rewritten, which a skill's can't be: {text}"
+    else:
+        return None
+    return Finding(effect, text, finding.policy, finding.event)
+
+
+def decide(findings: list[Finding], allowed: bool) -> Decision:
+    """`allowed` says whether the `allow`s cover the whole call."""
+    present = {finding.effect for finding in findings}
+    decision = Decision(
+        context=_join(findings, "steer", labelled=False),
+        message=_join(findings, "message", labelled=False),
+        notification=_join(findings, "notify", labelled=False),
+        errors=[printable(f"{f.text} [{f.label}]") for f in findings if f.effect == "error"],
+    )
+    if "deny" in present:
+        decision.verdict = "deny"
+    elif "ask" in present:
+        decision.verdict = "ask"
+    elif allowed:
+        decision.verdict = "allow"
+    decision.reason = _join(findings, decision.verdict, labelled=True)
+    return decision
+
+
+def _join(findings: list[Finding], effect: str, labelled: bool) -> str:
+    texts: dict[str, dict[str, None]] = {}
+    for finding in findings:
+        if finding.effect == effect:
+            texts.setdefault(finding.label, {})[finding.text.strip()] = None
+    lines = []
+    for label, distinct in texts.items():
+        shown = list(distinct)[:MAX_LINES_PER_POLICY]
+        if len(distinct) > len(shown):
+            shown.append(f"And {len(distinct) - len(shown)} more like these.")
+        lines += [f"{text} [{label}]".lstrip() if labelled else text for text in shown]
+    return printable("\n".join(filter(None, lines)))

@@ -1,0 +1,236 @@
+"""Running the planned steps of one call, each under its own time limit."""
+
+import math
+import re
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from cpo_plugin.engine import notify
+from cpo_plugin.engine.decision import Finding, Outcome, Trace
+from cpo_plugin.engine.means import Means, asked_to_fail_open
+from cpo_plugin.engine.plan import admits_agent, admits_place, commands_of, plan, targets
+from cpo_plugin.engine.state import SESSION, TURN
+from cpo_plugin.engine.step import NeedsProgram, Step
+from cpo_plugin.events.call import Call
+from cpo_plugin.events.model import Event
+from cpo_plugin.policy.effects import EFFECTS, VERDICTS, mask_result
+from cpo_plugin.policy.model import Policy, Rulebook
+from cpo_plugin.policy.values import Subject
+from cpo_plugin.shell.model import Command
+from cpo_plugin.system import process
+from cpo_plugin.system.clock import OutOfTime
+from cpo_plugin.system.errors import describe
+from cpo_plugin.system.process import Job, Ran
+
+HOOK_SECONDS = 870  # under the timeout in hooks.json, past which the host would go ahead
+
+
+class History:
+    """What must not happen twice when a call is evaluated again, after a conflict or a rewrite."""
+
+    def __init__(self) -> None:
+        self.ran: dict[tuple[Job, object], Ran | Exception] = {}
+        self.claims: dict[str, bool] = {}
+
+
+class Evaluation:
+    def __init__(
+        self,
+        call: Call,
+        rules: Rulebook,
+        means: Means,
+        history: History,
+        earlier: "Evaluation | None" = None,
+    ) -> None:
+        """After `earlier` on the input before a rewrite, what fired there gives only verdicts."""
+        self.call, self.rules, self.means, self.history = call, rules, means, history
+        self.findings: list[Finding] = []
+        self.observed: list[Finding] = []
+        self.traces: list[Trace] = []
+        self.tool_input: dict[str, Any] = getattr(call.data, "tool_input", {})
+        self.tool_result: Any = getattr(call.data, "tool_response", None)
+        self.fired: set[str] = set()
+        self._repeated: set[str] = earlier.fired | earlier._repeated if earlier else set()
+        self._subjects: dict[tuple[int, int], Subject] = {}
+        self._effects_run = 0
+
+    def run(self) -> None:
+        clock, tracing = self.means.clock, not self.means.live
+        last_moment = clock.started + HOOK_SECONDS
+        stoppers: list[Policy] = []
+        for policy, event in plan(self.call, self.rules, everything=tracing):
+            if policy.agents is not None and not admits_agent(policy, event):
+                continue
+            if (
+                not policy.sees_applied
+                and event.name == "file.write"
+                and getattr(event.data, "applied", False)
+            ):
+                continue
+            if stoppers and any(_cuts(stopper, policy) for stopper in stoppers):
+                self._trace(policy, event, "cut", f"{stoppers[0].id} refused first")
+                continue
+            found, written = len(self.findings), len(self.means.state.writes)
+            try:
+                clock.deadline = min(time.monotonic() + policy.timeout, last_moment)
+                self._step(policy, event)
+                clock.deadline = math.inf
+            except (Exception, OutOfTime) as error:
+                clock.deadline = math.inf
+                del self.findings[found:], self.means.state.writes[written:]
+                self._fail(policy, event, error)
+            if len(self.findings) > found and self._settle(policy, found, written):
+                stoppers.append(policy)
+
+    def _step(self, policy: Policy, event: Event) -> None:
+        allows = "allow" in policy.then
+        matched: list[Step] = []
+        tried: list[Step] = []
+        for subject in self._subjects_for(policy, event):
+            step = Step(self, policy, subject)
+            if not tried and policy.once and self._spent(policy):
+                return self._trace(policy, event, "spent", f"it has fired once this {policy.once}")
+            tried.append(step)
+            if step.holds():
+                matched.append(step)
+                if not allows:
+                    break
+        if matched:
+            self._fire(matched)
+        elif tried and not self.means.live:
+            self.traces.append(Trace(policy, event, "unmatched", [s.miss for s in tried if s.miss]))
+        return None
+
+    def _subjects_for(self, policy: Policy, event: Event) -> list[Subject] | Iterator[Subject]:
+        if not (policy.per_command or policy.paths is not None or policy.exclude):
+            return [self._subject(event, event.command)]
+        return self._admitted(policy, event)
+
+    def _admitted(self, policy: Policy, event: Event) -> Iterator[Subject]:
+        for target in targets(policy, self.call, event):
+            commands: list[Command | None] = (
+                [*commands_of(self.call, target)] if policy.per_command else []
+            )
+            from_any_tool = target.parent is not None and target.name != "shell.exec"
+            if not commands and (from_any_tool or not policy.needs_command):
+                commands = [target.command]
+            for command in commands:
+                subject = self._subject(target, command)
+                if admits_place(policy, self.call, subject.place):
+                    yield subject
+
+    def _subject(self, event: Event, command: Command | None) -> Subject:
+        key = event.seq, id(command)
+        if key not in self._subjects:
+            self._subjects[key] = Subject(self.call, event, command, self.means.given)
+        return self._subjects[key]
+
+    def _mark(self, policy: Policy) -> tuple[str, str]:
+        if policy.once == "turn":
+            return TURN, f"{self.call.session.prompt_id} once {policy.id}"
+        return SESSION, f"once {policy.id}"
+
+    def _spent(self, policy: Policy) -> bool:
+        if policy.id in self.fired or policy.id in self._repeated:
+            return True
+        return not self.history.claims.get(policy.id) and bool(
+            self.means.state.get(*self._mark(policy))
+        )
+
+    def _fire(self, matched: list[Step]) -> None:
+        step, state = matched[0], self.means.state
+        policy = step.policy
+        if policy.once and "run" in policy.then and self.means.live and not policy.observed:
+            self.means.before_programs()
+            if policy.id not in self.history.claims:
+                self.history.claims[policy.id] = state.claim(*self._mark(policy))
+            if not self.history.claims[policy.id]:
+                return
+        elif policy.once:
+            space, key = self._mark(policy)
+            state.write(space, "set", key, True)
+        for name, value in policy.then.items():
+            if policy.id not in self._repeated or name in VERDICTS:
+                EFFECTS[name].apply(step, value)
+                if name == "allow":
+                    self.findings[-1].detail = [each.subject.command for each in matched]
+        self.fired.add(policy.id)
+        self._trace(policy, step.subject.event, "fired")
+
+    def _settle(self, policy: Policy, found: int, written: int) -> bool:
+        """Let a step's findings take hold. True if it ends the run."""
+        fresh = self.findings[found:]
+        if policy.observed:
+            self.observed += fresh
+            del self.findings[found:]
+            # State is private to the bundle, so it can't act if the whole bundle only observes.
+            if any(
+                other.bundle == policy.bundle and not other.observed
+                for other in self.rules.policies
+            ):
+                del self.means.state.writes[written:]
+            return False
+        for finding in fresh:
+            if finding.effect == "redact":
+                self.tool_result = finding.detail
+            elif finding.effect == "rewrite" and self._may_rewrite(finding):
+                self.tool_input = self.tool_input | finding.detail
+            elif finding.effect == "notify" and self.means.live:
+                finding.detail = notify.desktop(
+                    finding.text, lambda job: self.start(job, policy.id)
+                )
+        return policy.stop_on_first and any(finding.effect == "deny" for finding in fresh)
+
+    def _may_rewrite(self, finding: Finding) -> bool:
+        """A file rule's `content` or `file_path` means nothing to the shell that also raises it."""
+        from_shell = finding.event is not None and finding.event.command is not None
+        return not from_shell or "command" in finding.detail
+
+    def _fail(self, policy: Policy, event: Event, error: BaseException) -> None:
+        if isinstance(error, NeedsProgram):
+            return self._trace(policy, event, "undecided", f"{error}, and a dry run starts nothing")
+        cause = (
+            f"it timed out after {policy.timeout:g} s"
+            if isinstance(error, OutOfTime)
+            else describe(error)
+        )
+        self._trace(policy, event, "failed", cause)
+        passes = policy.fail_open or (asked_to_fail_open() and not policy.locked)
+        text = f"The policy {policy.id} in {policy.file} failed: {cause}"
+        self.findings.append(
+            Finding("error" if passes else "deny", text, policy, event, failure=True)
+        )
+        if "redact" in policy.then and not passes:
+            # A refusal doesn't hide a result, and what was to be masked is unknown: mask it all.
+            blank = mask_result(self.tool_result, re.compile(r"(?s).+"))
+            self.findings.append(Finding("redact", "", policy, event, blank))
+        return None
+
+    def _trace(self, policy: Policy, event: Event, outcome: Outcome, note: str = "") -> None:
+        if not self.means.live:
+            self.traces.append(Trace(policy, event, outcome, note=note))
+
+    def start(self, job: Job, effect_of: object) -> Ran | None:
+        """A check's result serves until an effect has run, which may have changed the files."""
+        if not self.means.live:
+            return None
+        self.means.before_programs()
+        key = job, effect_of or self._effects_run
+        self._effects_run += bool(effect_of)
+        if key not in self.history.ran:
+            try:
+                self.history.ran[key] = process.run(job)
+            except Exception as error:
+                self.history.ran[key] = error
+        result = self.history.ran[key]
+        if isinstance(result, Exception):
+            raise result
+        return result
+
+
+def _cuts(stopper: Policy, other: Policy) -> bool:
+    """Masking is never cut short: a refusal after the fact still shows Claude the result."""
+    if "redact" in other.then or (other.locked and not stopper.locked):
+        return False
+    return stopper.trusted or other.layer == stopper.layer

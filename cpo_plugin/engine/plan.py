@@ -1,0 +1,121 @@
+"""Which policies meet which events, and in what order."""
+
+import os
+from collections.abc import Iterator
+
+import msgspec
+
+from cpo_plugin.events.call import Call
+from cpo_plugin.events.from_shell import access_data
+from cpo_plugin.events.model import KINDS, Event
+from cpo_plugin.policy.globs import fits, literal_prefix
+from cpo_plugin.policy.model import Policy, Rulebook
+from cpo_plugin.shell.model import Access, Command
+from cpo_plugin.system.files import within
+
+# For each event name and required program (None for any): the policies' places in the order.
+Index = dict[str, dict[str | None, list[int]]]
+
+
+def index_of(rules: Rulebook) -> Index:
+    if "index" not in rules.__dict__:
+        index: Index = {}
+        for rank, policy in enumerate(rules.policies):
+            for name in policy.events:
+                for program in {None} if policy.programs is None else set(policy.programs):
+                    index.setdefault(name, {}).setdefault(program, []).append(rank)
+        rules.__dict__["index"] = index
+    cached: Index = rules.__dict__["index"]
+    return cached
+
+
+def plan(call: Call, rules: Rulebook, everything: bool) -> list[tuple[Policy, Event]]:
+    """Unless `everything` is wanted, leave out policies about programs that aren't being run."""
+    index, pairs = index_of(rules), []
+    for event in call.events:
+        by_program = index.get(event.name)
+        if not by_program:
+            continue
+        if everything or by_program.keys() == {None}:
+            ranks = {rank for group in by_program.values() for rank in group}
+        else:
+            programs = (None, *(command.program for command in commands_of(call, event)))
+            ranks = {rank for program in programs for rank in by_program.get(program, ())}
+        pairs += [(rank, event.seq) for rank in ranks]
+    pairs.sort()
+    return [(rules.policies[rank], call.events[seq]) for rank, seq in pairs]
+
+
+def commands_of(call: Call, event: Event) -> list[Command]:
+    """An event that one command gave rise to has only that command."""
+    if event.parent is not None and event.name != "shell.exec":
+        return [event.command] if event.command else []
+    script = call.script if KINDS[event.name].has_commands else None
+    return script.commands if script else []
+
+
+def admits_agent(policy: Policy, event: Event) -> bool:
+    session = event.session
+    names = ("subagent" if session.agent_id else "main", session.agent_type)
+    return policy.agents is None or any(name in policy.agents for name in names)
+
+
+def admits_place(policy: Policy, call: Call, place: str) -> bool:
+    return policy.scope == "any" or (call.project_root(place) is not None) == (
+        policy.scope == "project"
+    )
+
+
+def admits_path(policy: Policy, call: Call, path: str, folder: bool = False) -> bool:
+    relative = call.relative(path)
+    named = policy.paths is None or fits(policy.paths, path, relative, folder)
+    return named and not fits(policy.exclude, path, relative, folder)
+
+
+def targets(policy: Policy, call: Call, event: Event) -> Iterator[Event]:
+    """The event, if `paths` admit it; failing that, the files in its folder that they admit."""
+    if event.path is None:
+        if policy.paths is None:
+            yield event
+        return
+    folder = call.is_folder(event.path) or bool(event.access and event.access.recursive)
+    # A link can bring a file under a rule, but never under an `allow`.
+    alias = None if "allow" in policy.then else event.alias or (event.access and event.access.alias)
+    if admits_path(policy, call, event.path, folder) or (
+        alias and admits_path(policy, call, alias, folder)
+    ):
+        yield event
+    elif event.access and event.access.recursive and policy.paths and "allow" not in policy.then:
+        yield from _inside(policy, call, event, event.access)
+
+
+def _inside(policy: Policy, call: Call, event: Event, access: Access) -> Iterator[Event]:
+    from cpo_plugin.shell.inside import files_inside, would_show
+
+    if event.seq not in call.listings:
+        call.listings[event.seq] = list(files_inside(access))
+    for path in dict.fromkeys((*call.listings[event.seq], *_named_inside(policy, call, access))):
+        if admits_path(policy, call, path) and would_show(access, path):
+            known = next((e for e in call.events if e.parent == event.seq and e.path == path), None)
+            file = msgspec.structs.replace(access, path=path, recursive=False)
+            yield known or call.add(
+                event.name, access_data(file), event, command=event.command, access=file
+            )
+
+
+def _named_inside(policy: Policy, call: Call, access: Access) -> Iterator[str]:
+    """A listing is bounded, so go straight to the places that a doomed folder's rules name."""
+    from cpo_plugin.shell.inside import files_inside
+
+    if access.operation != "delete":
+        return
+    project = call.project_root(access.path) or call.session.project
+    for glob in policy.paths or ():
+        start = os.path.join(
+            "/" if glob.base == "root" else project, literal_prefix(glob.pattern).lstrip("/")
+        )
+        if glob.include and start != access.path and within(start, access.path):
+            if os.path.isdir(start):
+                yield from files_inside(msgspec.structs.replace(access, path=start))
+            elif os.path.lexists(start):
+                yield start

@@ -1,0 +1,215 @@
+"""One policy meeting one subject: its `let`s, its `when`, and what its effects may do."""
+
+import os
+import re
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from cpo_plugin.engine.decision import Finding
+from cpo_plugin.engine.means import Means
+from cpo_plugin.events.fields import child
+from cpo_plugin.policy.model import Condition, Policy, Rulebook, Test
+from cpo_plugin.policy.operators import OPERATORS, leaves
+from cpo_plugin.policy.templates import fill, fill_argv, render
+from cpo_plugin.policy.values import Subject
+from cpo_plugin.system import files
+from cpo_plugin.system.errors import CpoError
+from cpo_plugin.system.process import Job, Ran
+from cpo_plugin.system.text import shorten
+
+MAX_VALUE_IN_TEXT = 9000  # the host sets aside context longer than 10,000 characters
+_OWN_ROOTS = ("let", "state", "options")
+_SHELL_TEXT = ("data.command", "data.toolInput.command", "command.text")
+
+
+class NeedsProgram(Exception):
+    """A dry run can't tell, since the answer depends on a program's result."""
+
+
+class Round(Protocol):
+    """What the steps of one evaluation share."""
+
+    rules: Rulebook
+    means: Means
+    findings: list[Finding]
+    # The tool's input and result, as earlier steps have left them.
+    tool_input: dict[str, Any]
+    tool_result: Any
+
+    def start(self, job: Job, effect_of: object) -> Ran | None: ...
+
+
+class Step:
+    __slots__ = ("_lets", "miss", "policy", "round", "subject")
+
+    def __init__(self, round: Round, policy: Policy, subject: Subject) -> None:
+        self.round, self.policy, self.subject = round, policy, subject
+        self.miss: tuple[Condition, Any] | None = None
+        self._lets: dict[str, Any] = {}
+
+    def holds(self) -> bool:
+        compiled = self.policy.__dict__
+        if "holds" not in compiled:
+            compiled["holds"] = _predicate(self.policy.when)
+        return bool(compiled["holds"](self))
+
+    def get(self, path: str) -> Any:
+        if not path.startswith(_OWN_ROOTS) or path in self.round.means.given:
+            return self.subject.get(path)
+        parent, _, key = path.rpartition(".")
+        state, bundle = self.round.means.state, self.policy.bundle
+        if parent == "let":
+            if key not in self._lets:
+                self._lets[key] = self._let(key, self.policy.lets[key])
+            return self._lets[key]
+        if parent == "state":
+            return state.get(bundle, key)
+        if path == "state":
+            return {name: state.get(bundle, name) for name in state.keys(bundle)}
+        if path == "options":
+            return self.round.rules.options.get(bundle, {})
+        return child(self.get(parent), key)
+
+    def _let(self, name: str, spec: dict[str, Any]) -> Any:
+        if any(path.startswith(f"let.{name}.") for path in self.round.means.given):
+            return {}
+        if "run" in spec:
+            ran = self.round.start(self._job(spec), None)
+            if ran is None:
+                raise NeedsProgram(f"it needs the result of `{self.text(' '.join(spec['run']))}`")
+            return ran
+        if "file" in spec:
+            path = os.path.realpath(
+                os.path.join(self._root, os.path.expanduser(self.text(spec["file"])))
+            )
+            if not self.policy.trusted and self.subject.call.project_root(path) is None:
+                raise CpoError(f"{path} is outside the project. Run `cpo trust` to let it be read")
+            wants_text = any(read.startswith(f"let.{name}.text") for read in self.policy.reads)
+            return {
+                "exists": os.path.exists(path),
+                "text": files.read_text(path) if wants_text else None,
+            }
+        texts = [render(leaf) for leaf in leaves(self.get(spec["from"])) if leaf is not None]
+        if "count" in spec:
+            return sum(1 for text in texts for _ in re.finditer(spec["count"], text))
+        match = next(filter(None, (re.search(spec["capture"], text) for text in texts)), None)
+        return match and next((group for group in match.groups() if group is not None), match[0])
+
+    @property
+    def _root(self) -> str:
+        """The project's root, in the worktree where the event takes place."""
+        call = self.subject.call
+        return (
+            call.project_root(self.subject.place)
+            or call.project_root(call.session.cwd)
+            or call.session.project
+        )
+
+    def _job(self, spec: dict[str, Any]) -> Job:
+        argv = fill_argv(spec["run"], self.get)
+        if not argv:
+            raise CpoError("`run` names no program. Set the option that it comes from")
+        return Job(
+            argv=(os.path.expanduser(argv[0]), *argv[1:]),
+            cwd=os.path.normpath(
+                os.path.join(self._root, os.path.expanduser(self.text(spec.get("cwd", ""))))
+            ),
+            timeout=spec.get("timeout") or self.policy.run_timeout,
+            stdin=fill(spec.get("stdin", ""), lambda path: render(self.get(path))),
+            wait=spec.get("wait", True),
+        )
+
+    @property
+    def tool_input(self) -> dict[str, Any]:
+        return self.round.tool_input
+
+    @property
+    def tool_result(self) -> Any:
+        return self.round.tool_result
+
+    def text(self, template: str) -> str:
+        return fill(template, lambda path: shorten(render(self.get(path)), MAX_VALUE_IN_TEXT))
+
+    def emit(self, effect: str, text: str = "", detail: Any = None) -> None:
+        self.round.findings.append(Finding(effect, text, self.policy, self.subject.event, detail))
+
+    def write(self, operation: str, key: str, value: Any = None) -> None:
+        self.round.means.state.write(self.policy.bundle, operation, key, value)
+        self.emit(
+            operation, key if operation == "unset" else f"{key} = {shorten(render(value), 200)}"
+        )
+
+    def start(self, spec: dict[str, Any]) -> Ran | None:
+        if self.policy.observed:
+            return None
+        return self.round.start(self._job(spec), (self.policy.id, self.subject.event.path))
+
+    def is_shell_text(self, path: str) -> bool:
+        """Whether a value is shell already, and so goes into a rewritten command unquoted."""
+        source = self.policy.lets.get(path.removeprefix("let."), {}).get("from")
+        return (
+            path in _SHELL_TEXT
+            or path.startswith("options.")
+            or bool(source and self.is_shell_text(source))
+        )
+
+
+Predicate = Callable[[Step], bool]
+
+
+def _predicate(condition: Condition) -> Predicate:
+    if isinstance(condition, Test):
+        return _test(condition)
+    members = [_predicate(member) for member in condition.members]
+    if condition.mode == "all" and len(members) == 1:
+        return members[0]
+
+    def every(step: Step) -> bool:
+        for member in members:  # noqa: SIM110 (a generator costs twice as much)
+            if not member(step):
+                return False
+        return True
+
+    def some(step: Step) -> bool:
+        return any(member(step) for member in members)
+
+    def none(step: Step) -> bool:
+        if not every(step):
+            return True
+        first: Condition = condition
+        while not isinstance(first, Test):
+            first = first.members[0]
+        step.miss = condition, step.get(first.path)
+        return False
+
+    return {"all": every, "any": some, "not": none}[condition.mode]
+
+
+def _test(test: Test) -> Predicate:
+    operator, path, own = OPERATORS[test.operator], test.path, test.path.startswith(_OWN_ROOTS)
+    # A flag that was never set is false, and a counter that was never added to is 0.
+    unset: Any = None
+    if path.startswith("state.") and test.operator != "exists":
+        unset = (
+            False
+            if test.operand is False
+            else 0
+            if operator.on == "number" or test.operand == 0
+            else None
+        )
+    check = None
+
+    def holds(step: Step) -> bool:
+        nonlocal check
+        subject = step.subject
+        value = step.get(path) if own else subject.get(path)
+        if test.operand_path:
+            check = operator.check(step.get(test.operand_path))
+        elif check is None:
+            check = operator.check(test.operand)
+        if check(unset if value is None else value, subject.call):
+            return True
+        step.miss = test, value
+        return False
+
+    return holds

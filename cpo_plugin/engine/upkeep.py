@@ -1,0 +1,56 @@
+"""What CPO does for itself as sessions and turns begin."""
+
+import contextlib
+import os
+import zlib
+
+from cpo_plugin.engine import state as stored_state
+from cpo_plugin.engine.decision import Finding
+from cpo_plugin.engine.state import SESSION, TURN, State
+from cpo_plugin.events.call import Call
+from cpo_plugin.events.lifecycle import TurnPrompt
+from cpo_plugin.policy.model import Rulebook
+from cpo_plugin.system import files, places
+
+_DAY = 24 * 3600
+_SEEN_BY_THE_USER = ("session.start", "turn.prompt", "tool.call", "turn.end")
+
+
+def begin(call: Call, state: State) -> list[Finding]:
+    if call.kind.name == "turn.prompt" and state.keys(TURN):
+        state.write(TURN, "clear")
+    if (
+        isinstance(call.data, TurnPrompt)
+        and call.data.typed
+        and "cpo allow" in call.data.prompt.lower()
+    ):
+        from cpo_plugin.engine.passes import redeem
+
+        return redeem(call.data.prompt, call, state)
+    return []
+
+
+def notices(call: Call, rules: Rulebook, state: State) -> list[Finding]:
+    """Told once a session, and again if they change."""
+    if not (rules.warnings or rules.untrusted) or call.kind.name not in _SEEN_BY_THE_USER:
+        return []
+    lines = [f"CPO: {warning}" for warning in rules.warnings]
+    if rules.untrusted:
+        lines.append(
+            f"CPO skips what this project's untrusted files ask for: {'; '.join(rules.untrusted)}."
+            " Review them, then run `cpo trust` (here: `! cpo trust`)."
+        )
+    text = "\n".join(lines)
+    digest = zlib.crc32(text.encode(errors="replace"))
+    if state.get(SESSION, "told") == digest:
+        return []
+    state.write(SESSION, "set", "told", digest)
+    return [Finding("message", text)]
+
+
+def prune(session_id: str) -> None:
+    with contextlib.suppress(OSError):
+        os.utime(stored_state.location(session_id))
+    files.remove_older(places.store("state"), stored_state.KEPT_SECONDS)
+    files.remove_older(places.store("snapshots"), _DAY)
+    files.remove_older(places.data("cache"), 30 * _DAY)

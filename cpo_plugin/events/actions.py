@@ -1,0 +1,117 @@
+"""What a tool call does, whichever tool it uses."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Annotated, Any
+
+from cpo_plugin.events import lifecycle as _  # noqa: F401 (declares the sources)
+from cpo_plugin.events.contents import Contents
+from cpo_plugin.events.model import Data, action, usually
+from cpo_plugin.shell.model import Command, Operation, Redirect
+
+BEFORE = ("tool.call", "skill.shell")
+AFTER = ("tool.result", "tool.error")
+
+
+@action("shell.exec", *BEFORE, has_commands=True)
+class ShellExec(Data):
+    """Bash, PowerShell, Monitor or a skill is about to run shell text."""
+
+    command: str
+    commands: list[Command] = []
+    redirects: list[Redirect] = []
+    background: bool = False
+
+
+@action("file.write", *BEFORE, *AFTER, path_field="path", has_commands=True)
+class FileWrite(Data):
+    """A file is about to be written or deleted, by any tool. Raised again, with `applied`,
+    for each file that a shell command really changed. `added` and `removed` are lines."""
+
+    path: str
+    operation: Operation
+    via: str
+    _contents: Callable[[], Contents]
+    applied: bool = False
+    recursive: bool = False
+    unknown: bool = False
+
+    @cached_property
+    def _text(self) -> Contents:
+        return self._contents()
+
+    @property
+    def before(self) -> str | None:
+        return self._text.before
+
+    @property
+    def after(self) -> str | None:
+        return self._text.after
+
+    @property
+    def added(self) -> list[str]:
+        return self._text.added
+
+    @property
+    def removed(self) -> list[str]:
+        return self._text.removed
+
+
+@action("file.written", *AFTER, path_field="path")
+class FileWritten(FileWrite):
+    """A finished tool call has changed a file, whichever the tool."""
+
+
+@action("file.read", *BEFORE, "turn.prompt", path_field="path", has_commands=True)
+class FileRead(Data):
+    """A file is about to be read: by Read, Grep, a shell command, or `@file` in a prompt."""
+
+    path: str
+    via: str
+    offset: int | None = None
+    limit: int | None = None
+    recursive: bool = False
+    unknown: bool = False
+    shown: bool = True
+
+
+@action("search", "tool.call", path_field="path")
+class Search(Data):
+    """Grep or Glob is about to search."""
+
+    tool: Annotated[str, usually("Grep", "Glob")]
+    pattern: str
+    path: str
+    glob: str | None = None
+
+
+@action("agent.spawn", "tool.call")
+class AgentSpawn(Data):
+    """A subagent is about to be started."""
+
+    type: str
+    prompt: str
+    model: str | None = None
+    background: bool = False
+
+
+@action("net.fetch", *BEFORE, has_commands=True)
+class NetFetch(Data):
+    """WebFetch, WebSearch or a program such as curl is about to use the network.
+    `query` is the text of a web search, which has no `url` or `host`."""
+
+    tool: str
+    url: str | None = None
+    host: str | None = None
+    query: str | None = None
+
+
+@action("mcp.call", "tool.call")
+class McpCall(Data):
+    """A tool of an MCP server is about to run."""
+
+    server: str
+    tool: str
+    input: dict[str, Any] = {}

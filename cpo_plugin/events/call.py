@@ -1,0 +1,98 @@
+"""One occurrence of a hook, with the facts that all its events share."""
+
+import os
+from collections.abc import Mapping
+from functools import cache, cached_property
+from typing import Any
+
+import msgspec
+
+from cpo_plugin.events.lifecycle import ToolUse
+from cpo_plugin.events.model import KINDS, Data, Event, Kind, Session
+from cpo_plugin.shell.model import Dialect, Script
+from cpo_plugin.system.files import within
+from cpo_plugin.system.git import Repos
+
+SHELL_TOOLS: dict[str, Dialect] = {"Bash": "bash", "Monitor": "bash", "PowerShell": "powershell"}
+
+
+class Call:
+    def __init__(self, kind: Kind, session: Session, data: Data) -> None:
+        self.kind, self.session, self.data = kind, session, data
+        self.repos = Repos()
+        # The programs declared in cpo.toml, as plain data.
+        self.programs: Mapping[str, Any] = {}
+        self.events: list[Event] = []
+        # The files inside each recursive event's folder, by the event's seq.
+        self.listings: dict[int, list[str]] = {}
+        self.is_folder = cache(os.path.isdir)
+        self._relative: dict[str, str | None] = {}
+        self.add(kind.name, data, None)
+
+    def add(self, name: str, data: Data, parent: Event | None, **origin: Any) -> Event:
+        field = KINDS[name].path_field
+        path = getattr(data, field) if field else None
+        event = Event(
+            name,
+            len(self.events),
+            parent.seq if parent else None,
+            self.kind.hook,
+            self.session,
+            data,
+            (self.resolve(path) if parent is None else path) if path else None,
+            **origin,
+        )
+        self.events.append(event)
+        return event
+
+    def with_input(self, tool_input: dict[str, Any]) -> "Call":
+        """The same tool call, as it would be with another input."""
+        call = Call(
+            self.kind, self.session, msgspec.structs.replace(self.data, tool_input=tool_input)
+        )
+        call.repos, call.programs = self.repos, self.programs
+        return call
+
+    @cached_property
+    def shell_text(self) -> str | None:
+        if isinstance(self.data, ToolUse) and self.data.tool_name in SHELL_TOOLS:
+            text = self.data.tool_input.get("command")
+            return None if text is None else msgspec.convert(text, str)
+        return None
+
+    @cached_property
+    def script(self) -> Script | None:
+        if self.shell_text is None or not isinstance(self.data, ToolUse):
+            return None
+        from cpo_plugin.shell.analyze import analyze
+        from cpo_plugin.shell.programs import Program
+
+        return analyze(
+            self.shell_text,
+            cwd=self.session.cwd,
+            env=os.environ,
+            repos=self.repos,
+            dialect=SHELL_TOOLS[self.data.tool_name],
+            programs={name: msgspec.convert(row, Program) for name, row in self.programs.items()},
+        )
+
+    def absolute(self, path: str) -> str:
+        return os.path.join(self.session.cwd, os.path.expanduser(path))
+
+    def resolve(self, path: str) -> str:
+        return os.path.realpath(self.absolute(path))
+
+    def project_root(self, path: str) -> str | None:
+        """The project's folder that holds `path`: its own, or its twin in another worktree."""
+        project = self.session.project
+        own, other = self.repos.of(project), self.repos.of(path)
+        if own and other and own is not other and own.common_dir == other.common_dir:
+            project = other.root + project.removeprefix(own.root)
+        return project if within(path, project) else None
+
+    def relative(self, path: str) -> str | None:
+        """`path` from the project's root, or None if it lies outside."""
+        if path not in self._relative:
+            root = self.project_root(path)
+            self._relative[path] = None if root is None else path[len(root) :].lstrip("/")
+        return self._relative[path]

@@ -1,0 +1,180 @@
+"""What a shell command really wrote: note the working tree before it, and compare after."""
+
+import os
+import stat
+from collections.abc import Callable, Iterator
+
+import msgspec
+from msgspec import Struct
+
+from cpo_plugin.events.actions import FileWrite, FileWritten
+from cpo_plugin.events.call import Call
+from cpo_plugin.events.contents import Contents, Text
+from cpo_plugin.events.lifecycle import ToolUse
+from cpo_plugin.shell.inside import files_inside
+from cpo_plugin.shell.model import Access, Operation, Script
+from cpo_plugin.system import files, places
+from cpo_plugin.system.git import Repo
+
+MAX_KEPT_BYTES = 32 * 2**20
+# Files that these bring in from history are not the agent's writing.
+_MOVES_HEAD = frozenset(
+    {"bisect", "checkout", "cherry-pick", "merge", "pull", "rebase", "reset", "revert", "switch"}
+)
+
+Stamp = tuple[int, int, int]
+Wanted = Callable[[str], bool]
+
+
+class Noted(Struct, array_like=True):
+    stamp: Stamp | None
+    content: bytes | None = None
+
+    def read(self) -> bytes | None:
+        return self.content
+
+
+class Snapshot(Struct):
+    """Git knows the clean files, so only the dirty ones and the parsed targets are noted."""
+
+    heads: dict[bytes, str | None] = {}
+    files: dict[bytes, Noted] = {}
+    version: int = 1
+
+
+def location(call: Call, use: ToolUse) -> str:
+    return places.store("snapshots", places.file_name(f"{call.session.id}-{use.tool_use_id}"))
+
+
+def take(call: Call, script: Script, wanted: Wanted, to: str) -> None:
+    folders = {call.session.project, call.session.cwd, *(c.cwd for c in script.commands)}
+    repos = {repo.root: repo for repo in map(call.repos.of, folders) if repo}
+    snapshot = Snapshot({os.fsencode(root): _head(repo) for root, repo in repos.items()})
+    dirty = (os.path.join(root, c.path) for root, repo in repos.items() for c in repo.changes)
+    room = MAX_KEPT_BYTES
+    for path in dict.fromkeys((*_targets(script), *dirty)):
+        if wanted(path):
+            noted = snapshot.files[os.fsencode(path)] = Noted(_stamp(path))
+            if noted.stamp and noted.stamp[0] <= room:
+                noted.content = _content(path)
+                room -= len(noted.content or b"")
+    files.make_private_folder(os.path.dirname(to))
+    files.write_atomically(to, msgspec.msgpack.encode(snapshot))
+
+
+def derive_changes(call: Call, script: Script, use: ToolUse, wanted: Wanted) -> None:
+    """Add `file.write` and `file.written` for each change since the snapshot."""
+    parsed = {a.path: a for a in script.effects if isinstance(a, Access) and a.operation}
+    for path, existed, before in _changes(call, script, use, wanted):
+        access = parsed.get(path)
+        operation: Operation = "edit" if existed else "create"
+        if not os.path.exists(path):
+            operation = "delete"
+        elif existed and access and access.operation in ("overwrite", "append"):
+            operation = access.operation
+        contents = _lazy_contents(path, before, operation == "delete")
+        via = access.via if access else use.tool_name
+        for name, kind in (("file.write", FileWrite), ("file.written", FileWritten)):
+            data = kind(path=path, operation=operation, via=via, applied=True, _contents=contents)
+            call.add(name, data, call.events[0], command=access.command if access else None)
+
+
+Before = Callable[[], bytes | None]
+
+
+def _changes(
+    call: Call, script: Script, use: ToolUse, wanted: Wanted
+) -> Iterator[tuple[str, bool, Before]]:
+    try:
+        stored = files.read_bytes(location(call, use), 4 * MAX_KEPT_BYTES)
+        snapshot = msgspec.msgpack.decode(stored or b"", type=Snapshot)
+    except msgspec.DecodeError:
+        # The policy is newer than the command, so only the parsed targets are known.
+        targets = dict.fromkeys(_targets(script))
+        yield from ((path, True, Noted(None).read) for path in targets if _stamp(path))
+        return
+    taken = os.stat(location(call, use)).st_ctime_ns
+    seen = {os.fsdecode(path): noted for path, noted in snapshot.files.items()}
+    for path, noted in seen.items():
+        if _stamp(path) != noted.stamp and (
+            noted.content is None or _content(path) != noted.content
+        ):
+            yield path, noted.stamp is not None, noted.read
+    moved_by_git = any(
+        c.program == "git" and _MOVES_HEAD.intersection(c.words[:1]) for c in script.commands
+    )
+    for root, head in snapshot.heads.items():
+        repo = Repo(os.fsdecode(root))
+        for name, existed in _once_clean(repo, head, moved_by_git).items():
+            path = os.path.join(repo.root, name)
+            if path not in seen and wanted(path) and _touched(path, existed, taken):
+                yield path, existed, _blob(repo, head if existed else None, name)
+
+
+def _once_clean(repo: Repo, head: str | None, moved_by_git: bool) -> dict[str, bool]:
+    """The files that differ from the old HEAD now, and whether it had them."""
+    found = {
+        change.path: change.index not in "?A" and change.worktree != "A" for change in repo.changes
+    }
+    now = _head(repo)
+    if now and now != head and not moved_by_git:
+        span = (head, now) if head else ("--root", "--no-commit-id", now)
+        listing = repo.ask("diff-tree", "-r", "-z", "--name-status", "--no-renames", *span) or ""
+        fields = listing.split("\0")
+        found |= {
+            name: status != "A" for status, name in zip(fields[::2], fields[1::2], strict=False)
+        }
+    return found
+
+
+def _touched(path: str, existed: bool, since: int) -> bool:
+    """`git reset --soft`, or a new ignore rule, changes a file's status and leaves it alone."""
+    stamp = _stamp(path)
+    return stamp[1] >= since if stamp else existed and not os.path.lexists(path)
+
+
+def _targets(script: Script) -> Iterator[str]:
+    for access in script.effects:
+        if isinstance(access, Access) and access.operation and not access.unknown:
+            if not os.path.isdir(access.path):
+                yield access.path
+            elif access.recursive:
+                yield from files_inside(access)
+
+
+def _head(repo: Repo) -> str | None:
+    return (repo.ask("rev-parse", "-q", "--verify", "HEAD") or "").strip() or None
+
+
+def _blob(repo: Repo, head: str | None, name: str) -> Before:
+    def read() -> bytes | None:
+        size = repo.ask("cat-file", "-s", f"{head}:{name}") if head else None
+        small = size is not None and int(size) <= files.MAX_FILE_BYTES
+        return repo.ask_bytes("cat-file", "blob", f"{head}:{name}") if small else None
+
+    return read
+
+
+def _stamp(path: str) -> Stamp | None:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    regular = stat.S_ISREG(status.st_mode)
+    return (status.st_size, status.st_ctime_ns, status.st_ino) if regular else None
+
+
+def _content(path: str) -> bytes | None:
+    """The deed is done, so an unreadable or huge file is no ground for a refusal."""
+    try:
+        return files.read_bytes(path)
+    except (files.TooLarge, OSError):
+        return None
+
+
+def _lazy_contents(path: str, before: Before, deleted: bool) -> Callable[[], Contents]:
+    def text(data: bytes | None) -> Text:
+        return None if data is None else files.as_text(data)
+
+    contents = Contents(lambda: text(before()), lambda _: text(_content(path)), deleted=deleted)
+    return lambda: contents

@@ -1,0 +1,25 @@
+"""The hooks table, for the plugin's hooks.json and for a settings.json."""
+
+from collections.abc import Callable
+from typing import Any
+
+from cpo_plugin.events import KINDS
+
+TIMEOUT_SECONDS = 900
+# If these fail, the call they gate must not go ahead. A failed prompt hook must not trap the user.
+_FAIL_CLOSED = ("permission", "permission-request")
+
+
+def plugin_command(hook: str) -> str:
+    """A shell line, not `args`: a host too old for those would feed the payload to a bare shell."""
+    return f'exec /bin/sh "${{CLAUDE_PLUGIN_ROOT}}/hooks/launch.sh" {hook}'
+
+
+def hooks_table(command: Callable[[str], str] = plugin_command) -> dict[str, Any]:
+    table = {}
+    for kind in KINDS.values():
+        if kind.hook and not kind.unregistered:
+            handler = {"type": "command", "command": command(kind.hook), "timeout": TIMEOUT_SECONDS}
+            closed = {"onFailure": "block"} if kind.gate in _FAIL_CLOSED else {}
+            table[kind.hook] = [{"hooks": [handler | closed]}]
+    return table

@@ -1,0 +1,79 @@
+"""Which of a project's files the user has vouched for, by content."""
+
+import hashlib
+import os
+from collections.abc import Iterable
+
+import msgspec
+from msgspec import Struct
+
+from cpo_plugin.policy.model import Source
+from cpo_plugin.system import files, places
+from cpo_plugin.system.errors import CpoError
+from cpo_plugin.system.git import Repos
+
+FORMAT_VERSION = 1
+
+
+class Records(Struct):
+    version: int = FORMAT_VERSION
+    # For each project's folder: each file's path from there, and its SHA-256.
+    projects: dict[str, dict[str, str]] = {}
+
+
+def decode(content: bytes | None) -> Records | None:
+    """None if the file is damaged or from a later release. Then nothing is trusted."""
+    try:
+        records = msgspec.json.decode(content, type=Records) if content else Records()
+    except (msgspec.DecodeError, UnicodeError):
+        return None
+    return records if records.version == FORMAT_VERSION else None
+
+
+def is_trusted(records: Records | None, project: str, source: Source) -> bool:
+    """A linked worktree shares what was recorded for its main checkout."""
+    if source.layer != "project":
+        return True
+    name, digest = _entry(project, source)
+    known = records.projects if records else {}
+    return any(
+        known.get(folder, {}).get(name) == digest for folder in (project, _main_checkout(project))
+    )
+
+
+def stored() -> Records | None:
+    return decode(files.read_bytes(places.store("trust.json")))
+
+
+def record(project: str, sources: Iterable[Source], keep_others: bool = False) -> None:
+    """Trust exactly these contents. With no sources, withdraw the project's trust."""
+    path = places.store("trust.json")
+    files.make_private_folder(places.store())
+    with files.locked(f"{path}.lock"):
+        records = stored()
+        if records is None:
+            if os.path.exists(aside := f"{path}.unreadable"):
+                raise CpoError(f"{path} can't be read, and {aside} is in the way. Delete one.")
+            os.replace(path, aside)
+            records = Records()
+        kept = records.projects.pop(project, {})
+        entries = (kept if keep_others else {}) | dict(_entry(project, s) for s in sources)
+        if entries:
+            records.projects[project] = entries
+        files.write_atomically(path, msgspec.json.format(msgspec.json.encode(records)) + b"\n")
+
+
+def _entry(project: str, source: Source) -> tuple[str, str]:
+    return os.path.relpath(source.path, project), hashlib.sha256(source.content or b"").hexdigest()
+
+
+def _main_checkout(project: str) -> str:
+    repo = Repos().of(project)
+    if repo is None or repo.git_dir == repo.common_dir:
+        return project
+    # Anyone can write a .git file, so the main checkout must name this worktree in return.
+    back = (files.read_text(os.path.join(repo.git_dir, "gitdir")) or "").strip()
+    named = os.path.realpath(os.path.join(repo.git_dir, back)) == os.path.join(repo.root, ".git")
+    if not named or not files.within(repo.git_dir, repo.common_dir):
+        return project
+    return os.path.dirname(repo.common_dir) + project.removeprefix(repo.root)

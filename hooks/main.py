@@ -1,0 +1,45 @@
+"""Python's way in, as `python -I -S main.py hook|worker|cli ...`.
+
+Isolated mode keeps the cwd and PYTHONPATH off the module path. Skipping `site` saves its time.
+"""
+
+import os
+import sys
+
+NEEDS_REPAIR = 75
+
+
+def set_module_path() -> None:
+    root = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+    if os.path.basename(root) == "_plugin":  # inside the wheel's package
+        root = os.path.dirname(os.path.dirname(root))
+    environment = os.path.dirname(os.path.dirname(sys.executable))
+    packages = f"{environment}/lib/python3.{sys.version_info.minor}/site-packages"
+    sys.path += [root, packages]
+    if not os.path.isdir(f"{packages}/msgspec"):
+        import site
+
+        site.main()
+    if not os.access(root, os.W_OK) and not os.path.isdir(f"{root}/cpo_plugin/__pycache__"):
+        sys.pycache_prefix = f"{environment}/bytecode"
+
+
+def main() -> int:
+    set_module_path()
+    role = sys.argv.pop(1)
+    try:
+        if role == "cli":
+            from cpo_plugin.cli.main import main as entry
+        elif role == "worker":
+            from cpo_plugin.worker.server import main as entry
+        else:
+            from cpo_plugin.worker.cold import main as entry
+    except (ImportError, SyntaxError) as error:
+        print(f"cpo: {error}", file=sys.stderr)
+        return NEEDS_REPAIR
+    entry()
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

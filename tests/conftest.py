@@ -1,0 +1,31 @@
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.sandbox import Sandbox
+
+INSTALLER_VARIABLES = re.compile(
+    r"(PIP|UV|SSL|PYENV|PYTEST)_.*|.*_(PROXY|CA_BUNDLE)", re.IGNORECASE
+)
+
+
+@pytest.fixture
+def box(tmp_path, monkeypatch):
+    sandbox = Sandbox(Path(os.path.realpath(tmp_path)))
+    for name in list(os.environ):
+        if not INSTALLER_VARIABLES.fullmatch(name):
+            monkeypatch.delenv(name)
+    for name, value in sandbox.env.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.chdir(sandbox.project)
+    yield sandbox
+    shutil.rmtree(sandbox.data / "run", ignore_errors=True)  # which sends any worker home
+
+
+@pytest.fixture
+def bare(box):
+    """A sandbox with the default bundles off."""
+    return box.without_defaults()
