@@ -105,7 +105,7 @@ def _inside(policy: Policy, call: Call, event: Event, access: Access) -> Iterato
 
 def _named_inside(policy: Policy, call: Call, access: Access) -> Iterator[str]:
     """A listing is bounded, so go straight to the places that a doomed folder's rules name."""
-    from cpo_plugin.shell.inside import files_inside
+    from cpo_plugin.shell.inside import files_inside, reaches
 
     if access.operation != "delete":
         return
@@ -116,6 +116,7 @@ def _named_inside(policy: Policy, call: Call, access: Access) -> Iterator[str]:
         )
         if glob.include and start != access.path and within(start, access.path):
             if os.path.isdir(start):
-                yield from files_inside(msgspec.structs.replace(access, path=start))
-            elif os.path.lexists(start):
+                inside = files_inside(msgspec.structs.replace(access, path=start))
+                yield from (path for path in inside if reaches(access, path))
+            elif os.path.lexists(start) and reaches(access, start):
                 yield start

@@ -45,8 +45,14 @@ def locate(scope: Scope, name: str, via: str, *, follow: bool = True) -> Access 
     first = next(number for number, part in enumerate(parts) if not known(part))
     start = [analysis.disk.resolve("/".join(parts[:first]) or "/")] if first else []
     access.path, access.unknown = as_written(os.path.join(*start, "/".join(parts[first:]))), True
-    if (empty := emptied(name)) and known(empty := scope.absolute(empty)):
-        access.if_empty = analysis.disk.resolve(empty.removesuffix("*"))
+    empty = emptied(name)
+    if scope.cwd is None and scope.cwd_if_empty:
+        empty = empty and os.path.join(scope.cwd_if_empty, empty)
+    if not empty:
+        access.if_empty = ""
+    elif known(empty := scope.absolute(empty)):
+        whole = os.path.basename(empty) in ("*", ".*")
+        access.if_empty = analysis.disk.resolve(os.path.dirname(empty) if whole else empty)
     return access
 
 
@@ -126,16 +132,20 @@ def write(
         if not access.partial or field not in ("reach", "partial"):
             setattr(access, field, value)
     access.expendable = disk.is_fresh(path) or disk.is_saved(path) or path in scope.absent
-    if analysis.git_steps and not access.expendable:
-        from cpo_plugin.shell.git.ledger import is_secured
-
-        access.expendable = is_secured(analysis, path)
+    if access.operation == "overwrite" and content and _derives_from(content, path):
+        access.operation = "edit"
     text = content.literal() if content else None
     access.text = text if text is not None and known(text) else None
     analysis.script.effects.append(access)
     if not access.unknown and not access.partial:
         _apply(scope, access, content, exists, folder)
     return access
+
+
+def _derives_from(content: Output, path: str) -> bool:
+    """As in `sed … x > tmp && mv tmp x`. In `sed … x > x` the file is emptied before it is read."""
+    sources = [read.path for read in content.reads if read.via != "git"]
+    return path in sources[1:] and sources[0] != path
 
 
 def _apply(

@@ -8,7 +8,7 @@ from cpo_plugin.shell import limits
 from cpo_plugin.shell.handlers import HANDLERS
 from cpo_plugin.shell.holes import as_written, known
 from cpo_plugin.shell.model import Command
-from cpo_plugin.shell.options import parse_options
+from cpo_plugin.shell.options import Options, parse_options
 from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.programs import UNLISTED
 from cpo_plugin.shell.run import Run
@@ -18,16 +18,34 @@ _SYSTEM_FOLDERS = ("/bin/", "/usr/", "/sbin/", "/opt/", "/nix/", "/snap/")
 
 
 def invoke(scope: Scope, argv: list[str], env: dict[str, str]) -> Output:
+    run = enlist(scope, argv, env)
+    entry, options = run.options.program, run.options
+    if "/" in argv[0] and entry is UNLISTED and not argv[0].startswith(_SYSTEM_FOLDERS):
+        return _handler("shells.executable")(run)
+    if entry.name != "git":
+        for folder in options.all_of(options.entry.row.chdir_flags):
+            run.move_to(folder)
+    if options.flags and options.has("--help", *options.entry.row.dry_run_flags):
+        return opaque()
+    return _act(run)
+
+
+def act_as(run: Run, argv: list[str]) -> Output:
+    """Give a command the effects of another, as `Remove-Item` has those of `rm`."""
+    run.argv, run.options = argv, _options(run.scope, argv[0], argv[1:])
+    return _act(run)
+
+
+def enlist(scope: Scope, argv: list[str], env: dict[str, str]) -> Run:
+    """Add the command to the script, without its effects."""
     analysis = scope.analysis
     if len(scope.via) > limits.MAX_NESTING:
         raise limits.past_limit(f"more than {limits.MAX_NESTING} levels of nesting")
     if len(analysis.script.commands) >= limits.MAX_COMMANDS:
         raise limits.past_limit(f"more than {limits.MAX_COMMANDS:,} commands")
+    analysis.spend(sum(map(len, argv)) + 40 * len(argv))
     # zsh reads `=name` as that program's path.
     name = argv[0].rpartition("/")[2].removeprefix("=").removesuffix(".exe") or argv[0]
-    programs = analysis.programs
-    entry = programs.find(name) or programs.find(name.rstrip("0123456789.")) or UNLISTED
-    options = parse_options(name, argv[1:], entry, programs)
     stdin = scope.stdin.literal() if scope.stdin else None
     command = Command(
         program=as_written(name),
@@ -43,18 +61,21 @@ def invoke(scope: Scope, argv: list[str], env: dict[str, str]) -> Output:
         remote=scope.remote,
     )
     analysis.script.commands.append(command)
-    run = Run(scope, argv, env, options, command)
-    run.publish(options)
     if not known(argv[0]):
         analysis.lose_track()
-    if "/" in argv[0] and entry is UNLISTED and not argv[0].startswith(_SYSTEM_FOLDERS):
-        return _handler("shells.executable")(run)
-    if entry.name != "git":
-        for folder in options.all_of(options.entry.row.chdir_flags):
-            run.move_to(folder)
-    if options.flags and options.has("--help", *options.entry.row.dry_run_flags):
-        return opaque()
-    handler = HANDLERS.get(options.entry.name) or HANDLERS.get(entry.name)
+    run = Run(scope, argv, env, _options(scope, name, argv[1:]), command)
+    run.publish(run.options)
+    return run
+
+
+def _options(scope: Scope, name: str, args: list[str]) -> Options:
+    programs = scope.analysis.programs
+    entry = programs.find(name) or programs.find(name.rstrip("0123456789.")) or UNLISTED
+    return parse_options(name, args, entry, programs)
+
+
+def _act(run: Run) -> Output:
+    handler = HANDLERS.get(run.options.entry.name) or HANDLERS.get(run.options.program.name)
     return _handler(handler or "generic.by_table")(run)
 
 

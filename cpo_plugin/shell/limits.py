@@ -6,6 +6,7 @@ from cpo_plugin.shell.model import ShellError
 
 # Past these, the text is refused.
 MAX_CHARACTERS = 1_000_000
+MAX_POWERSHELL_CHARACTERS = 50_000
 MAX_WORDS = 10_000
 MAX_CHAIN = 200
 MAX_NESTING = 40

@@ -9,6 +9,7 @@ from cpo_plugin.system.errors import CpoError
 
 Dialect = Literal["bash", "powershell"]
 Operation = Literal["create", "overwrite", "edit", "append", "delete"]
+GitAction = Literal["stage", "unstage", "commit", "stash", "unstash"]
 
 
 class ShellError(CpoError):
@@ -86,7 +87,7 @@ class Access(Struct, kw_only=True):
     search: Search | None = None
     # Only some of the files below `path` are meant, and not the folder itself.
     partial: bool = False
-    # Earlier commands in the same text made the file or saved its content.
+    # Earlier commands in the same text made the file or copied it.
     expendable: bool = False
     moved_to: str | None = None
     # What an `unknown` path comes to if its variables are empty.
@@ -98,10 +99,22 @@ class Fetch(Struct, kw_only=True):
     command: Command
 
 
+class GitStep(Struct):
+    """A command that stages work, or puts it where it can't be lost."""
+
+    command: Command
+    root: str
+    action: GitAction
+    # Absolute paths or patterns. With none, the whole tree.
+    paths: list[str] = []
+    untracked: bool = False
+
+
 class Script(Struct, kw_only=True):
     commands: list[Command] = []
     redirects: list[Redirect] = []
     # In the order in which the shell would get to them.
     effects: list[Access | Fetch] = []
+    git_steps: list[GitStep] = []
     # False if some code that would run could not be followed.
     complete: bool = True

@@ -8,10 +8,20 @@ _MAX_SUBCOMMANDS = 3
 
 
 class Options:
-    __slots__ = ("dashes", "entry", "flags", "operands", "subcommands", "values", "wrapped")
+    __slots__ = (
+        "dashes",
+        "entry",
+        "flags",
+        "operands",
+        "program",
+        "subcommands",
+        "values",
+        "wrapped",
+    )
 
     def __init__(self, entry: Entry) -> None:
-        self.entry = entry
+        # The row of the program itself, and that of the subcommand if it has one.
+        self.program = self.entry = entry
         self.flags: list[str] = []
         self.values: dict[str, list[str]] = {}
         self.subcommands: list[str] = []

@@ -46,6 +46,9 @@ class Program(Struct, rename="camel", forbid_unknown_fields=True, omit_defaults=
         Literal["content", "summary", "sent", "none"],
         _doc("Whether what it reads is printed, only summed up or used, or sent elsewhere."),
     ] = "content"
+    prints: Annotated[str | None, _doc("A file whose content it prints unasked. Takes `~/`.")] = (
+        None
+    )
     quiet_flags: Annotated[list[str], _doc("Flags with which it prints no content.")] = []
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING
 
 from cpo_plugin.shell import limits
 from cpo_plugin.shell.disk import Disk
@@ -15,9 +14,6 @@ from cpo_plugin.shell.programs import Programs
 from cpo_plugin.shell.shfmt import Node
 from cpo_plugin.system.files import within
 from cpo_plugin.system.git import Repos
-
-if TYPE_CHECKING:
-    from cpo_plugin.shell.git.ledger import Step
 
 # Setting one of these can make a familiar name run other code.
 _STEERING = frozenset(
@@ -52,7 +48,6 @@ class Analysis:
         self.branches: dict[str, str] = {}
         self.fresh_repos: set[str] = set()
         self.git_settings: dict[str, str] = {}
-        self.git_steps: list[Step] = []
 
     @property
     def weary(self) -> bool:
@@ -61,6 +56,11 @@ class Analysis:
             self.steps > limits.MAX_FOLLOWED_COMMANDS
             or len(self.trees) > limits.MAX_FOLLOWED_PARSES
         )
+
+    def spend(self, characters: int) -> None:
+        self.expanded += characters
+        if self.expanded > limits.MAX_EXPANDED_CHARACTERS:
+            raise limits.past_limit("variables, loops or wildcards that expand to too much text")
 
     def lose_track(self) -> None:
         self.script.complete = False
@@ -120,6 +120,8 @@ class Scope:
         self.piped_from: tuple[str, ...] = ()
         # Paths that a test such as `[ ! -f x ]` has shown not to exist on this branch.
         self.absent: frozenset[str] = frozenset()
+        # After `cd "$DIR"`: where the shell is if the variable is empty.
+        self.cwd_if_empty: str | None = None
         # After a `cd` that must fail: where the shell really still is.
         self.stranded: str | None = None
         self.background = self.remote = self.exited = self.errexit = self.dotglob = False

@@ -6,7 +6,7 @@ A word is first made into one pattern, in which all that was quoted is escaped.
 import os
 import re
 
-from cpo_plugin.shell import limits, walk
+from cpo_plugin.shell import walk
 from cpo_plugin.shell.holes import OPAQUE, hole, known
 from cpo_plugin.shell.output import Output
 from cpo_plugin.shell.patterns import escape, expand_braces, is_wild, unescape
@@ -100,9 +100,7 @@ def values(scope: Scope, part: Node) -> list[str]:
     else:
         walk.embedded(scope, part)
         found = [hole(source_of(scope, part), filled=True)]
-    scope.analysis.expanded += sum(map(len, found)) + 100 * len(found)
-    if scope.analysis.expanded > limits.MAX_EXPANDED_CHARACTERS:
-        raise limits.past_limit("variables that expand to too much text")
+    scope.analysis.spend(sum(map(len, found)) + 40 * len(found))
     return found
 
 

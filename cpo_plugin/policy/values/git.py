@@ -1,6 +1,52 @@
-"""`git.*`: facts of the repository that the path or the command is in. Null outside one."""
+"""`git.*`: facts of the repository that the path or the command is in. Null outside one.
+
+They count what earlier commands in the same shell text do: a switch, an add, a commit, a stash.
+"""
+
+import os
+from typing import TYPE_CHECKING
 
 from cpo_plugin.policy.values.registry import ASKS_GIT, READS_DISK, Subject, value
+from cpo_plugin.shell.model import Command
+from cpo_plugin.system.files import TooLarge, read_text
+from cpo_plugin.system.git import Repo
+
+if TYPE_CHECKING:
+    from cpo_plugin.shell.git.ledger import Ledger
+
+_USUAL_DEFAULTS = ("main", "master", "trunk")
+_PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color", "--no-renames")
+_MAX_NEW_FILES = 200
+
+
+def earlier_commands(subject: Subject) -> list[Command]:
+    """The commands of the same text that are still to run, and come before the subject's."""
+    call = subject.call
+    has_run = call.kind.name in ("tool.result", "tool.error")
+    commands = call.script.commands if subject.command and not has_run and call.script else []
+    return commands[: next((n for n, c in enumerate(commands) if c is subject.command), 0)]
+
+
+def ledger(subject: Subject, repo: Repo) -> "Ledger":
+    from cpo_plugin.shell.git.ledger import Ledger
+
+    script = subject.call.script if subject.command else None
+    if script is None or subject.call.kind.name in ("tool.result", "tool.error"):
+        return Ledger(repo, [])
+    before = set(map(id, earlier_commands(subject)))
+    commits = subject.command is not None and subject.command.words[:1] == ["commit"]
+    steps = [
+        step
+        for step in script.git_steps
+        if id(step.command) in before
+        or (commits and step.command is subject.command and step.action == "stage")
+    ]
+    return Ledger(repo, steps)
+
+
+def lines(repo: Repo, *args: str) -> list[str]:
+    separator = "\0" if "-z" in args else "\n"
+    return [line for line in (repo.ask(*args) or "").split(separator) if line]
 
 
 @value("git.root", READS_DISK)
@@ -13,18 +59,149 @@ def root(subject: Subject) -> str | None:
 def branch(subject: Subject) -> str | None:
     """The branch, counting a switch earlier in the same shell text. Null if HEAD is detached."""
     if subject.command and subject.command.branch:
-        return subject.command.branch
+        return None if subject.command.branch == "HEAD" else subject.command.branch
     return subject.repo.branch if subject.repo else None
+
+
+@value("git.defaultBranch", ASKS_GIT)
+def default_branch(subject: Subject) -> str | None:
+    """The remote's default branch; failing that, whichever of main, master and trunk exists."""
+    repo = subject.repo
+    if repo is None:
+        return None
+    head = read_text(os.path.join(repo.common_dir, "refs/remotes/origin/HEAD")) or ""
+    if head.startswith("ref: refs/remotes/origin/"):
+        return head.strip().removeprefix("ref: refs/remotes/origin/")
+    for target in lines(repo, "for-each-ref", "--format=%(symref)", "refs/remotes/*/HEAD"):
+        return target.split("/", 3)[-1]
+    places = [f"refs/{kind}/{name}" for name in _USUAL_DEFAULTS for kind in ("heads", "remotes/*")]
+    names = {ref.rpartition("/")[2] for ref in lines(repo, "for-each-ref", *places)} | {repo.branch}
+    return next((name for name in _USUAL_DEFAULTS if name in names), None)
+
+
+@value("git.upstream", ASKS_GIT)
+def upstream(subject: Subject) -> str | None:
+    """The branch that this one tracks, such as origin/main."""
+    config, name = subject.repo.config if subject.repo else {}, subject.get("git.branch")
+    remote, merge = config.get(f"branch.{name}.remote"), config.get(f"branch.{name}.merge")
+    return f"{remote}/{merge.removeprefix('refs/heads/')}" if remote and merge else None
+
+
+@value("git.head", ASKS_GIT)
+def head(subject: Subject) -> str | None:
+    """The last commit, as its short hash and subject."""
+    found = lines(subject.repo, "rev-list", "-1", "--oneline", "HEAD", "--") if subject.repo else []
+    return found[0] if found else None
 
 
 @value("git.dirty", ASKS_GIT)
 def dirty(subject: Subject) -> bool | None:
     """Whether anything is uncommitted, untracked files included."""
-    return bool(subject.repo.changes) if subject.repo else None
+    return bool(changed(subject)) if subject.repo else None
+
+
+@value("git.changed", ASKS_GIT)
+def changed(subject: Subject) -> list[str]:
+    """Every staged, modified, deleted or untracked file, from the repository's root."""
+    changes = ledger(subject, subject.repo).pending.values() if subject.repo else ()
+    return [change.path for change in changes]
 
 
 @value("git.staged", ASKS_GIT)
 def staged(subject: Subject) -> list[str]:
-    """The staged files, from the repository's root."""
-    changes = subject.repo.changes if subject.repo else []
+    """The staged files. On `git commit`, also those that its `-a` or its paths would add."""
+    changes = ledger(subject, subject.repo).pending.values() if subject.repo else ()
     return [change.path for change in changes if change.index not in " ?"]
+
+
+@value("git.untracked", ASKS_GIT)
+def untracked(subject: Subject) -> list[str]:
+    """The files that git neither tracks nor ignores."""
+    changes = ledger(subject, subject.repo).pending.values() if subject.repo else ()
+    return [change.path for change in changes if change.untracked]
+
+
+@value("git.addedLines", ASKS_GIT)
+def added_lines(subject: Subject) -> list[str]:
+    """The uncommitted new lines, untracked files included, each as `path: text`."""
+    repo, found = subject.repo, []
+    if repo is None:
+        return []
+    name, in_header = "", False
+    flags = (*_PLAIN_DIFF, "-U0", "--no-prefix")
+    for line in lines(repo, "diff", *flags, "HEAD", "--") or lines(
+        repo, "diff", *flags, "--cached"
+    ):
+        if line.startswith(("diff ", "@@")):
+            in_header = line.startswith("diff ")
+        elif in_header and line.startswith("+++ "):
+            name = line[4:].rstrip("\t")
+        elif not in_header and line.startswith("+"):
+            found.append(f"{name}: {line[1:]}")
+    for name in [change.path for change in repo.changes if change.untracked][:_MAX_NEW_FILES]:
+        path = os.path.join(repo.root, name)
+        try:
+            text = "" if os.path.islink(path) else read_text(path, 2**18) or ""
+        except (TooLarge, OSError):
+            continue
+        found += [f"{name}: {line}" for line in text.splitlines() if "\0" not in text]
+    return found
+
+
+def _tip(subject: Subject, repo: Repo) -> str:
+    name = subject.command.branch if subject.command else None
+    exists = name and repo.ask("rev-parse", "-q", "--verify", f"refs/heads/{name}")
+    return f"refs/heads/{name}" if exists else "HEAD"
+
+
+def _base(subject: Subject, repo: Repo) -> str | None:
+    name = subject.get("git.defaultBranch")
+    refs = (f"refs/remotes/origin/{name}", f"refs/heads/{name}") if name else ()
+    return next((ref for ref in refs if repo.ask("rev-parse", "-q", "--verify", ref)), None)
+
+
+@value("git.changedSinceBase", ASKS_GIT)
+def changed_since_base(subject: Subject) -> list[str]:
+    """The files that this branch's commits have changed since it left the default branch."""
+    repo = subject.repo
+    if repo is None:
+        return []
+    base, coming = _base(subject, repo), [change.path for change in ledger(subject, repo).committed]
+    span = f"{base}...{_tip(subject, repo)}"
+    done = lines(repo, "diff", *_PLAIN_DIFF, "--name-only", "-z", span, "--") if base else []
+    return list(dict.fromkeys(done + coming))
+
+
+@value("git.commitsSinceBase", ASKS_GIT)
+def commits_since_base(subject: Subject) -> list[str]:
+    """This branch's commits that the default branch lacks, each as its short hash and subject."""
+    repo = subject.repo
+    base = _base(subject, repo) if repo else None
+    if repo is None or base is None:
+        return []
+    return lines(repo, "rev-list", "--oneline", f"{base}..{_tip(subject, repo)}", "--")
+
+
+@value("git.unpushed", ASKS_GIT)
+def unpushed(subject: Subject) -> list[str]:
+    """This branch's commits that no remote has, each as its short hash and subject."""
+    repo = subject.repo
+    if repo is None or not lines(repo, "for-each-ref", "--count=1", "refs/remotes"):
+        return []
+    args = ("--oneline", "--max-count=1000", _tip(subject, repo), "--not", "--remotes", "--")
+    return lines(repo, "rev-list", *args)
+
+
+@value("git.stashes", ASKS_GIT)
+def stashes(subject: Subject) -> int | None:
+    """How many stashes there are, less those that earlier commands in the same text apply."""
+    repo = subject.repo
+    if repo is None:
+        return None
+    count = len(lines(repo, "rev-list", "--walk-reflogs", "refs/stash", "--"))
+    earlier = [c.words for c in earlier_commands(subject) if c.words[:1] == ["stash"]]
+    if not earlier:
+        return count
+    applied = [words[1:2] in (["apply"], ["pop"]) for words in earlier]
+    made = len(ledger(subject, repo).stashes)
+    return max(0, count + made - max(0, sum(applied) - applied.count(False)))

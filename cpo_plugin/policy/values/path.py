@@ -3,6 +3,8 @@
 import os
 
 from cpo_plugin.policy.values.registry import IN_MEMORY, READS_DISK, Subject, value
+from cpo_plugin.system import places
+from cpo_plugin.system.files import TooLarge, read_text, within
 
 
 @value("path.name", IN_MEMORY)
@@ -34,3 +36,49 @@ def relative(subject: Subject) -> str:
 def exists(subject: Subject) -> bool:
     """Whether there is a file or folder there now."""
     return os.path.lexists(subject.place)
+
+
+@value("path.inConfig", READS_DISK)
+def in_config(subject: Subject) -> str | None:
+    """The path from Claude Code's user folder (`~/.claude`), `.` for that itself, else null."""
+    event, folder = subject.event, places.config_dir()
+    alias = event.alias or (event.access and event.access.alias) or subject.place
+    for path, root in ((subject.place, os.path.realpath(folder)), (alias, folder)):
+        if within(path, root):
+            return os.path.relpath(path, root)
+    return None
+
+
+@value("path.publicKey", READS_DISK)
+def public_key(subject: Subject) -> bool:
+    """Whether the file holds certificates or public keys, and no private key."""
+    try:
+        text = read_text(subject.place, 2**20) or ""
+    except (TooLarge, OSError):
+        return False
+    return "-----BEGIN " in text and "PRIVATE KEY" not in text
+
+
+@value("path.partial", IN_MEMORY)
+def partial(subject: Subject) -> bool:
+    """Whether a command takes only some files of this folder, as `find . -name x -delete` does."""
+    access = subject.event.access
+    return bool(access and access.partial and access.recursive)
+
+
+@value("path.expendable", IN_MEMORY)
+def expendable(subject: Subject) -> bool:
+    """Whether earlier commands in the same text made the file, copied it or found it absent."""
+    return bool(subject.event.access and subject.event.access.expendable)
+
+
+@value("path.movedTo", IN_MEMORY)
+def moved_to(subject: Subject) -> str | None:
+    """For a deletion that is half of a move: where the file goes."""
+    return subject.event.access.moved_to if subject.event.access else None
+
+
+@value("path.ifEmpty", IN_MEMORY)
+def if_empty(subject: Subject) -> str | None:
+    """For a path with unknown variables: what it comes to if they are empty. Else null."""
+    return subject.event.access.if_empty if subject.event.access else None

@@ -4,12 +4,13 @@ import os
 from collections.abc import Callable
 
 from cpo_plugin.shell.git.command import root_of
-from cpo_plugin.shell.git.ledger import Step, covers, pending
+from cpo_plugin.shell.git.ledger import Ledger, covers
 from cpo_plugin.shell.git.queries import current_branch, repo_of
 from cpo_plugin.shell.holes import hole, known
 from cpo_plugin.shell.limits import MAX_NAMES
-from cpo_plugin.shell.model import Reach
+from cpo_plugin.shell.model import GitAction, GitStep, Reach
 from cpo_plugin.shell.run import Run
+from cpo_plugin.system.git import Change, Repo
 
 _DETACHED = "HEAD"
 _TRACKED = Reach(ignored=False, untracked=False)
@@ -32,9 +33,14 @@ def _pathspecs(run: Run, names: list[str]) -> list[str]:
     return specs
 
 
-def _note(run: Run, action: str, names: list[str], *, untracked: bool = False) -> None:
+def _note(run: Run, action: GitAction, names: list[str], *, untracked: bool = False) -> None:
     if repo := repo_of(run):
-        run.analysis.git_steps.append(Step(repo, action, _pathspecs(run, names), untracked))
+        step = GitStep(run.command, repo.root, action, _pathspecs(run, names), untracked)
+        run.analysis.script.git_steps.append(step)
+
+
+def _pending(run: Run, repo: Repo) -> dict[str, Change]:
+    return Ledger(repo, run.analysis.script.git_steps).pending
 
 
 def _discard(run: Run, names: list[str], *, staged_too: bool) -> None:
@@ -47,7 +53,7 @@ def _discard(run: Run, names: list[str], *, staged_too: bool) -> None:
     specs = _pathspecs(run, names)
     lost = [
         path
-        for path, change in pending(run.analysis, repo).items()
+        for path, change in _pending(run, repo).items()
         if not change.untracked and covers(specs, path)
         if (staged_too or change.worktree != " ") and "U" not in change.index + change.worktree
     ]
@@ -160,7 +166,7 @@ def _clean(run: Run) -> None:
     paths = [spec if spec[0] != "!" else f":(exclude){spec[1:]}" for spec in specs]
     listed = repo.ask("ls-files", "-z", "--others", "--directory", *flags, "--", *paths) or ""
     ignored = {False: Reach(ignored=False), True: None}[options.has("-x", "-X")]
-    kept = pending(run.analysis, repo) if run.analysis.git_steps else {}
+    kept = _pending(run, repo) if run.analysis.script.git_steps else {}
     for name in list(filter(None, listed.split("\0")))[:MAX_NAMES]:
         path = os.path.join(repo.root, name.rstrip("/"))
         wanted = not name.endswith("/") or options.has("-d") or options.operands
@@ -191,6 +197,9 @@ def _add(run: Run) -> None:
     options = run.options
     if options.has("-n", "--dry-run", "-p", "--patch", "-N") or run.command.unknown:
         return
+    if options.has("-f", "--force"):  # an ignored file that is committed gets published
+        for name in options.operands:
+            run.read(name).show()
     if options.operands or options.has("-A", "--all", "-u", "--update"):
         _note(run, "stage", options.operands, untracked=not options.has("-u", "--update"))
 
@@ -242,7 +251,7 @@ def _worktree(run: Run) -> None:
         _start(run, name, run.options.value("-b", "-B") or revision or os.path.basename(name))
     elif action == "remove" and run.options.has("-f", "--force") and (path := run.resolve(name)):
         repo = run.analysis.repos.of(path)
-        for changed in list(pending(run.analysis, repo) if repo and repo.root == path else ()):
+        for changed in list(_pending(run, repo) if repo and repo.root == path else ()):
             run.write(changed, "delete")
 
 

@@ -75,7 +75,7 @@ def root_of(run: Run) -> str | None:
             return folder
         folder = os.path.dirname(folder)
     repo = run.analysis.repos.of(cwd)
-    return repo and repo.root
+    return repo.root if repo else None
 
 
 def _take_own_options(run: Run, own: Options, args: list[str]) -> list[str]:

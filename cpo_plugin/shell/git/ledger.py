@@ -1,23 +1,12 @@
 """The uncommitted work of a repository, after the git commands seen so far."""
 
 import os
+from collections.abc import Iterable
 
-from msgspec import Struct
-
+from cpo_plugin.shell.model import GitStep
 from cpo_plugin.shell.patterns import is_wild, matches
-from cpo_plugin.shell.scope import Analysis
 from cpo_plugin.system.files import within
 from cpo_plugin.system.git import Change, Repo
-
-
-class Step(Struct):
-    """A command that stages work, or puts it where it can't be lost. Replayed only on demand."""
-
-    repo: Repo
-    action: str
-    # Absolute paths or patterns. With none, the whole tree.
-    paths: list[str] = []
-    untracked: bool = False
 
 
 def covers(paths: list[str], path: str) -> bool:
@@ -31,34 +20,36 @@ def covers(paths: list[str], path: str) -> bool:
     return not excluded and (not wanted or any(map(hit, wanted)))
 
 
-def pending(analysis: Analysis, repo: Repo) -> dict[str, Change]:
-    """By absolute path: the changes that are neither committed nor stashed by now."""
-    changes = {os.path.join(repo.root, change.path): change for change in repo.changes}
-    stashed: dict[str, Change] = {}
-    for step in analysis.git_steps:
-        if step.repo is not repo:
-            continue
+class Ledger:
+    """Changes are keyed by absolute path."""
+
+    def __init__(self, repo: Repo, steps: Iterable[GitStep]) -> None:
+        self.pending = {os.path.join(repo.root, change.path): change for change in repo.changes}
+        self.committed: list[Change] = []
+        self.stashes: list[dict[str, Change]] = []
+        for step in steps:
+            if step.root == repo.root:
+                self._apply(step)
+
+    def _apply(self, step: GitStep) -> None:
         if step.action == "unstash":
-            changes, stashed = changes | stashed, {}
-        for path, change in list(changes.items()):
+            self.pending |= self.stashes.pop() if self.stashes else {}
+            return
+        stashed = {}
+        for path, change in list(self.pending.items()):
             if not covers(step.paths, path) or (change.untracked and not step.untracked):
                 continue
             if step.action == "stage":
-                changes[path] = Change(change.path, "A" if change.untracked else "M", " ")
+                letter = change.index if change.index not in " ?" else change.worktree
+                self.pending[path] = Change(change.path, letter.replace("?", "A"), " ")
             elif step.action == "unstage" and change.index != " ":
-                letters = "??" if change.index == "A" else " M"
-                changes[path] = Change(change.path, letters[0], letters[1])
+                index, worktree = ("?", "?") if change.index == "A" else (" ", "M")
+                self.pending[path] = Change(change.path, index, worktree)
             elif step.action == "stash":
-                stashed[path] = changes.pop(path)
-            elif step.action == "commit" and change.worktree == " ":
-                del changes[path]
-    return changes
-
-
-def is_secured(analysis: Analysis, path: str) -> bool:
-    """Whether `path` had uncommitted work, all of which is committed or stashed by now."""
-    repo = analysis.repos.of(path)
-    if repo is None or within(repo.git_dir, path) or within(path, repo.git_dir):
-        return False
-    had = any(within(os.path.join(repo.root, change.path), path) for change in repo.changes)
-    return had and not any(within(left, path) for left in pending(analysis, repo))
+                stashed[path] = self.pending.pop(path)
+            elif step.action == "commit" and change.index != " ":
+                self.committed.append(self.pending.pop(path))
+                if change.worktree != " ":
+                    self.pending[path] = Change(change.path, " ", change.worktree)
+        if stashed:
+            self.stashes.append(stashed)

@@ -2,7 +2,7 @@
 
 import os
 
-from cpo_plugin.shell.holes import hole, known
+from cpo_plugin.shell.holes import emptied, hole, known
 from cpo_plugin.shell.model import Access
 from cpo_plugin.shell.output import Output
 from cpo_plugin.shell.run import Run
@@ -41,6 +41,7 @@ def change_folder(run: Run) -> Output:
         scope.folders = (*scope.folders, before)
     scope.variables["OLDPWD"] = [before or hole("$OLDPWD")]
     scope.variables.pop("PWD", None)
+    scope.cwd_if_empty = None if known(target) else scope.folder(emptied(target) or ".")
     scope.cwd = scope.folder(target)
     if scope.cwd and run.options.has("-P"):
         scope.cwd = disk.resolve(scope.absolute(scope.cwd))

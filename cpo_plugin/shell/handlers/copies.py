@@ -79,7 +79,8 @@ def move(run: Run) -> Output:
     disk = run.analysis.disk
     for source, target in _pairs(run):
         origin, destination = run.resolve(source), run.resolve(target)
-        content = disk.contents.get(origin or "")
+        content = disk.contents.get(origin or "") or opaque()
+        content = Output(*content.parts, reads=[*run.read(source).reads[:1], *content.reads])
         fresh = origin is not None and disk.is_fresh(origin)
         _place(run, source, target, content, follow=False)
         vanishes = target == "/dev/null"

@@ -26,7 +26,7 @@ Test = Callable[[Visit], Answer]
 _RUNS = ("-exec", "-execdir", "-ok", "-okdir")
 _PRINTS = ("-print", "-print0", "-ls", "-printf", "-delete", "-fprint", "-fprint0", "-fls")
 _OPTIONS = ("-depth", "-d", "-xdev", "-mount", "-follow", "-daystart", "-noleaf", "-true", "-quit")
-_NO_VALUE = ("-readable", "-writable", "-executable", "-nouser", "-nogroup", "-false")
+_NO_VALUE = ("-readable", "-writable", "-executable", "-nouser", "-nogroup")
 
 
 class Expression:
@@ -81,6 +81,8 @@ class Expression:
             return _prune
         if word in (*_OPTIONS, "-a", "-and"):
             return lambda _: True
+        if word == "-false":
+            return lambda _: False
         if word == "-empty":
             self.selective = True
             return _is_empty

@@ -23,6 +23,8 @@ def by_table(run: Run) -> Output:
         for name in options.all_of(row.write_flags):
             run.write(name, "overwrite")
         return wrap(run)
+    if row.prints:
+        return run.read(row.prints.replace("~", run.scope.home, row.prints.startswith("~/")))
     if row.operands is None:
         run.analysis.disk.uncertain = True
     return use_files(run, options.files, row.operands)

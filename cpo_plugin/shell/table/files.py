@@ -169,8 +169,8 @@ ROWS: Rows = {
     "install": {"value_flags": "-t -m -o -g -S --target-directory --mode --owner --group"},
     "rsync": {
         "value_flags": "-e -f -T -B --rsh --exclude --include --filter --exclude-from"
-        " --include-from --files-from --link-dest --chmod --chown --port --bwlimit --timeout --backup-dir"
-        " --rsync-path --log-file",
+        " --include-from --files-from --link-dest --chmod --chown --port --bwlimit --timeout"
+        " --backup-dir --rsync-path --log-file",
         "recursive_flags": "-r -a --recursive --archive",
         "dry_run_flags": "-n --dry-run --list-only",
     },

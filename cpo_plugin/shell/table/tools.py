@@ -67,6 +67,7 @@ ROWS: Rows = {
         " --method -q --jq --json --template --label --assignee --reviewer --milestone -L --limit"
         " --state --search --field --raw-field --input --notes --notes-file --subject --message"
     ),
+    "gh auth token": {"prints": "~/.config/gh/hosts.yml"},
     "gh api": _tool("-f -p"),
     "gh gist create": _SENDS | {"value_flags": "-d --desc -f --filename"},
     "gh release upload": _SENDS | {"skip": 1},
@@ -130,6 +131,13 @@ ROWS: Rows = {
         "--profile --region --output --endpoint-url --query --color --ca-bundle --cli-read-timeout"
         " --cli-connect-timeout --exclude --include --acl --bucket --key"
     ),
+    "aws configure": _tool(),
+    "aws configure get aws_secret_access_key,aws configure get aws_session_token,"
+    "aws configure export-credentials": {"prints": "~/.aws/credentials"},
+    "gcloud auth": _tool(),
+    "gcloud auth print-access-token,gcloud auth application-default print-access-token": {
+        "prints": "~/.config/gcloud/credentials.db"
+    },
     "aws s3 cp,aws s3 sync,aws s3 mv,gsutil cp,gcloud storage cp,rclone copy,rclone sync": _tool(
         recursive=True, dry_run_flags="--dryrun --dry-run"
     ),

@@ -1,0 +1,115 @@
+"""`path.*` values about where on the machine a path lies."""
+
+import os
+from functools import lru_cache
+from typing import Literal
+
+from cpo_plugin.policy.values.registry import READS_DISK, Subject, value
+from cpo_plugin.system import places
+from cpo_plugin.system.files import within
+
+Zone = Literal[
+    "project",
+    "git",
+    "checkout",
+    "temp",
+    "cache",
+    "claude",
+    "home",
+    "system",
+    "device",
+    "other",
+    "unknown",
+]
+Vital = Literal["system", "home", "project", "git", "temp"]
+
+_TEMP = ("/tmp", "/var/tmp", "/private/tmp", "/private/var/tmp", "/dev/shm")
+_MAC_TEMP = ("/var/folders", "/private/var/folders")
+_SYSTEM = (
+    "bin boot etc lib lib32 lib64 opt proc root run sbin snap srv sys usr var nix"
+    " Applications Library System private"
+)
+_CACHES = (
+    ".cache Library/Caches Library/Developer/Xcode/DerivedData .npm .pnpm-store .yarn/cache"
+    " .yarn/berry/cache .bun/install/cache .local/share/pnpm/store .gradle/caches .m2/repository"
+    " .ivy2/cache .cargo/registry .cargo/git go/pkg .nuget/packages .composer/cache .pub-cache"
+    " .ccache .node-gyp"
+)
+_CLAUDES_OWN = ("plans", "todos", "tasks", "agent-memory", "agents", "commands", "skills", "rules")
+
+
+def _temp_folders() -> tuple[str, ...]:
+    named = os.environ.get("TMPDIR", "").rstrip("/")
+    return (*_TEMP, *([os.path.realpath(named)] if named.startswith("/") else []))
+
+
+@lru_cache(4)
+def _landmarks(home: str, temp: tuple[str, ...], cache: str) -> dict[str, Zone]:
+    zones: dict[str, Zone] = {f"/{name}": "system" for name in _SYSTEM.split()}
+    zones |= {f"{home}/{name}": "cache" for name in _CACHES.split()}
+    zones |= dict.fromkeys((*temp, *_MAC_TEMP), "temp")
+    zones |= {"/dev": "device", cache: "cache", home: "home"}
+    return zones
+
+
+@value("path.zone", READS_DISK)
+def zone(subject: Subject) -> Zone:
+    """Where it lies: the `project` or a worktree of it, a `git` folder, another `checkout`, a
+    `temp` or `cache` folder, `claude`'s plans, memory and skills, the rest of `home`, a `system`
+    folder, a `device`, some `other` place, or `unknown` if a variable decides."""
+    call, path = subject.call, subject.place
+    if not path.startswith("/"):
+        return "unknown"
+    home = os.path.realpath(places.home())
+    # A session started in the home folder does not make all of it one project.
+    if call.project_root(path) is not None and not within(home, call.session.project):
+        return "git" if "/.git/" in path[len(call.project_root(path) or "") :] + "/" else "project"
+    if _is_claudes_own(subject.get("path.inConfig") or ""):
+        return "claude"
+    zones = _landmarks(home, _temp_folders(), os.environ.get("XDG_CACHE_HOME", "").rstrip("/"))
+    landmark = path
+    while landmark not in zones and landmark != "/":
+        landmark = os.path.dirname(landmark)
+    found = zones.get(landmark, "system" if path == "/" else "other")
+    if found in ("temp", "cache", "device"):
+        return found
+    if "/.git/" in path + "/":
+        return "git"
+    repo = call.repos.of(path)
+    is_checkout = repo and not within(landmark, repo.root) and repo.root != path
+    return "checkout" if is_checkout and not subject.get("path.inConfig") else found
+
+
+def _is_claudes_own(inside: str) -> bool:
+    parts = inside.split("/")
+    is_memory = parts[0] == "projects" and parts[2:3] == ["memory"] and len(parts) > 3
+    return inside == "CLAUDE.md" or is_memory or (parts[0] in _CLAUDES_OWN and len(parts) > 1)
+
+
+@value("path.holds", READS_DISK)
+def holds(subject: Subject) -> list[Vital]:
+    """What a deletion of it would take whole: the `system`, the `home`, the `project`, its `git`
+    folder, or a `temp` folder. An unknown path is judged by `path.ifEmpty`."""
+    from cpo_plugin.shell.inside import reaches
+
+    access, project = subject.event.access, subject.call.session.project
+    path = access.if_empty if access and access.unknown else subject.place
+    if not path or (access and access.operation and not access.recursive):
+        return []
+    repo = subject.call.repos.of(project)
+    vital: list[tuple[Vital, str]] = [
+        ("system", "/"),
+        ("home", os.path.realpath(places.home())),
+        ("project", project),
+        *(("temp", folder) for folder in _temp_folders()),
+    ]
+    found = [] if access and access.partial else [n for n, place in vital if within(place, path)]
+    head = os.path.join(repo.common_dir, "HEAD") if repo else None
+    if (
+        head
+        and within(head, path)
+        and (access or head != path)
+        and (not access or access.unknown or reaches(access, head))
+    ):
+        found.append("git")
+    return list(dict.fromkeys(found))

@@ -1,0 +1,1 @@
+"""PowerShell, on the tree-sitter grammar. Imported only for that dialect."""
