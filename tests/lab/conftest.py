@@ -1,0 +1,43 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.lab import supplies
+from tests.lab.lab import Lab
+
+
+@pytest.fixture(scope="session")
+def claude():
+    return supplies.claude_code()
+
+
+@pytest.fixture(scope="session")
+def plugin(tmp_path_factory):
+    return supplies.copy_plugin(tmp_path_factory.mktemp("plugin").resolve() / "the plugin")
+
+
+@pytest.fixture(scope="session")
+def runtime(plugin, tmp_path_factory):
+    """Installed once, by the plugin's own installer."""
+    folder = tmp_path_factory.mktemp("data").resolve() / "runtime"
+    pins = (plugin / "hooks/requirements.txt").read_text().split()[2]
+    subprocess.run([sys.executable, plugin / "hooks/install.py", folder / pins], check=True)
+    return folder
+
+
+@pytest.fixture
+def fresh_lab(tmp_path, claude, plugin):
+    """A home that has never seen the plugin."""
+    lab = Lab(Path(os.path.realpath(tmp_path)), claude, plugin)
+    yield lab
+    shutil.rmtree(lab.data / "run", ignore_errors=True)  # which sends any worker home
+
+
+@pytest.fixture
+def lab(fresh_lab, runtime):
+    fresh_lab.borrow(runtime)
+    return fresh_lab

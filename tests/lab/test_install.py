@@ -1,0 +1,89 @@
+import json
+import shutil
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from subprocess import PIPE, run
+
+from tests.lab import main_job, supplies
+from tests.lab.model import bash, serving
+from tests.sandbox import ROOT, wait_until
+
+INSTALL = "claude plugin install cpo --marketplace ./"
+
+
+class GitHandler(SimpleHTTPRequestHandler):
+    """Smart http, since the host clones shallowly."""
+
+    def log_message(self, *_):
+        pass
+
+    def do_GET(self):
+        path, _, query = self.path.partition("?")
+        env = {
+            "GIT_PROJECT_ROOT": self.directory,
+            "GIT_HTTP_EXPORT_ALL": "1",
+            "PATH_INFO": path,
+            "QUERY_STRING": query,
+            "REQUEST_METHOD": self.command,
+            "CONTENT_TYPE": self.headers.get("Content-Type", ""),
+        }
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        reply = run([shutil.which("git"), "http-backend"], input=body, env=env, stdout=PIPE)
+        self.wfile.write(b"HTTP/1.0 200 OK\r\n" + reply.stdout)
+
+    do_POST = do_GET
+
+
+def installed_copy(lab):
+    listed = json.loads(lab.command(lab.claude, "plugin", "list", "--json"))
+    (entry,) = (entry for entry in listed if entry["id"] == "cpo@cpo")
+    return Path(entry["installPath"])
+
+
+def test_the_plugin_passes_strict_validation(fresh_lab, plugin):
+    for target in (plugin, plugin / ".claude-plugin/plugin.json"):
+        report = fresh_lab.command(fresh_lab.claude, "plugin", "validate", "--strict", target)
+        assert "Validation passed" in report
+
+
+def test_the_readmes_command_installs_a_plugin_that_does_the_main_job(fresh_lab, plugin):
+    lab = fresh_lab
+    lab.command(lab.claude, *INSTALL.split()[1:], cwd=plugin)
+    lab.plugin = None
+    main_job.check(lab, main_job.run(lab))
+    wait_until(lambda: not lab.processes())
+    assert INSTALL in (ROOT / "README.md").read_text()
+
+
+def test_an_update_from_a_git_url_keeps_settings_trust_and_state(fresh_lab, runtime):
+    lab = fresh_lab
+    origin = supplies.copy_plugin(lab.folder / "served/cpo.git")
+    lab.git("init", "--initial-branch=main", cwd=origin)
+
+    def publish(message):
+        lab.git("add", ".", cwd=origin)
+        lab.git("commit", "-m", message, cwd=origin)
+
+    publish("First")
+    handler = partial(GitHandler, directory=origin.parent)
+    with serving(ThreadingHTTPServer(("127.0.0.1", 0), handler)) as url:
+        lab.command(lab.claude, "plugin", "install", "cpo", "--marketplace", f"{url}/cpo.git")
+        lab.plugin, lab.data = None, lab.data.with_name("cpo-cpo")
+        lab.borrow(runtime)
+        main_job.check(lab, main_job.run(lab))
+        lab.settings('disable = ["team/no-touch"]\n', layer="project")
+        lab.cpo("trust", "--yes", plugin=installed_copy(lab))
+
+        manifest = origin / ".claude-plugin/plugin.json"
+        manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"version": "99.0.0"}))
+        news = '[[policy]]\nid = "n"\non = "turn.prompt"\nthen.steer = "From the new version."\n'
+        (origin / "policies/news.toml").write_text(news)
+        publish("Second")
+        lab.command(lab.claude, "plugin", "marketplace", "update", "cpo")
+        lab.command(lab.claude, "plugin", "update", "cpo@cpo")
+
+    session = lab.resume(bash("touch made.txt && echo again"))
+    assert session.model_saw("From the new version.")
+    assert session.results == [(False, "again")]
+    assert lab.state()["echoes"] == 2
