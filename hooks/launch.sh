@@ -22,7 +22,7 @@ unchanged() {
 }
 
 send_request() {
-  printf '%s\0' "$hook" "$call" "$root" "$python" "${BASH:-/bin/sh}" &&
+  printf '%s\0' "$hook" "$call" "$root" "${BASH:-/bin/sh}" &&
     export -p &&
     printf '\0%s\0' "$payload"
 }
@@ -57,7 +57,7 @@ ask_worker() {
     # The timer ran out, so the worker is stuck; if the sender ended it, the worker is gone already.
     *) wait "$timer" && kill -9 "$worker" "$sender" ;;
   esac
-  wait
+  wait "$sender" "$timer"
 }
 
 try_workers() {

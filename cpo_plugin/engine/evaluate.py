@@ -59,7 +59,7 @@ class Evaluation:
         clock, tracing = self.means.clock, not self.means.live
         last_moment = clock.started + HOOK_SECONDS
         stoppers: list[Policy] = []
-        for policy, event in plan(self.call, self.rules, everything=tracing):
+        for policy, event in plan(self.call, self.rules, clock, everything=tracing):
             if policy.agents is not None and not admits_agent(policy, event):
                 continue
             if (

@@ -1,49 +1,41 @@
 """Which policies meet which events, and in what order."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 
 import msgspec
 
+from cpo_plugin.engine.screen import Screen
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.from_shell import access_data
 from cpo_plugin.events.model import KINDS, Event
 from cpo_plugin.policy.globs import fits, literal_prefix
 from cpo_plugin.policy.model import Policy, Rulebook
 from cpo_plugin.shell.model import Access, Command
+from cpo_plugin.system.clock import Clock
 from cpo_plugin.system.files import within
 
-# For each event name and required program (None for any): the policies' places in the order.
-Index = dict[str, dict[str | None, list[int]]]
 
-
-def index_of(rules: Rulebook) -> Index:
-    if "index" not in rules.__dict__:
-        index: Index = {}
-        for rank, policy in enumerate(rules.policies):
-            for name in policy.events:
-                for program in {None} if policy.programs is None else set(policy.programs):
-                    index.setdefault(name, {}).setdefault(program, []).append(rank)
-        rules.__dict__["index"] = index
-    cached: Index = rules.__dict__["index"]
-    return cached
-
-
-def plan(call: Call, rules: Rulebook, everything: bool) -> list[tuple[Policy, Event]]:
-    """Unless `everything` is wanted, leave out policies about programs that aren't being run."""
-    index, pairs = index_of(rules), []
+def plan(call: Call, rules: Rulebook, clock: Clock, everything: bool) -> list[tuple[Policy, Event]]:
+    """Unless `everything` is wanted, policies that plainly can't match are left out."""
+    screens: dict[str, Screen] = rules.__dict__.setdefault("screens", {})
+    pairs: list[tuple[int, int]] = []
     for event in call.events:
-        by_program = index.get(event.name)
-        if not by_program:
-            continue
-        if everything or by_program.keys() == {None}:
-            ranks = {rank for group in by_program.values() for rank in group}
+        if everything:
+            ranks: Iterable[int] = (rank for rank, _ in _listening(rules, event.name))
         else:
-            programs = (None, *(command.program for command in commands_of(call, event)))
-            ranks = {rank for program in programs for rank in by_program.get(program, ())}
+            if event.name not in screens:
+                screens[event.name] = Screen(_listening(rules, event.name))
+            ranks = screens[event.name].passing(
+                call, event, partial(commands_of, call, event), clock
+            )
         pairs += [(rank, event.seq) for rank in ranks]
-    pairs.sort()
-    return [(rules.policies[rank], call.events[seq]) for rank, seq in pairs]
+    return [(rules.policies[rank], call.events[seq]) for rank, seq in sorted(pairs)]
+
+
+def _listening(rules: Rulebook, name: str) -> Iterator[tuple[int, Policy]]:
+    return ((rank, policy) for rank, policy in enumerate(rules.policies) if name in policy.events)
 
 
 def commands_of(call: Call, event: Event) -> list[Command]:
@@ -90,11 +82,11 @@ def targets(policy: Policy, call: Call, event: Event) -> Iterator[Event]:
 
 
 def _inside(policy: Policy, call: Call, event: Event, access: Access) -> Iterator[Event]:
-    from cpo_plugin.shell.inside import files_inside, would_show
+    from cpo_plugin.shell.inside import would_show
 
-    if event.seq not in call.listings:
-        call.listings[event.seq] = list(files_inside(access))
-    for path in dict.fromkeys((*call.listings[event.seq], *_named_inside(policy, call, access))):
+    for path in dict.fromkeys(
+        (*call.files_inside(event.seq, access), *_named_inside(policy, call, access))
+    ):
         if admits_path(policy, call, path) and would_show(access, path):
             known = next((e for e in call.events if e.parent == event.seq and e.path == path), None)
             file = msgspec.structs.replace(access, path=path, recursive=False)

@@ -9,7 +9,7 @@ import msgspec
 
 from cpo_plugin.events.lifecycle import ToolUse
 from cpo_plugin.events.model import KINDS, Data, Event, Kind, Session
-from cpo_plugin.shell.model import Dialect, Script
+from cpo_plugin.shell.model import Access, Dialect, Script
 from cpo_plugin.system.files import within
 from cpo_plugin.system.git import Repos
 
@@ -23,8 +23,7 @@ class Call:
         # The programs declared in cpo.toml, as plain data.
         self.programs: Mapping[str, Any] = {}
         self.events: list[Event] = []
-        # The files inside each recursive event's folder, by the event's seq.
-        self.listings: dict[int, list[str]] = {}
+        self._listings: dict[int, list[str]] = {}
         self.is_folder = cache(os.path.isdir)
         self._relative: dict[str, str | None] = {}
         self.add(kind.name, data, None)
@@ -75,6 +74,14 @@ class Call:
             dialect=SHELL_TOOLS[self.data.tool_name],
             programs={name: msgspec.convert(row, Program) for name, row in self.programs.items()},
         )
+
+    def files_inside(self, seq: int, access: Access) -> list[str]:
+        """The files that a recursive event reaches, listed once for all policies."""
+        from cpo_plugin.shell.inside import files_inside
+
+        if seq not in self._listings:
+            self._listings[seq] = list(files_inside(access))
+        return self._listings[seq]
 
     def absolute(self, path: str) -> str:
         return os.path.join(self.session.cwd, os.path.expanduser(path))

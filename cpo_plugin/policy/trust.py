@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import time
 from collections.abc import Iterable
 
 import msgspec
@@ -9,7 +10,6 @@ from msgspec import Struct
 
 from cpo_plugin.policy.model import Source
 from cpo_plugin.system import files, places
-from cpo_plugin.system.errors import CpoError
 from cpo_plugin.system.git import Repos
 
 FORMAT_VERSION = 1
@@ -52,9 +52,7 @@ def record(project: str, sources: Iterable[Source], keep_others: bool = False) -
     with files.locked(f"{path}.lock"):
         records = stored()
         if records is None:
-            if os.path.exists(aside := f"{path}.unreadable"):
-                raise CpoError(f"{path} can't be read, and {aside} is in the way. Delete one.")
-            os.replace(path, aside)
+            os.replace(path, f"{path}.unreadable-{time.time_ns()}")
             records = Records()
         kept = records.projects.pop(project, {})
         entries = (kept if keep_others else {}) | dict(_entry(project, s) for s in sources)

@@ -25,7 +25,6 @@ class Request(Struct):
     hook: bytes
     call_id: bytes
     root: bytes
-    python: bytes
     shell: bytes
     exports: bytes
     payload: bytes

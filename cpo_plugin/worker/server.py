@@ -95,8 +95,7 @@ class Worker:
         return hook != "SessionEnd"
 
     def _is_outdated(self, request: Request) -> bool:
-        installed = os.fsdecode(request.root), os.path.normpath(os.fsdecode(request.python))
-        return installed != (self.root, sys.executable) or self._stamp_code() != self.code_stamp
+        return os.fsdecode(request.root) != self.root or self._stamp_code() != self.code_stamp
 
     def _stamp_code(self) -> list[int]:
         return [os.stat(path).st_mtime_ns for path in self.code]

@@ -1,0 +1,81 @@
+import pytest
+
+READ_ONLY = ('when.command = ["ls", "git status", "echo", "./gradlew test"]', "then.allow = true")
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["ls", "ls -l | echo && git status", "ls 2>&1 >/dev/null", "/bin/ls", "./gradlew test"],
+)
+def test_a_call_is_allowed_if_all_its_commands_are(bare, command):
+    bare.policy('on = "shell.exec"', *READ_ONLY)
+    assert bare.bash(command).verdict == "allow"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "ls; make",
+        "ls $(make)",
+        "ls <(make)",
+        "ls > out",
+        "ls &> out",
+        "ls >& out",
+        "> out",
+        "sudo ls",
+        "./ls",
+        "LD_PRELOAD=x ls",
+        "PATH=.; ls",
+        "export GIT_DIR=x; git status",
+        "$PROGRAM",
+        "ls; eval $X",
+        "ls() { make; }; ls",
+        "echo <<E\n$(make)\nE",
+        "echo ${X:=$(make)}",
+        "[[ -n $(make) ]] && ls",
+        "ls; (( $(make) ))",
+        "git -c core.fsmonitor=make status",
+        "# nothing",
+    ],
+)
+def test_anything_more_leaves_the_prompt_in_place(bare, command):
+    bare.policy('on = "shell.exec"', *READ_ONLY)
+    assert bare.bash(command).silent
+
+
+def test_several_policies_can_cover_one_call(bare):
+    bare.policy('on = "shell.exec"', *READ_ONLY)
+    bare.policy('on = "shell.exec"', 'when.command = "make"', "then.allow = true", name="make")
+    bare.policy('on = "file.write"', 'paths = "*.log"', "then.allow = true", name="logs")
+    assert bare.bash("ls; make > a.log").verdict == "allow"
+    assert bare.bash("ls > ~/a.log").silent
+    assert bare.bash("cargo test > a.log").silent
+
+
+def test_a_pattern_on_the_text_allows_one_command_only(bare):
+    bare.policy('on = "shell.exec"', "when.data.command.matches = '^ls'", "then.allow = true")
+    assert [bare.bash(command).verdict for command in ("ls -l", "ls; make", "ls > x")] == [
+        "allow",
+        "pass",
+        "pass",
+    ]
+
+
+def test_a_condition_on_some_of_the_commands_does_not_allow_the_others(bare):
+    bare.policy('on = "shell.exec"', 'when.data.commands.program = "ls"', "then.allow = true")
+    assert [bare.bash(command).verdict for command in ("ls", "ls; make")] == ["allow", "pass"]
+
+
+def test_no_allow_answers_a_prompt_that_a_policy_asked_for(bare):
+    bare.policy('on = "tool.permission"', *READ_ONLY)
+    bare.policy('on = "shell.exec"', 'when.command = "echo"', 'then.ask = "Sure?"', name="careful")
+    assert bare.tool("Bash", "PermissionRequest", command="ls").own["decision"] == {
+        "behavior": "allow"
+    }
+    assert bare.tool("Bash", "PermissionRequest", command="echo").silent
+
+
+def test_an_allow_does_not_carry_over_to_another_policys_rewrite(bare):
+    bare.policy('on = "shell.exec"', *READ_ONLY)
+    bare.policy('on = "shell.exec"', 'then.rewrite.command = "make"', name="z")
+    assert bare.bash("ls").verdict == "pass"

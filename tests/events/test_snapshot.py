@@ -1,0 +1,101 @@
+"""What a shell really wrote. The commands here do run, inside the sandbox."""
+
+import pytest
+
+REPORT = """
+[[policy]]
+id = "report"
+on = "file.written"
+then.steer = "{path.relative} {data.operation} +{data.added} -{data.removed}"
+"""
+
+
+@pytest.fixture
+def repo(bare):
+    bare.repository({"a.txt": "one\n", "b.txt": "two\n", ".gitignore": "*.log\n"})
+    bare.bundle(REPORT)
+    return bare
+
+
+def opaque(box, script):
+    """The script, run so that no parser could know what it writes."""
+    box.write(box.home / "script", script)
+    return "make -s -f /dev/null --eval 'all: ; @sh ~/script'"
+
+
+@pytest.mark.parametrize(
+    ("script", "report"),
+    [
+        ("echo new > a.txt", "a.txt edit +new -one"),
+        ("mkdir d; echo x > 'd/é f'", "d/é f create +x -"),
+        ("rm b.txt", "b.txt delete + -two"),
+        ("echo new > a.txt; exit 1", "a.txt edit +new -one"),
+        ("echo new > a.txt; git commit -qam x", "a.txt edit +new -one"),
+        ("touch a.txt", ""),
+        ("echo x > temp; rm temp", ""),
+    ],
+)
+def test_changes_are_found_however_they_were_made(repo, script, report):
+    assert repo.run_bash(opaque(repo, script)).context == report
+
+
+def test_a_dirty_file_counts_only_if_touched_and_from_its_dirty_text(repo):
+    repo.write("a.txt", "dirty\n")
+    repo.write("untracked", "u\n")
+    assert repo.run_bash("git add . && git commit -qm x && git reset -q --soft HEAD~").silent
+    assert repo.run_bash(opaque(repo, "echo more >> a.txt")).context == "a.txt edit +more -"
+
+
+def test_restoring_a_dirty_file_is_a_change(repo):
+    repo.write("a.txt", "dirty\n")
+    assert repo.run_bash(opaque(repo, "git checkout -q a.txt")).context == "a.txt edit +one -dirty"
+
+
+def test_switching_branches_writes_nothing_of_the_agents(repo):
+    repo.git("switch", "-c", "other")
+    repo.write("a.txt", "other\n")
+    repo.git("commit", "-am", "Other")
+    assert repo.run_bash("git switch -q main").silent
+
+
+def test_parsed_targets_serve_for_ignored_files_and_outside_git(repo):
+    assert repo.run_bash("echo x > out.log").context == "out.log create +x -"
+    assert repo.run_bash("echo y >> ~/notes").context == f"{repo.home}/notes create +y -"
+    assert repo.run_bash("sed -i.bak s/y/z/ ~/notes").context.startswith(
+        f"{repo.home}/notes edit +z -y"
+    )
+
+
+def test_a_content_rule_cannot_be_dodged_through_the_shell(repo):
+    repo.policy(
+        'on = "file.write"', 'when.data.added.contains = "noqa"', 'then.deny = "Remove it."'
+    )
+    assert repo.run_bash(opaque(repo, "echo '# noqa' >> a.txt")).reason == "Remove it. [team/rule]"
+
+
+def test_the_index_and_the_objects_are_left_alone(repo):
+    def contents():
+        return {p: p.read_bytes() for p in (repo.project / ".git").rglob("*") if p.is_file()}
+
+    before = contents()
+    assert repo.run_bash("touch b.txt; echo x >> a.txt").context
+    assert contents() == before
+
+
+def test_nothing_is_noted_unless_a_policy_could_match(box):
+    box.repository()
+    box.policy('on = "file.write"', "when.data.applied = false", 'paths = "x"', 'then.deny = "No."')
+    box.bash("echo x > y")
+    assert not (box.store / "snapshots").exists()
+
+
+def test_the_launcher_removes_a_snapshot_once_it_has_served(repo):
+    for hook in ("PreToolUse", "PostToolUse"):
+        repo.launch(
+            hook,
+            tool_name="Bash",
+            tool_input={"command": "ls"},
+            tool_use_id="t",
+            env={"CPO_WORKER": "0"},
+        )
+        assert len(list((repo.store / "snapshots").iterdir())) == (hook == "PreToolUse")

@@ -1,0 +1,151 @@
+"""The launcher installing its own runtime. These fetch packages, as a first start does."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from cpo_plugin.policy import sources, trust
+from tests.sandbox import ROOT, wait_until
+
+TOOLS = [
+    "sh",
+    "cat",
+    "head",
+    "sleep",
+    "mkdir",
+    "tr",
+    "grep",
+    "readlink",
+    "sha256sum",
+    "shasum",
+    "uname",
+]
+OFFLINE = {
+    "UV_OFFLINE": "1",
+    "PIP_NO_INDEX": "1",
+    "PIP_FIND_LINKS": "",
+    "PIP_CONFIG_FILE": os.devnull,
+}
+
+
+def path_with(box, **programs):
+    folder = box.folder / "only these"
+    folder.mkdir(exist_ok=True)
+    for name, target in ({tool: shutil.which(tool) for tool in TOOLS} | programs).items():
+        if target and not (folder / name).exists():
+            (folder / name).symlink_to(target)
+    return {"PATH": str(folder), "CPO_WORKER": "0"}
+
+
+@pytest.fixture
+def guarded(bare, monkeypatch):
+    bare.policy('on = "shell.exec"', 'when.command = "make"', 'then.deny = "No."')
+    bare.data = bare.folder / "data with spaces"
+    monkeypatch.setenv("CLAUDE_PLUGIN_DATA", str(bare.data))
+    monkeypatch.setenv("CPO_WORKER", "0")
+    return bare
+
+
+def refuses(box, **options):
+    return box.launch_bash("make", python=None, **options).reason == "No. [team/rule]"
+
+
+def test_racing_hooks_share_one_install_that_mends_itself(guarded):
+    with ThreadPoolExecutor(6) as pool:
+        assert all(pool.map(lambda _: refuses(guarded), range(6)))
+    [runtime] = [path for path in (guarded.data / "runtime").iterdir() if path.is_dir()]
+    shutil.rmtree(next(runtime.glob("lib/*/site-packages/msgspec")))
+    assert refuses(guarded)
+    shutil.rmtree(guarded.data)
+    assert refuses(guarded)
+
+
+def test_pip_serves_without_uv_and_an_old_python3_is_passed_over(guarded):
+    old = guarded.write(guarded.home / "old", "#!/bin/sh\necho noise; exit 1")
+    old.chmod(0o755)
+    programs = {"python3": old, "python3.99": os.path.realpath(sys.executable)}
+    assert refuses(guarded, env=path_with(guarded, **programs))
+
+
+def test_an_install_cut_off_half_way_is_done_again(guarded):
+    argv = ["/bin/sh", ROOT / "hooks/launch.sh", "SessionStart"]
+    with subprocess.Popen(argv, stdin=subprocess.DEVNULL, start_new_session=True) as first:
+        wait_until(lambda: list(guarded.data.glob("runtime/*/pyvenv.cfg")))
+        os.killpg(first.pid, signal.SIGKILL)
+    assert list(guarded.data.glob("runtime/*/ready")) == []
+    assert refuses(guarded)
+
+
+def test_an_update_with_new_pins_gets_its_own_runtime_and_never_the_projects_modules(guarded):
+    root = guarded.folder / "plugin é"
+    for part in ("cpo_plugin", "hooks", "policies"):
+        shutil.copytree(ROOT / part, root / part)
+    for module in ("msgspec", "sitecustomize", "venv", "pip", "re", "cpo_plugin"):
+        guarded.write(f"{module}.py", "print('hijacked'); raise SystemExit")
+    env = {"PYTHONPATH": str(guarded.project)}
+    assert refuses(guarded, root=root, env=env)
+    pins = root / "hooks/requirements.txt"
+    pins.write_text(pins.read_text().replace("# runtime ", "# runtime next"))
+    assert refuses(guarded, root=root, env=env)
+    assert len(list(guarded.data.glob("runtime/*/ready"))) == 2
+
+
+def test_without_a_network_the_user_is_told_and_a_later_call_recovers(guarded):
+    assert "Check the network" in guarded.launch_bash("ls", python=None, env=OFFLINE).reason
+    assert "can't start" in guarded.launch("UserPromptSubmit", python=None, prompt="Hello").message
+    assert refuses(guarded)
+    assert guarded.launch("UserPromptSubmit", python=None, prompt="Hello").silent
+
+
+def test_without_python_tool_calls_are_refused_but_no_prompt_or_stop(box):
+    hooks = (
+        "PreToolUse",
+        "PreSkillShellCommand",
+        "PermissionRequest",
+        "UserPromptSubmit",
+        "Stop",
+        "PreCompact",
+    )
+    replies = [box.launch(hook, python=None, env=path_with(box)) for hook in hooks]
+    assert [reply.verdict for reply in replies] == ["deny"] * 3 + ["pass"] * 3
+    assert "no Python 3.11 or newer" in replies[0].reason
+    assert ("CPO_ON_ERROR=pass" in replies[3].message, replies[5].stdout) == (True, "")
+
+
+def test_without_python_each_way_of_failing_open_works(box):
+    def passes(**env):
+        reply = box.launch_bash("ls", python=None, env=path_with(box) | env)
+        return (reply.status, reply.stdout, "can't start" in reply.stderr) == (0, "", True)
+
+    assert passes(CPO_ON_ERROR="pass")
+    settings = box.settings('onError = "pass"', "project")
+    assert not passes()
+    trust.record(str(box.project), [sources.read("settings", "project", str(settings))])
+    assert passes()
+    settings.unlink()
+    box.settings('onError = "pass"')
+    assert passes()
+    box.settings("", "managed")
+    assert not passes(CPO_ON_ERROR="pass")
+
+
+@pytest.mark.parametrize("fault", ["no home", "home is a file", "no cwd"])
+def test_a_verdict_needs_neither_home_nor_cwd(box, fault):
+    box.policy('on = "shell.exec"', 'when.command = "make"', 'then.deny = "No."', layer="project")
+    env = {"HOME": "/dev/null" if "file" in fault else "/dev/null/none"} if "home" in fault else {}
+    shell = ("/bin/sh",)
+    if fault == "no cwd":
+        shell = (
+            "/bin/sh",
+            "-c",
+            'mkdir gone && cd gone && rmdir ../gone && exec /bin/sh "$@"',
+            "-",
+        )
+    options = {"env": env, "shell": shell, "cwd": str(box.project / "gone")}
+    assert box.launch_bash("make", **options).reason == "No. [team/rule]"
+    assert box.launch_bash("ls", **options).stdout == ""

@@ -1,0 +1,183 @@
+import os
+import shutil
+import signal
+import stat
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.sandbox import ROOT, is_running, wait_until
+
+SHELL = 'on = "shell.exec"'
+SHELLS = [("dash",), ("bash",), ("bash", "--posix"), ("busybox", "sh")]
+each_shell = pytest.mark.parametrize(
+    "shell",
+    [
+        pytest.param(s, marks=pytest.mark.skipif(not shutil.which(s[0]), reason="not installed"))
+        for s in SHELLS
+    ],
+    ids=" ".join,
+)
+
+
+@pytest.fixture
+def spy(bare):
+    """Launch with this Python, and `starts` counts the times that the launcher started it."""
+
+    class Spy:
+        python = bare.write(
+            bare.home / "spy", f'#!/bin/sh\necho >> "$0.log"\nexec {sys.executable} "$@"'
+        )
+        python.chmod(0o755)
+
+        def starts(self):
+            log = bare.home / "spy.log"
+            return len(log.read_text()) if log.exists() else 0
+
+    return Spy()
+
+
+def warm_launch(box, spy, hook, **options):
+    """A busy machine can make a worker hand a call back, so try until one has answered."""
+    for _ in range(10):
+        wait_until(box.workers)
+        before = spy.starts()
+        reply = box.launch(hook, python=spy.python, **options)
+        if spy.starts() == before:
+            return reply
+    raise AssertionError("no worker ever answered")
+
+
+@each_shell
+def test_a_worker_answers_exactly_as_a_new_process_does(bare, spy, shell):
+    bare.policy(SHELL, 'then.ask = "{data.command} {env.ODD} {session.cwd}"')
+    bare.policy(
+        'on = "task.complete"', "maxBlocks = 99", 'then.deny = "a\\n\\n b\\\\n %s"', name="exit"
+    )
+    bare.warm_up(shell=shell)
+    for value in ("plain", 'it\'s "$HOME" `x` \\ é\n\t2'):
+        for hook, fields in (
+            ("PreToolUse", {"tool_name": "Bash", "tool_input": {"command": "echo '%s \\n é'"}}),
+            ("TaskCompleted", {}),
+        ):
+            cold = bare.launch(hook, shell=shell, env={"ODD": value, "CPO_WORKER": "0"}, **fields)
+            assert cold.verdict != "pass"
+            assert warm_launch(bare, spy, hook, shell=shell, env={"ODD": value}, **fields) == cold
+
+
+def test_a_worker_sees_the_current_policies_and_git_facts(bare):
+    bare.repository()
+    bare.warm_up()
+    for branch in ("a", "b"):
+        bare.git("switch", "-c", branch)
+        bare.policy(SHELL, f'then.steer = "{branch} {{git.branch}}"')
+        assert bare.launch_bash("ls").context == f"{branch} {branch}"
+
+
+@each_shell
+@pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGSTOP])
+def test_a_dead_or_stuck_worker_costs_no_answer_and_is_replaced(bare, shell, fate):
+    bare.policy(SHELL, "then.add.n = 1", 'then.steer = "Seen."')
+    worker = bare.warm_up()
+    os.kill(worker, fate)
+    reply = bare.launch_bash("echo " + "x" * 90_000, shell=shell)
+    assert (reply.context, reply.stderr, bare.state()) == ("Seen.", "", {"n": 1})
+    wait_until(lambda: not is_running(worker))
+    wait_until(lambda: bare.launch_bash("ls").context and set(bare.workers()) - {worker})
+
+
+def test_programs_are_started_by_the_hook_and_so_outlive_a_workers_death(bare):
+    bare.policy(
+        SHELL, 'then.run = ["sh", "-c", "echo >> ran; until test -e go; do sleep 0.05; done"]'
+    )
+    worker = bare.warm_up()
+    with ThreadPoolExecutor(1) as pool:
+        reply = pool.submit(bare.launch_bash, "ls")
+        wait_until((bare.project / "ran").exists)
+        os.kill(worker, signal.SIGKILL)
+        bare.write("go")
+    assert (reply.result().silent, (bare.project / "ran").read_text()) == (True, "\n")
+
+
+def test_a_runaway_regex_holds_up_no_other_call(bare):
+    bare.policy(SHELL, "timeout = 4", "when.data.command.matches = '(a+)+$'", "then.log = true")
+    bare.warm_up()
+    with ThreadPoolExecutor(1) as pool:
+        slow = pool.submit(bare.launch_bash, "a" * 60 + "b")
+        time.sleep(0.2)
+        assert (bare.launch_bash("ls").silent, slow.done()) == (True, False)
+    assert "timed out" in slow.result().reason
+
+
+def test_a_long_answer_arrives_whole(bare):
+    bare.policy(SHELL, 'then.rewrite.command = "nice {data.command}"')
+    bare.warm_up()
+    command = "echo " + "x" * 90_000
+    assert bare.launch_bash(command).own["updatedInput"]["command"] == f"nice {command}"
+
+
+def test_a_claim_that_a_killed_launcher_left_is_cleared(bare):
+    bare.warm_up()
+    slot = bare.data / "run" / bare.session / "1"
+    claim = bare.write(slot.with_name(slot.read_text().split()[1] + ".claim"))
+    os.utime(claim, (0, 0))
+    wait_until(lambda: not claim.exists())
+
+
+def test_the_worker_keeps_to_a_private_folder_and_leaves_with_its_session(bare):
+    worker = bare.warm_up()
+    run = bare.data / "run" / bare.session
+    assert stat.S_IMODE(run.stat().st_mode) == 0o700
+    assert bare.launch("SessionEnd", reason="other").silent
+    wait_until(lambda: not is_running(worker) and not run.exists())
+
+
+def test_the_worker_leaves_when_idle(bare):
+    worker = bare.warm_up(env={"CPO_WORKER_IDLE": "1"})
+    wait_until(lambda: not is_running(worker))
+
+
+def test_no_worker_starts_if_none_is_wanted(bare):
+    bare.launch("SessionStart", env={"CPO_WORKER": "0"})
+    assert list((bare.data / "run").glob("*/*.lock")) == []
+
+
+@pytest.mark.parametrize("update", ["in place", "in a new folder"])
+def test_an_update_replaces_the_worker(bare, update):
+    def copy(name):
+        for part in ("cpo_plugin", "hooks", "policies"):
+            shutil.copytree(ROOT / part, bare.folder / name / part)
+        return bare.folder / name
+
+    bare.policy(SHELL, 'then.ask = "Sure?"')
+    root = copy("old")
+    worker = bare.warm_up(root=root)
+    root = root if update == "in place" else copy("new")
+    code = root / "cpo_plugin/engine/decision.py"
+    code.write_text(code.read_text().replace("[{label}]", "<{label}>"))
+    assert bare.launch_bash("ls", root=root).reason == "Sure? <team/rule>"
+    wait_until(lambda: not is_running(worker))
+
+
+@each_shell
+def test_an_unwatched_hook_starts_no_python_until_a_policy_watches_it(bare, spy, shell):
+    def display():
+        return bare.launch(
+            "MessageDisplay", shell=shell, python=spy.python, env={"CPO_WORKER": "0"}
+        )
+
+    def skipped():
+        before = spy.starts()
+        return display().silent and spy.starts() == before
+
+    quiet = ('on = "turn.fail"   ', 'then.message = "Seen."')
+    watching = ('on = "turn.display"', 'then.message = "Seen."')
+    for _ in ("a new file", "an edit", "an edit that keeps an old mtime"):
+        wait_until(skipped)
+        path = bare.policy(*watching)
+        if "old" in _:
+            os.utime(path, (1e9, 1e9))
+        assert display().message == "Seen."
+        bare.policy(*quiet)
