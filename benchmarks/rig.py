@@ -29,6 +29,7 @@ class Rig:
         self.project = self.home / "project"
         self.data = folder / "data"
         self.session = str(uuid.uuid4())
+        self.call_number = 0
         self.hooks = json.loads((ROOT / "hooks/hooks.json").read_text())["hooks"]
         self.env = {k: v for k, v in os.environ.items() if _INSTALLER_VARIABLES.fullmatch(k)} | {
             "PATH": os.environ["PATH"],
@@ -64,7 +65,9 @@ class Rig:
 
     def payload(self, hook: str, fields: Json) -> bytes:
         common = {"session_id": self.session, "transcript_path": "", "cwd": str(self.project)}
-        text = json.dumps(common | {"hook_event_name": hook, "tool_use_id": "t"} | fields)
+        text = json.dumps(
+            common | {"hook_event_name": hook, "tool_use_id": f"t{self.call_number}"} | fields
+        )
         return (
             text.replace("{project}", str(self.project)).replace("{home}", str(self.home)).encode()
         )
@@ -80,6 +83,7 @@ class Rig:
         return ["/bin/sh", "-c", self.hooks[hook][0]["hooks"][0]["command"]]
 
     def fire(self, hook: str, fields: Json | None = None, env: Json | None = None) -> "Timed":
+        self.call_number += hook == "PreToolUse"
         session = {"CLAUDE_CODE_SESSION_ID": (fields or {}).get("session_id", self.session)}
         return self.run(self.argv(hook), self.payload(hook, fields or {}), session | (env or {}))
 

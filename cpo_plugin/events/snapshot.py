@@ -13,6 +13,7 @@ from cpo_plugin.events.contents import Contents, Text
 from cpo_plugin.events.lifecycle import ToolUse
 from cpo_plugin.shell.inside import files_inside
 from cpo_plugin.shell.model import Access, Operation, Script
+from cpo_plugin.shell.table import lookers
 from cpo_plugin.system import files, places
 from cpo_plugin.system.git import Repo
 
@@ -47,9 +48,11 @@ def location(call: Call, use: ToolUse) -> str:
 
 
 def take(call: Call, script: Script, wanted: Wanted, to: str) -> None:
+    if _only_looks(script):
+        return
     folders = {call.session.project, call.session.cwd, *(c.cwd for c in script.commands)}
     repos = {repo.root: repo for repo in map(call.repos.of, folders) if repo}
-    snapshot = Snapshot({os.fsencode(root): _head(repo) for root, repo in repos.items()})
+    snapshot = Snapshot({os.fsencode(root): repo.head for root, repo in repos.items()})
     dirty = (os.path.join(root, c.path) for root, repo in repos.items() for c in repo.changes)
     room = MAX_KEPT_BYTES
     for path in dict.fromkeys((*_targets(script), *dirty)):
@@ -60,6 +63,21 @@ def take(call: Call, script: Script, wanted: Wanted, to: str) -> None:
                 room -= len(noted.content or b"")
     files.make_private_folder(os.path.dirname(to))
     files.write_atomically(to, msgspec.msgpack.encode(snapshot))
+
+
+def _only_looks(script: Script) -> bool:
+    """About half of an agent's commands do, and need not wait for git."""
+    if not script.complete or any(isinstance(e, Access) and e.operation for e in script.effects):
+        return False
+    return all(
+        (
+            c.program in lookers.PROGRAMS
+            or (c.program == "git" and lookers.GIT_SUBCOMMANDS.intersection(c.words[:1]))
+        )
+        and "/" not in c.invoked
+        and lookers.EXCEPT_WITH.isdisjoint(c.flags)
+        for c in script.commands
+    )
 
 
 def derive_changes(call: Call, script: Script, use: ToolUse, wanted: Wanted) -> None:
@@ -116,7 +134,7 @@ def _once_clean(repo: Repo, head: str | None, moved_by_git: bool) -> dict[str, b
     found = {
         change.path: change.index not in "?A" and change.worktree != "A" for change in repo.changes
     }
-    now = _head(repo)
+    now = repo.head
     if now and now != head and not moved_by_git:
         span = (head, now) if head else ("--root", "--no-commit-id", now)
         listing = repo.ask("diff-tree", "-r", "-z", "--name-status", "--no-renames", *span) or ""
@@ -140,10 +158,6 @@ def _targets(script: Script) -> Iterator[str]:
                 yield access.path
             elif access.recursive:
                 yield from files_inside(access)
-
-
-def _head(repo: Repo) -> str | None:
-    return (repo.ask("rev-parse", "-q", "--verify", "HEAD") or "").strip() or None
 
 
 def _blob(repo: Repo, head: str | None, name: str) -> Before:

@@ -73,6 +73,14 @@ class Repo:
         return head.removeprefix("ref: refs/heads/") if "refs/heads/" in head else None
 
     @cached_property
+    def head(self) -> str | None:
+        """The current commit. A branch in use mostly has its own file, which spares a process."""
+        loose = read_text(f"{self.common_dir}/refs/heads/{self.branch}") if self.branch else None
+        if loose and loose.strip().isalnum():
+            return loose.strip()
+        return (self.ask("rev-parse", "-q", "--verify", "HEAD") or "").strip() or None
+
+    @cached_property
     def changes(self) -> list[Change]:
         """Every staged, modified or untracked file. Ignored files are left out."""
         flags = ("--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules=dirty")

@@ -89,12 +89,28 @@ def test_nothing_is_noted_unless_a_policy_could_match(box):
     assert not (box.store / "snapshots").exists()
 
 
+@pytest.mark.parametrize(
+    ("command", "noted"),
+    [
+        ("git log | head; ls", False),
+        ("sort -o a.txt a.txt", True),
+        ("./ls", True),
+        ("git diff --output=x", True),
+        ("ls | xargs make", True),
+        ("find . -exec make ;", True),
+    ],
+)
+def test_nothing_is_noted_for_commands_that_only_look(repo, command, noted):
+    repo.bash(command.replace(" ;", " \\;"))
+    assert (repo.store / "snapshots").exists() == noted
+
+
 def test_the_launcher_removes_a_snapshot_once_it_has_served(repo):
     for hook in ("PreToolUse", "PostToolUse"):
         repo.launch(
             hook,
             tool_name="Bash",
-            tool_input={"command": "ls"},
+            tool_input={"command": "make"},
             tool_use_id="t",
             env={"CPO_WORKER": "0"},
         )
