@@ -154,6 +154,9 @@ def _apply(values: dict[str, Any], write: Write) -> None:
         values.pop(write.key, None)
     elif write.operation == "set":
         values[write.key] = new
+    elif write.operation == "remove":
+        gone = new if isinstance(new, list) else [new]
+        values[write.key] = [x for x in (old if isinstance(old, list) else []) if x not in gone]
     elif isinstance(new, int | float):
         values[write.key] = (old if isinstance(old, int | float) else 0) + new
     elif new is not None:

@@ -89,7 +89,18 @@ class Step:
                 "exists": os.path.exists(path),
                 "text": files.read_text(path) if wants_text else None,
             }
-        texts = [render(leaf) for leaf in leaves(self.get(spec["from"])) if leaf is not None]
+        if "first" in spec or "which" in spec:
+            from cpo_plugin.engine import looking
+
+            if "first" in spec:
+                return looking.first(spec["first"], self.subject, self._root, self.get)
+            return looking.which(fill_argv(spec["which"], self.get), self.subject, self._root)
+        source = self.get(spec["from"])
+        texts = [render(leaf) for leaf in leaves(source) if leaf is not None]
+        if "keep" in spec or "drop" in spec:
+            fits = OPERATORS["matches"].check(spec.get("keep", spec.get("drop")))
+            items = source.splitlines() if isinstance(source, str) else texts
+            return [item for item in items if fits(item, self.subject.call) == ("keep" in spec)]
         if "count" in spec:
             return sum(1 for text in texts for _ in re.finditer(spec["count"], text))
         match = next(filter(None, (re.search(spec["capture"], text) for text in texts)), None)

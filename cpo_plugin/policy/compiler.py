@@ -177,12 +177,16 @@ class PolicyCompiler:
                 let = self.document.read(
                     (*key, name), convert(table, dict[str, Any], f"let.{name}"), Let
                 )
-                forms = ({"run"}, {"file"}, {"from", "capture"}, {"from", "count"})
+                forms = [{"run"}, {"file"}, {"first"}, {"which"}]
+                forms += [{"from", how} for how in ("capture", "count", "keep", "drop")]
                 extras = {"stdin", "cwd", "timeout"} if "run" in table else set()
                 if set(table) - extras not in forms or table.get("run") == []:
                     raise Invalid(
-                        f"let.{name} needs run = [argv], or file, or from with capture or count."
+                        f"let.{name} needs run = [argv], or file, or from with capture or count,"
+                        " keep or drop; or first, or which."
                     )
+                if let and any(c.matches and not c.file for c in let.first or ()):
+                    raise Invalid(f'in let.{name}, "matches" needs a "file" to look in.')
                 lets[name] = let or Let()
         return lets
 
@@ -190,7 +194,10 @@ class PolicyCompiler:
         needs: dict[str, set[str]] = {}
         for name, let in lets.items():
             with self.document.at((*key, name)):
-                texts = [t for t in leaves([let.run, let.stdin, let.cwd, let.file]) if t]
+                choices = let.first or []
+                written = [let.run, let.stdin, let.cwd, let.file, let.which]
+                written += [choice.value for choice in choices]
+                texts = [t for t in leaves(written) if isinstance(t, str)]
                 paths = [path for text in texts for path in placeholders(text)] + listed(let.source)
                 needs[name] = {path.split(".")[1] for path in paths if path.startswith("let.")}
                 if name in _reachable(needs, name):
@@ -198,7 +205,8 @@ class PolicyCompiler:
                     raise Invalid(f"let.{name} depends on itself. Break the circle.")
                 for path in paths:
                     vocabulary.mention(path)
-                for pattern in listed(let.capture) + listed(let.count):
+                regexes = [let.capture, let.count, let.keep, let.drop]
+                for pattern in filter(None, leaves(regexes + [c.matches for c in choices])):
                     check_regex(self.document, (*key, name), pattern)
 
     def _check_template(self, key: Key, text: str, vocabulary: Vocabulary) -> None:
@@ -277,6 +285,8 @@ def _objection(event: str, entry: PolicyEntry, then: dict[str, Any]) -> tuple[Ke
                 if name == "steer"
                 else None
             )
+            if kind.gate == "text":
+                instead = {"deny": "replace", "rewrite": "replace", "steer": "append"}.get(name)
             hint = f'Did you mean "{instead}"? ' if instead in kind.carries else ""
             return (
                 "then",

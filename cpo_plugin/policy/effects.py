@@ -8,7 +8,7 @@ from typing import Any, Literal, Protocol
 from msgspec import Struct
 
 from cpo_plugin.policy.operators import leaves, listed
-from cpo_plugin.policy.templates import fill, fill_value, render
+from cpo_plugin.policy.templates import fill, fill_argv, fill_value, render
 from cpo_plugin.system.errors import CpoError
 from cpo_plugin.system.process import Ran
 from cpo_plugin.system.text import MASK, token_pattern
@@ -62,23 +62,28 @@ def effect(name: str, takes: Any, **traits: Any) -> Callable[[Apply], Apply]:
     return declare
 
 
-class Run(Struct, forbid_unknown_fields=True):
+class Run(Struct, rename="camel", forbid_unknown_fields=True):
     run: list[str]
     stdin: str | None = None
     cwd: str | None = None
     timeout: float | None = None
     wait: bool = True
+    on_failure: Literal["steer", "message"] | None = None
 
 
 @effect("run", list[str] | Run, needs_trust=True)
 def run(firing: Firing, spec: Any) -> None:
     """Start a program: an argv, or a table of `run`, `stdin`, `cwd`, `timeout` and `wait`. A status
-    other than 0 is a failure of the policy. With `wait = false` it is left to itself."""
+    other than 0 is a failure of the policy, unless `onFailure` is `steer` or `message`, which only
+    tell Claude or the user. With `wait = false` it is left to itself."""
     table = spec if isinstance(spec, dict) else {"run": spec}
     ran = firing.start(table)
-    line = firing.text(" ".join(table["run"]))
+    line = " ".join(fill_argv(table["run"], firing.get))
     if ran and not ran.ok:
-        raise CpoError(f"`{line}` exited with status {ran.code}\n{ran.output}".strip())
+        failure = f"`{line}` exited with status {ran.code}\n{ran.output}".strip()
+        if "onFailure" not in table:
+            raise CpoError(failure)
+        firing.emit(table["onFailure"], failure)
     firing.emit("run", line)
 
 
@@ -94,6 +99,13 @@ def add_to_state(firing: Firing, amounts: Any) -> None:
     """Add a number to a counter in the state, or a text to a list that holds each text once."""
     for key, amount in amounts.items():
         firing.write("add", key, fill_value(amount, firing.get))
+
+
+@effect("remove", dict[str, str])
+def remove_from_state(firing: Firing, texts: Any) -> None:
+    """Take a text out of a list in the state."""
+    for key, text in texts.items():
+        firing.write("remove", key, fill_value(text, firing.get))
 
 
 @effect("unset", str | list[str] | dict[str, bool])
@@ -225,3 +237,38 @@ def rewrite(firing: Firing, fields: Any) -> None:
 
     changes = {k: value for k, new in fields.items() if (value := new_value(k, new)) is not None}
     firing.emit("rewrite", render(changes), changes)
+
+
+def _in_full(firing: Firing, template: str, escape: Callable[[str], str] = str) -> str:
+    """Unlike a reason, a part of the prompt has no limit on its length."""
+    return fill(template, lambda path: escape(render(firing.get(path))))
+
+
+@effect("append", str, needs_hook=True, needs_trust=True)
+def append(firing: Firing, text: Any) -> None:
+    """Add a paragraph to the system prompt, a tool's description or a skill's text."""
+    firing.emit("append", _in_full(firing, text))
+
+
+class Substitution(Struct, forbid_unknown_fields=True, rename={"text": "with"}):
+    matches: str
+    text: str
+
+
+@effect(
+    "replace",
+    str | Substitution,
+    needs_hook=True,
+    needs_trust=True,
+    templates=lambda new: [new["with"] if isinstance(new, dict) else new],
+    regexes=lambda new: [new["matches"]] if isinstance(new, dict) else [],
+)
+def replace(firing: Firing, new: Any) -> None:
+    """Put a text in the place of the system prompt, a section of it, a tool's description or a
+    skill's text; `""` drops it. `{ matches = 'regex', with = 'text' }` changes only the matches,
+    and `\\1` is a group."""
+    if isinstance(new, str):
+        return firing.emit("replace", _in_full(firing, new))
+    text = _in_full(firing, new["with"], lambda value: value.replace("\\", r"\\"))
+    re.sub(new["matches"], text, "")  # a bad group fails here, where the policy can be named
+    return firing.emit("replace", text, new["matches"])

@@ -109,6 +109,8 @@ def _let_shape(let: Let) -> Shape:
         return record_shape(Ran)
     if let.file is not None:
         return Shape("record", fields={"exists": Shape("boolean"), "text": TEXT})
+    if (let.which, let.keep, let.drop) != (None, None, None):
+        return Shape("text", many=True)
     if let.count is not None:
         return Shape("number")
     return TEXT if let.capture is not None else ANY
@@ -126,6 +128,7 @@ class Vocabulary:
             "command": declared_shape("command"),
             "path": declared_shape("path"),
             "git": declared_shape("git"),
+            "rules": declared_shape("rules"),
             "state": Shape("table", item=ANY),
             "options": Shape("record", fields={k: _option_shape(v) for k, v in options.items()}),
             "env": Shape("table", item=TEXT),
@@ -133,7 +136,7 @@ class Vocabulary:
         }
 
     def mention(self, path: str) -> Shape:
-        if path in ("git", "env", "let"):
+        if path in ("git", "rules", "env", "let"):
             raise Invalid(f'"{path}" is not a value by itself. Name a part, as in {path}.NAME.')
         shape = self.shape(path)
         self.mentioned[path] = None

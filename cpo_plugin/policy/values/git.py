@@ -154,7 +154,7 @@ def _tip(subject: Subject, repo: Repo) -> str:
     return f"refs/heads/{name}" if exists else "HEAD"
 
 
-def _base(subject: Subject, repo: Repo) -> str | None:
+def base_ref(subject: Subject, repo: Repo) -> str | None:
     name = subject.get("git.defaultBranch")
     refs = (f"refs/remotes/origin/{name}", f"refs/heads/{name}") if name else ()
     return next((ref for ref in refs if repo.ask("rev-parse", "-q", "--verify", ref)), None)
@@ -166,7 +166,10 @@ def changed_since_base(subject: Subject) -> list[str]:
     repo = subject.repo
     if repo is None:
         return []
-    base, coming = _base(subject, repo), [change.path for change in ledger(subject, repo).committed]
+    base, coming = (
+        base_ref(subject, repo),
+        [change.path for change in ledger(subject, repo).committed],
+    )
     span = f"{base}...{_tip(subject, repo)}"
     done = lines(repo, "diff", *_PLAIN_DIFF, "--name-only", "-z", span, "--") if base else []
     return list(dict.fromkeys(done + coming))
@@ -176,7 +179,7 @@ def changed_since_base(subject: Subject) -> list[str]:
 def commits_since_base(subject: Subject) -> list[str]:
     """This branch's commits that the default branch lacks, each as its short hash and subject."""
     repo = subject.repo
-    base = _base(subject, repo) if repo else None
+    base = base_ref(subject, repo) if repo else None
     if repo is None or base is None:
         return []
     return lines(repo, "rev-list", "--oneline", f"{base}..{_tip(subject, repo)}", "--")

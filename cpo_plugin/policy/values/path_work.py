@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from cpo_plugin.policy.values.git import ledger
+from cpo_plugin.policy.values.git import base_ref, ledger
 from cpo_plugin.policy.values.registry import ASKS_GIT, Subject, value
 from cpo_plugin.system.files import within
 
@@ -22,6 +22,14 @@ def tracked(subject: Subject) -> bool:
     """Whether git tracks it, or anything in it."""
     repo = subject.repo
     return bool(repo and repo.ask("ls-files", "-z", "--", f":(literal){subject.place}"))
+
+
+@value("path.onDefaultBranch", ASKS_GIT)
+def on_default_branch(subject: Subject) -> bool:
+    """Whether the default branch has it: the remote's, if there is one."""
+    repo = subject.repo
+    base = base_ref(subject, repo) if repo else None
+    return bool(repo and base and repo.ask("ls-tree", base, "--", f":(literal){subject.place}"))
 
 
 @value("path.ignored", ASKS_GIT)

@@ -1,0 +1,69 @@
+"""The `let`s that look around the project: `first` and `which`."""
+
+import glob
+import os
+import re
+import shutil
+from collections.abc import Callable
+from typing import Any
+
+from cpo_plugin.policy.operators import OPERATORS, listed
+from cpo_plugin.policy.templates import fill_value
+from cpo_plugin.policy.values import Subject
+from cpo_plugin.system import files
+
+_PROJECT_BINS = (".venv/bin", "venv/bin", "node_modules/.bin", "vendor/bin")
+
+
+def first(
+    choices: list[dict[str, Any]], subject: Subject, root: str, get: Callable[[str], Any]
+) -> Any:
+    """Of choices that name files, the one whose file is nearest wins, as in a monorepo."""
+    folders = _folders(subject, root)
+    found: list[tuple[int, Any]] = []
+    for choice in choices:
+        if "glob" in choice and not OPERATORS["glob"].check(choice["glob"])(
+            subject.event.path, subject.call
+        ):
+            continue
+        distances = (n for n, folder in enumerate(folders) if _has_file(folder, choice, root))
+        distance = next(distances, None) if "file" in choice else len(folders)
+        if distance is None or (value := fill_value(choice["value"], get)) in (None, "", []):
+            continue
+        found.append((distance, value))
+        if distance in (0, len(folders)):
+            break
+    return min(found, key=lambda pair: pair[0])[1] if found else None
+
+
+def which(argv: tuple[str, ...], subject: Subject, root: str) -> list[str]:
+    name = os.path.expanduser(argv[0]) if argv else ""
+    if "/" in name:
+        program = shutil.which(os.path.join(root, name))
+    else:
+        own = [os.path.join(f, bin) for f in _folders(subject, root) for bin in _PROJECT_BINS]
+        program = name and (shutil.which(name, path=os.pathsep.join(own)) or shutil.which(name))
+    return [program, *argv[1:]] if program else []
+
+
+def _folders(subject: Subject, root: str) -> list[str]:
+    """From the event's path or the command's folder up to the project's root."""
+    folder = subject.place if subject.event.path or subject.command else root
+    folders = []
+    while folder != root and files.within(folder, root):
+        folders.append(folder)
+        folder = os.path.dirname(folder)
+    return [*folders, root]
+
+
+def _has_file(folder: str, choice: dict[str, Any], root: str) -> bool:
+    names = (n for pattern in listed(choice["file"]) for n in glob.iglob(pattern, root_dir=folder))
+    paths = (os.path.realpath(os.path.join(folder, name)) for name in names)
+    return any(
+        files.within(path, root)
+        and (
+            "matches" not in choice
+            or (os.path.isfile(path) and re.search(choice["matches"], files.read_text(path) or ""))
+        )
+        for path in paths
+    )
