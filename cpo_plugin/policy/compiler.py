@@ -34,7 +34,7 @@ class PolicyCompiler:
         filled = {}
         for name, value in table.items():
             with self.document.at((*key, name)):
-                filled[name] = value if name in ("when", "examples") else self._with_options(value)
+                filled[name] = value if name in ("when", "examples") else self.with_options(value)
         entry = self.document.read(key, table | filled, PolicyEntry)
         if entry is None:
             return None
@@ -104,7 +104,7 @@ class PolicyCompiler:
                         f'"{name}" is empty, so the policy can never fire. Fill it or remove it.'
                     )
 
-    def _with_options(self, value: Any) -> Any:
+    def with_options(self, value: Any) -> Any:
         path = reference(value)
         if path and path.startswith("options."):
             name = path.removeprefix("options.")
@@ -112,9 +112,9 @@ class PolicyCompiler:
                 raise unknown("value", path, (f"options.{option}" for option in self.options))
             return self.options[name]
         if isinstance(value, dict):
-            return {name: self._with_options(item) for name, item in value.items()}
+            return {name: self.with_options(item) for name, item in value.items()}
         if isinstance(value, list):
-            filled = ((item, self._with_options(item)) for item in value)
+            filled = ((item, self.with_options(item)) for item in value)
             return [
                 part for item, new in filled for part in (listed(new) if reference(item) else [new])
             ]

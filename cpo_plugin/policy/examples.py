@@ -6,6 +6,7 @@ import msgspec
 
 from cpo_plugin.events import KINDS
 from cpo_plugin.policy.bundle import BundleDocument
+from cpo_plugin.policy.compiler import PolicyCompiler
 from cpo_plugin.policy.document import Invalid, Key, convert, unknown
 from cpo_plugin.policy.effects import EFFECTS
 from cpo_plugin.policy.model import Policy
@@ -63,8 +64,9 @@ def _read(document: BundleDocument, key: Key, table: dict[str, Any], policy: Pol
     # In a sequence the whole bundle runs, so any of its policies' `let`s can be assumed.
     tables = (entry.get("let") for entry in document.header.policy)
     written = {name: let for lets in tables if isinstance(lets, dict) for name, let in lets.items()}
+    compiler = PolicyCompiler(document, document.name, document.header.options, "")
     lets = (
-        {name: msgspec.convert(let, Let) for name, let in (written | policy.lets).items()}
+        msgspec.convert(compiler.with_options(written) | policy.lets, dict[str, Let])
         if document.valid
         else {}
     )
