@@ -3,8 +3,13 @@
 import os
 
 from cpo_plugin.engine.decision import Finding
+from cpo_plugin.engine.evaluate import Evaluation, History
+from cpo_plugin.engine.means import Means
+from cpo_plugin.events import KINDS
 from cpo_plugin.events.call import Call
-from cpo_plugin.policy.model import Condition, Policy, Test
+from cpo_plugin.events.derive import derive
+from cpo_plugin.events.lifecycle import ToolCall, ToolPermission
+from cpo_plugin.policy.model import Condition, Policy, Rulebook, Test
 from cpo_plugin.policy.operators import listed
 from cpo_plugin.shell.model import Command, Redirect, Script
 
@@ -31,6 +36,22 @@ def covered(call: Call, findings: list[Finding]) -> bool:
         if not writes or not granted.issuperset(writes):
             return False
     return all(any(_covers(g, command, script) for g in of_commands) for command in script.commands)
+
+
+def was_questioned(call: Call, rules: Rulebook, means: Means) -> bool:
+    """No `allow` may answer a permission prompt that a policy asked for."""
+    if not isinstance(call.data, ToolPermission):
+        return False
+    use = ToolCall(tool_name=call.data.tool_name, tool_input=call.data.tool_input)
+    earlier = Call(KINDS["tool.call"], call.session, use)
+    earlier.programs = call.programs
+    derive(earlier)
+    dry = Evaluation(
+        earlier, rules, Means(state=means.state.reader(), clock=means.clock), History()
+    )
+    dry.run()
+    unsure = any("ask" in t.policy.then for t in dry.traces if t.outcome in ("undecided", "spent"))
+    return unsure or any(finding.effect in ("ask", "deny") for finding in dry.findings)
 
 
 def _covers_any_text(policy: Policy) -> bool:

@@ -3,18 +3,13 @@
 import os
 
 from cpo_plugin.engine.decision import Finding
-from cpo_plugin.engine.means import asked_to_fail_open
+from cpo_plugin.engine.failing import fails_open
 from cpo_plugin.events.call import Call
 from cpo_plugin.policy.model import Rulebook
 from cpo_plugin.shell.model import Access
 
 MAX_FAULTS_SHOWN = 5
 _FILE_TOOLS = frozenset({"cat", "cd", "echo", "grep", "head", "nl", "printf", "sed", "tail", "tee"})
-
-
-def fails_open(rules: Rulebook) -> bool:
-    """For a failure that is no one policy's."""
-    return rules.fail_open or (asked_to_fail_open() and not rules.locked)
 
 
 def findings_for(call: Call, rules: Rulebook) -> list[Finding]:

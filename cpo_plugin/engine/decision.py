@@ -50,8 +50,27 @@ class Decision(Struct, omit_defaults=True):
     updated_output: Any = None
     notification: str = ""
     watch_paths: list[str] = []
+    # For an event with a text: the parts that `replace` changed, by place, and what to add.
+    replaced: dict[int, str] = {}
+    appended: str = ""
+    # Whether anything failed, let pass or not.
+    failed: bool = False
     # Failures that were let pass.
     errors: list[str] = []
+
+
+class Judgement(Struct):
+    decision: Decision
+    findings: list[Finding] = []
+    # What observed policies would have done.
+    observed: list[Finding] = []
+    # Only a dry run keeps these.
+    traces: list[Trace] = []
+    # Of a refused call that the user may let through.
+    fingerprint: str = ""
+
+    def has(self, effect: str) -> bool:
+        return any(finding.effect == effect for finding in self.findings)
 
 
 def carried(finding: Finding, kind: Kind) -> Finding | None:
@@ -74,9 +93,14 @@ def decide(findings: list[Finding], allowed: bool) -> Decision:
     decision = Decision(
         context=_join(findings, "steer", labelled=False),
         message=_join(findings, "message", labelled=False),
-        notification=_join(findings, "notify", labelled=False),
+        # Those that reached the desktop need not ring the terminal too.
+        notification=_join([f for f in findings if not f.detail], "notify", labelled=False),
         errors=[printable(f"{f.text} [{f.label}]") for f in findings if f.effect == "error"],
     )
+    decision.failed = any(finding.failure for finding in findings)
+    if "append" in present:
+        texts = (finding.text.strip() for finding in findings if finding.effect == "append")
+        decision.appended = printable("\n\n".join(filter(None, texts)))
     if "deny" in present:
         decision.verdict = "deny"
     elif "ask" in present:

@@ -8,7 +8,8 @@ from typing import Any
 
 from cpo_plugin.engine import notify
 from cpo_plugin.engine.decision import Finding, Outcome, Trace
-from cpo_plugin.engine.means import Means, asked_to_fail_open
+from cpo_plugin.engine.failing import fails_open
+from cpo_plugin.engine.means import Means
 from cpo_plugin.engine.plan import admits_agent, admits_place, commands_of, plan, targets
 from cpo_plugin.engine.state import SESSION, TURN
 from cpo_plugin.engine.step import NeedsProgram, Step
@@ -123,7 +124,8 @@ class Evaluation:
     def _subject(self, event: Event, command: Command | None) -> Subject:
         key = event.seq, id(command)
         if key not in self._subjects:
-            self._subjects[key] = Subject(self.call, event, command, self.means.given)
+            given, policies = self.means.given, self.rules.policies
+            self._subjects[key] = Subject(self.call, event, command, given, policies)
         return self._subjects[key]
 
     def _mark(self, policy: Policy) -> tuple[str, str]:
@@ -196,7 +198,7 @@ class Evaluation:
             else describe(error)
         )
         self._trace(policy, event, "failed", cause)
-        passes = policy.fail_open or (asked_to_fail_open() and not policy.locked)
+        passes = fails_open(policy)
         text = f"The policy {policy.id} in {policy.file} failed: {cause}"
         self.findings.append(
             Finding("error" if passes else "deny", text, policy, event, failure=True)

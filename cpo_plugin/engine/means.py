@@ -1,6 +1,5 @@
 """What one judgement may touch."""
 
-import os
 from collections.abc import Callable
 from typing import Any
 
@@ -32,7 +31,3 @@ class Means(Struct, kw_only=True):
         """A worker starts no policy's program, so its death can never make one run twice."""
         if self.in_worker:
             raise HandOver
-
-
-def asked_to_fail_open() -> bool:
-    return os.environ.get("CPO_ON_ERROR") == "pass"

@@ -1,6 +1,7 @@
 """Letting one refused call through, once, by a code that the user is shown and Claude is not."""
 
 import base64
+import contextlib
 import hmac
 import os
 import re
@@ -8,34 +9,45 @@ import re
 import msgspec
 
 from cpo_plugin.engine import audit
-from cpo_plugin.engine.decision import Finding
+from cpo_plugin.engine.decision import Finding, Judgement
 from cpo_plugin.engine.state import SESSION, State
 from cpo_plugin.events.call import Call
+from cpo_plugin.policy.model import Rulebook
 from cpo_plugin.system import files, places
+from cpo_plugin.system.errors import CpoError
 from cpo_plugin.system.text import shorten
 
 _REQUEST = r"(?im)^\W*cpo allow ([a-z0-9]{4,12})\b"
 
 
-def fingerprint(call: Call) -> str:
+def honour_or_offer(judgement: Judgement, call: Call, rules: Rulebook, state: State) -> None:
+    """Spend the user's pass for this refused call, or show them how to give one."""
+    refusals = [finding for finding in judgement.findings if finding.effect == "deny"]
+    if rules.faults or any((finding.policy or rules).locked for finding in refusals):
+        return
+    with contextlib.suppress(OSError, CpoError):  # with no key to sign with, the refusal stands
+        mark = judgement.fingerprint = _fingerprint(call)
+        if state.get(SESSION, f"pass {mark}"):
+            state.write(SESSION, "unset", f"pass {mark}")
+            state.write(SESSION, "add", f"used {mark}", 1)
+            for finding in refusals:
+                finding.effect = "override"
+        else:
+            offer = f"To let it through once, reply: cpo allow {_code_for(mark, state)}"
+            judgement.findings.append(Finding("message", f"CPO refused a call. {offer}"))
+
+
+def _fingerprint(call: Call) -> str:
     """Claude words a shell call's description anew each time, so only its text counts."""
     what = call.shell_text or getattr(call.data, "tool_input", None)
     whole = (getattr(call.data, "tool_name", ""), what, call.session.cwd)
     return _sign(msgspec.json.encode(whole, order="sorted")).hex()[:20]
 
 
-def code_for(mark: str, state: State) -> str:
+def _code_for(mark: str, state: State) -> str:
     """It changes each time it is used, so a spent code is worth nothing."""
     uses = state.get(SESSION, f"used {mark}") or 0
     return base64.b32encode(_sign(f"{mark} {uses}".encode())).decode()[:6]
-
-
-def spend(mark: str, state: State) -> bool:
-    if not state.get(SESSION, f"pass {mark}"):
-        return False
-    state.write(SESSION, "unset", f"pass {mark}")
-    state.write(SESSION, "add", f"used {mark}", 1)
-    return True
 
 
 def redeem(prompt: str, call: Call, state: State) -> list[Finding]:
@@ -45,7 +57,7 @@ def redeem(prompt: str, call: Call, state: State) -> list[Finding]:
     refused = {
         r.fingerprint: r for r in audit.read(2) if r.session == call.session.id and r.fingerprint
     }
-    by_code = {code_for(mark, state): record for mark, record in refused.items()}
+    by_code = {_code_for(mark, state): record for mark, record in refused.items()}
     findings = []
     for code in dict.fromkeys(codes):
         if record := by_code.get(code):

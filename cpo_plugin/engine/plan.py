@@ -19,7 +19,7 @@ from cpo_plugin.system.files import within
 
 def plan(call: Call, rules: Rulebook, clock: Clock, everything: bool) -> list[tuple[Policy, Event]]:
     """Unless `everything` is wanted, policies that plainly can't match are left out."""
-    screens: dict[str, Screen] = rules.__dict__.setdefault("screens", {})
+    screens = rules.derived(_no_screens_yet)
     pairs: list[tuple[int, int]] = []
     for event in call.events:
         if everything:
@@ -32,6 +32,10 @@ def plan(call: Call, rules: Rulebook, clock: Clock, everything: bool) -> list[tu
             )
         pairs += [(rank, event.seq) for rank in ranks]
     return [(rules.policies[rank], call.events[seq]) for rank, seq in sorted(pairs)]
+
+
+def _no_screens_yet(_: Rulebook) -> dict[str, Screen]:
+    return {}
 
 
 def _listening(rules: Rulebook, name: str) -> Iterator[tuple[int, Policy]]:

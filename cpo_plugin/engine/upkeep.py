@@ -52,5 +52,5 @@ def prune(session_id: str) -> None:
     with contextlib.suppress(OSError):
         os.utime(stored_state.location(session_id))
     files.remove_older(places.store("state"), stored_state.KEPT_SECONDS)
-    files.remove_older(places.store("snapshots"), _DAY)
+    files.remove_older(places.data("snapshots"), _DAY)
     files.remove_older(places.data("cache"), 30 * _DAY)

@@ -1,4 +1,4 @@
-"""What the policies in force need to hear of: hooks, a shell's writes, files on disk."""
+"""What the policies in force need to hear of: hooks, and files on disk."""
 
 import itertools
 import os
@@ -19,28 +19,18 @@ _ALWAYS = ("session.start", "turn.prompt", "session.end")
 
 def watched_events(rules: Rulebook) -> set[str]:
     """The lifecycle events whose hooks have work to do."""
-    if "watched" not in rules.__dict__:
-        names = {*_ALWAYS, *(BEFORE if rules.faults or rules.warnings or rules.untrusted else ())}
-        for policy in rules.policies:
-            for event in policy.events:
-                names.update(
-                    set(KINDS[event].sources or [event])
-                    - set(AFTER if event == "file.write" else ())
-                )
-            if policy.sees_applied:
-                names.update(BEFORE, AFTER)
-        rules.__dict__["watched"] = names
-    watched: set[str] = rules.__dict__["watched"]
-    return watched
+    return rules.derived(_watched_events)
 
 
-def write_watchers(rules: Rulebook) -> list[Policy]:
-    if "write_watchers" not in rules.__dict__:
-        rules.__dict__["write_watchers"] = [
-            policy for policy in rules.policies if policy.sees_applied
-        ]
-    watchers: list[Policy] = rules.__dict__["write_watchers"]
-    return watchers
+def _watched_events(rules: Rulebook) -> set[str]:
+    names = {*_ALWAYS, *(BEFORE if rules.faults or rules.warnings or rules.untrusted else ())}
+    for policy in rules.policies:
+        for event in policy.events:
+            sources = BEFORE if event == "file.write" else KINDS[event].sources
+            names.update(sources or [event])
+        if policy.sees_applied:
+            names.update(BEFORE, AFTER)
+    return names
 
 
 def watch_paths(call: Call, rules: Rulebook) -> list[str]:

@@ -52,6 +52,12 @@ class Call:
         call.repos, call.programs = self.repos, self.programs
         return call
 
+    @property
+    def tool_use(self) -> ToolUse:
+        if not isinstance(self.data, ToolUse):
+            raise TypeError(f"{self.kind.name} is not about a tool")
+        return self.data
+
     @cached_property
     def shell_text(self) -> str | None:
         if isinstance(self.data, ToolUse) and self.data.tool_name in SHELL_TOOLS:
@@ -61,7 +67,7 @@ class Call:
 
     @cached_property
     def script(self) -> Script | None:
-        if self.shell_text is None or not isinstance(self.data, ToolUse):
+        if self.shell_text is None:
             return None
         from cpo_plugin.shell.analyze import analyze
         from cpo_plugin.shell.programs import Program
@@ -71,7 +77,7 @@ class Call:
             cwd=self.session.cwd,
             env=os.environ,
             repos=self.repos,
-            dialect=SHELL_TOOLS[self.data.tool_name],
+            dialect=SHELL_TOOLS[self.tool_use.tool_name],
             programs={name: msgspec.convert(row, Program) for name, row in self.programs.items()},
         )
 

@@ -1,5 +1,6 @@
 """What a shell command really wrote: note the working tree before it, and compare after."""
 
+import contextlib
 import os
 import stat
 from collections.abc import Callable, Iterator
@@ -10,7 +11,6 @@ from msgspec import Struct
 from cpo_plugin.events.actions import FileWrite, FileWritten
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.contents import Contents, Text
-from cpo_plugin.events.lifecycle import ToolUse
 from cpo_plugin.shell.inside import files_inside
 from cpo_plugin.shell.model import Access, Operation, Script
 from cpo_plugin.shell.table import lookers
@@ -43,11 +43,12 @@ class Snapshot(Struct):
     version: int = 1
 
 
-def location(call: Call, use: ToolUse) -> str:
-    return places.store("snapshots", places.file_name(f"{call.session.id}-{use.tool_use_id}"))
+def location(call: Call) -> str:
+    name = f"{call.session.id}-{call.tool_use.tool_use_id}"
+    return places.data("snapshots", places.file_name(name))
 
 
-def take(call: Call, script: Script, wanted: Wanted, to: str) -> None:
+def take(call: Call, script: Script, wanted: Wanted, dirty_matters: bool) -> None:
     if _only_looks(script):
         return
     folders = {call.session.project, call.session.cwd, *(c.cwd for c in script.commands)}
@@ -55,14 +56,16 @@ def take(call: Call, script: Script, wanted: Wanted, to: str) -> None:
     snapshot = Snapshot({os.fsencode(root): repo.head for root, repo in repos.items()})
     dirty = (os.path.join(root, c.path) for root, repo in repos.items() for c in repo.changes)
     room = MAX_KEPT_BYTES
-    for path in dict.fromkeys((*_targets(script), *dirty)):
+    for path in dict.fromkeys((*_targets(script), *(dirty if dirty_matters else ()))):
         if wanted(path):
             noted = snapshot.files[os.fsencode(path)] = Noted(_stamp(path))
             if noted.stamp and noted.stamp[0] <= room:
                 noted.content = _content(path)
                 room -= len(noted.content or b"")
-    files.make_private_folder(os.path.dirname(to))
-    files.write_atomically(to, msgspec.msgpack.encode(snapshot))
+    # A full disk must not refuse the command that would clear it. The parsed targets will serve.
+    with contextlib.suppress(OSError):
+        files.make_private_folder(places.data("snapshots"))
+        files.write_atomically(location(call), msgspec.msgpack.encode(snapshot))
 
 
 def _only_looks(script: Script) -> bool:
@@ -80,10 +83,10 @@ def _only_looks(script: Script) -> bool:
     )
 
 
-def derive_changes(call: Call, script: Script, use: ToolUse, wanted: Wanted) -> None:
+def derive_changes(call: Call, script: Script, wanted: Wanted) -> None:
     """Add `file.write` and `file.written` for each change since the snapshot."""
     parsed = {a.path: a for a in script.effects if isinstance(a, Access) and a.operation}
-    for path, existed, before in _changes(call, script, use, wanted):
+    for path, existed, before in _changes(call, script, wanted):
         access = parsed.get(path)
         operation: Operation = "edit" if existed else "create"
         if not os.path.exists(path):
@@ -91,7 +94,7 @@ def derive_changes(call: Call, script: Script, use: ToolUse, wanted: Wanted) -> 
         elif existed and access and access.operation in ("overwrite", "append"):
             operation = access.operation
         contents = _lazy_contents(path, before, operation == "delete")
-        via = access.via if access else use.tool_name
+        via = access.via if access else call.tool_use.tool_name
         for name, kind in (("file.write", FileWrite), ("file.written", FileWritten)):
             data = kind(path=path, operation=operation, via=via, applied=True, _contents=contents)
             call.add(name, data, call.events[0], command=access.command if access else None)
@@ -100,18 +103,16 @@ def derive_changes(call: Call, script: Script, use: ToolUse, wanted: Wanted) -> 
 Before = Callable[[], bytes | None]
 
 
-def _changes(
-    call: Call, script: Script, use: ToolUse, wanted: Wanted
-) -> Iterator[tuple[str, bool, Before]]:
+def _changes(call: Call, script: Script, wanted: Wanted) -> Iterator[tuple[str, bool, Before]]:
     try:
-        stored = files.read_bytes(location(call, use), 4 * MAX_KEPT_BYTES)
+        stored = files.read_bytes(location(call), 4 * MAX_KEPT_BYTES)
         snapshot = msgspec.msgpack.decode(stored or b"", type=Snapshot)
     except msgspec.DecodeError:
         # The policy is newer than the command, so only the parsed targets are known.
         targets = dict.fromkeys(_targets(script))
         yield from ((path, True, Noted(None).read) for path in targets if _stamp(path))
         return
-    taken = os.stat(location(call, use)).st_ctime_ns
+    taken = os.stat(location(call)).st_ctime_ns
     seen = {os.fsdecode(path): noted for path, noted in snapshot.files.items()}
     for path, noted in seen.items():
         if _stamp(path) != noted.stamp and (

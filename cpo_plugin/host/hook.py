@@ -5,8 +5,8 @@ import os
 from msgspec import Struct
 
 from cpo_plugin.engine import state
-from cpo_plugin.engine.broken import fails_open
 from cpo_plugin.engine.decision import Decision
+from cpo_plugin.engine.failing import fails_open
 from cpo_plugin.engine.judge import judge
 from cpo_plugin.engine.means import Means
 from cpo_plugin.engine.watching import watched_events
@@ -19,6 +19,9 @@ from cpo_plugin.policy.model import Rulebook
 from cpo_plugin.system import places
 from cpo_plugin.system.errors import describe
 from cpo_plugin.system.text import printable
+
+# Not a hook: the hooks module asks under this name which of its events are watched.
+WATCH_LIST = "module.watch"
 
 
 class Handled(Struct):
@@ -33,11 +36,15 @@ def handle(hook: str, payload: bytes, means: Means) -> Handled:
     try:
         fields = parse(payload)
         kind = kind_of(fields, hook)
-        if kind is None or kind.unregistered:
+        if (kind is None or kind.unregistered) and hook != WATCH_LIST:
             return Handled(Answer())
         project = places.find_project(str(fields.get("cwd") or os.sep))
         found = sources.find(project)
         rules = load(project, found.sources)
+        if kind is None:
+            from cpo_plugin.host.module import watch_list
+
+            return Handled(Answer(watch_list(rules, found)), (rules, found))
         if kind.name not in watched_events(rules):
             return Handled(Answer(), (rules, found))
         call = to_call(fields, kind, project)
@@ -54,9 +61,9 @@ def _failed(kind: Kind, error: Exception, rules: Rulebook | None) -> Answer:
         return render(Decision(errors=[text]), kind)
     way_out = "Run `cpo doctor`, or start Claude Code with CPO_ON_ERROR=pass to go on unchecked."
     # Refusals here can't be counted, so they could keep Claude working for ever.
-    if kind.keeps_working or (rules and kind.name == "turn.prompt"):
+    if kind.keeps_working or kind.name == "turn.step" or (rules and kind.name == "turn.prompt"):
         return render(Decision(message=f"{text}. {way_out}"), kind)
-    return render(Decision("deny", f"{text}. {way_out} [cpo]"), kind)
+    return render(Decision("deny", f"{text}. {way_out} [cpo]", failed=True), kind)
 
 
 def _rules_if_possible() -> Rulebook:

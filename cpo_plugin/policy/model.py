@@ -1,10 +1,12 @@
 """Policies as checked, plain data: what loading produces, the cache stores and the engine runs."""
 
-from typing import Any, Literal
+from collections.abc import Callable
+from typing import Any, Literal, TypeVar
 
 from msgspec import Struct
 
 Layer = Literal["shipped", "user", "project", "managed"]
+T = TypeVar("T")
 
 
 class Source(Struct, frozen=True):
@@ -122,3 +124,10 @@ class Rulebook(Struct, kw_only=True, dict=True):
     # What the user is told once a session: stray files, unknown names, parts skipped as untrusted.
     warnings: list[Fault] = []
     untrusted: list[str] = []
+
+    def derived(self, build: "Callable[[Rulebook], T]") -> T:
+        """What `build` makes of these rules, made once."""
+        made: dict[Any, T] = self.__dict__.setdefault("made", {})
+        if build not in made:
+            made[build] = build(self)
+        return made[build]

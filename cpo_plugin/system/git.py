@@ -27,6 +27,8 @@ _FILTER_FREE = frozenset(
     {"cat-file", "check-ignore", "config", "for-each-ref", "rev-list", "rev-parse", "symbolic-ref"}
 )
 
+_filters_by_config: dict[str, dict[str, str]] = {}
+
 
 class Change(Struct, frozen=True):
     """A line of `git status`: the path from the root, and its two status letters."""
@@ -103,7 +105,14 @@ class Repo:
 
     @cached_property
     def _no_filters(self) -> dict[str, str]:
-        return {key: "" for key in self.config if key.startswith("filter.")}
+        """Asking costs a process, so a warm worker asks again only if the config has changed."""
+        files = (f"{self.common_dir}/config", f"{self.git_dir}/config.worktree")
+        own = "\0".join([self.root, *(read_text(file) or "" for file in files)])
+        if own not in _filters_by_config or "[include" in own.lower():
+            if len(_filters_by_config) > 8:
+                _filters_by_config.clear()
+            _filters_by_config[own] = {key: "" for key in self.config if key.startswith("filter.")}
+        return _filters_by_config[own]
 
 
 class Repos:

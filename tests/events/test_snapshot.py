@@ -86,7 +86,7 @@ def test_nothing_is_noted_unless_a_policy_could_match(box):
     box.repository()
     box.policy('on = "file.write"', "when.data.applied = false", 'paths = "x"', 'then.deny = "No."')
     box.bash("echo x > y")
-    assert not (box.store / "snapshots").exists()
+    assert not (box.data / "snapshots").exists()
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_nothing_is_noted_unless_a_policy_could_match(box):
 )
 def test_nothing_is_noted_for_commands_that_only_look(repo, command, noted):
     repo.bash(command.replace(" ;", " \\;"))
-    assert (repo.store / "snapshots").exists() == noted
+    assert (repo.data / "snapshots").exists() == noted
 
 
 def test_the_launcher_removes_a_snapshot_once_it_has_served(repo):
@@ -114,4 +114,4 @@ def test_the_launcher_removes_a_snapshot_once_it_has_served(repo):
             tool_use_id="t",
             env={"CPO_WORKER": "0"},
         )
-        assert len(list((repo.store / "snapshots").iterdir())) == (hook == "PreToolUse")
+        assert len(list((repo.data / "snapshots").iterdir())) == (hook == "PreToolUse")

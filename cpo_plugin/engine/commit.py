@@ -1,0 +1,67 @@
+"""Making a judgement last: its audit records, then its state writes."""
+
+from cpo_plugin.engine.decision import Finding, Judgement, decide
+from cpo_plugin.engine.failing import fails_open, own_failure
+from cpo_plugin.engine.gates import KEEP_WORKING
+from cpo_plugin.engine.means import Means
+from cpo_plugin.engine.state import Conflict
+from cpo_plugin.events.call import Call
+from cpo_plugin.policy.model import Rulebook
+from cpo_plugin.system.errors import describe
+
+
+def commit(judgement: Judgement, call: Call, rules: Rulebook, means: Means) -> None:
+    """Raises Conflict, having written nothing, if the call must be evaluated again."""
+    receipt = (means.call_id, judgement.decision) if means.in_worker else None
+    unlogged = judgement.findings + judgement.observed
+    writers = {write.space for write in means.state.writes}
+    try:
+        with means.state.committing(receipt):
+            _log(unlogged, judgement, call, rules, means)
+            unlogged = []
+    except Conflict:
+        raise
+    except Exception as error:
+        failure = _go_on_without_state(judgement, call, rules, writers, error)
+        _log([*unlogged, failure], judgement, call, rules, means)
+
+
+def _go_on_without_state(
+    judgement: Judgement, call: Call, rules: Rulebook, writers: set[str], error: Exception
+) -> Finding:
+    """Uncounted refusals could go on for ever, and an unspent pass could be used again."""
+    findings, old = judgement.findings, judgement.decision
+    fired = (finding.policy for finding in findings if finding.policy)
+    writer = next((policy for policy in fired if policy.bundle in writers or policy.once), None)
+    matters = writer or any(finding.effect == "override" for finding in findings)
+    text = f"CPO could not save the session's state: {describe(error)}"
+    failure = own_failure(text, call.kind, fails_open(writer or rules) or not matters, writer)
+    if call.kind.keeps_working and getattr(call.data, "stop_hook_active", True):
+        findings = [
+            Finding("message", f.text, f.policy) if f.effect in KEEP_WORKING else f
+            for f in findings
+        ]
+    new = judgement.decision = decide([*findings, failure], allowed=False)
+    new.updated_output, new.watch_paths = old.updated_output, old.watch_paths
+    new.updated_input = None if new.verdict == "deny" else old.updated_input
+    return failure
+
+
+def _log(
+    findings: list[Finding], judgement: Judgement, call: Call, rules: Rulebook, means: Means
+) -> None:
+    """A log that can't be written changes no verdict."""
+    if not (means.live and findings):
+        return
+    from cpo_plugin.engine import audit
+
+    worthy = [f for f in findings if f.effect in audit.LOGGED or (f.policy and f.policy.observed)]
+    records = [audit.record_of(finding, call, rules) for finding in worthy]
+    for record in records:
+        record.call_id = means.call_id
+        record.fingerprint = judgement.fingerprint if record.verdict == "deny" else ""
+    try:
+        if records:
+            audit.append(records, means.call_id if means.retry else "")
+    except OSError as error:
+        judgement.decision.errors.append(f"The audit log could not be written: {describe(error)}")

@@ -1,0 +1,55 @@
+"""When to look for what a shell really wrote, and at which files."""
+
+import os
+
+from cpo_plugin.engine.means import Means
+from cpo_plugin.engine.plan import admits_path
+from cpo_plugin.events.call import Call
+from cpo_plugin.policy.globs import literal_prefix
+from cpo_plugin.policy.model import Rulebook
+from cpo_plugin.shell.model import Script
+from cpo_plugin.system import files
+
+
+def note_before(call: Call, rules: Rulebook) -> None:
+    watch = rules.derived(_Watch)
+    if watch.policies and call.script:
+        from cpo_plugin.events import snapshot
+
+        dirty_matters = watch.may_exist(call, call.script)
+        snapshot.take(call, call.script, lambda path: watch.wants(call, path), dirty_matters)
+
+
+def derive_after(call: Call, rules: Rulebook, means: Means) -> None:
+    watch = rules.derived(_Watch)
+    if watch.policies and call.script:
+        from cpo_plugin.events import snapshot
+
+        # A worker may yet die before it answers, and the retry would need the snapshot.
+        means.afterwards.append(lambda: files.remove(snapshot.location(call)))
+        snapshot.derive_changes(call, call.script, lambda path: watch.wants(call, path))
+
+
+class _Watch:
+    def __init__(self, rules: Rulebook) -> None:
+        self.policies = [policy for policy in rules.policies if policy.sees_applied]
+        globs = [glob for policy in self.policies for glob in policy.paths or ()]
+        everywhere = any(policy.paths is None for policy in self.policies)
+        # An empty needle is in every path, and an empty top stands for any.
+        self._needles = {""} if everywhere else {glob.needle for glob in globs}
+        self._tops = {""} if everywhere else set()
+        for glob in globs:
+            anchored = glob.base == "project" and "/" in glob.pattern.rstrip("/")
+            prefix = literal_prefix(glob.pattern) if anchored else ""
+            self._tops.add(prefix.lstrip("/").partition("/")[0])
+
+    def wants(self, call: Call, path: str) -> bool:
+        near = any(needle in path for needle in self._needles)
+        return near and any(admits_path(policy, call, path) for policy in self.policies)
+
+    def may_exist(self, call: Call, script: Script) -> bool:
+        """False if none of the project's top-level names leads to a watched file."""
+        folders = {call.session.project, call.session.cwd, *(c.cwd for c in script.commands)}
+        roots = {call.project_root(folder) for folder in folders if folder}
+        listings = (os.listdir(root) for root in roots if root and os.path.isdir(root))
+        return "" in self._tops or not all(map(self._tops.isdisjoint, listings))
