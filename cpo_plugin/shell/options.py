@@ -63,7 +63,8 @@ class Options:
 
 def parse_options(name: str, args: list[str], entry: Entry, programs: Programs) -> Options:
     options = Options(entry)
-    name = entry.name or name
+    # Its own subcommands first: `bundle` shares a row with `brew`, which has no `exec`.
+    names = (name, entry.name or name)
     index = 0
     while index < len(args):
         arg = args[index]
@@ -72,9 +73,9 @@ def parse_options(name: str, args: list[str], entry: Entry, programs: Programs) 
             options.dashes = len(options.operands)
         elif options.dashes is None and len(arg) > 1 and arg[0] == "-":
             index += _take_flag(options, arg, args[index : index + 2])
-        elif deeper := _subcommand(options, name, arg, programs):
+        elif deeper := _subcommand(options, names, arg, programs):
             options.subcommands += [*options.operands, arg]
-            options.entry, options.operands, name = deeper, [], deeper.name
+            options.entry, options.operands, names = deeper, [], (deeper.name, deeper.name)
         elif options.entry.row.wraps and (
             len(options.operands) >= options.skipped or options.dashes
         ):
@@ -85,10 +86,13 @@ def parse_options(name: str, args: list[str], entry: Entry, programs: Programs) 
     return options
 
 
-def _subcommand(options: Options, name: str, word: str, programs: Programs) -> Entry | None:
+def _subcommand(
+    options: Options, names: tuple[str, str], word: str, programs: Programs
+) -> Entry | None:
     if len(options.operands) >= _MAX_SUBCOMMANDS - 1 or options.dashes is not None:
         return None
-    return programs.find(" ".join((name, *options.operands, word)))
+    rest = " ".join((*options.operands, word))
+    return programs.find(f"{names[0]} {rest}") or programs.find(f"{names[1]} {rest}")
 
 
 def _take_flag(options: Options, arg: str, following: list[str]) -> int:
@@ -107,7 +111,7 @@ def _take_flag(options: Options, arg: str, following: list[str]) -> int:
         if not arg[position].isascii():
             break
         if rest and (flag in takes_value or flag in row.attached_flags):
-            options.add(flag, rest.removeprefix("="))
+            options.add(flag, rest.removeprefix("=") or rest)
             break
         if flag in takes_value:
             options.add(flag, *following[:1])
