@@ -44,6 +44,7 @@ case $hook in
     printf '{"hookSpecificOutput":{"hookEventName":"%s",' "$hook"
     printf '"decision":{"behavior":"deny","message":"%s"}}}\n' "$text"
     ;;
+  tool.check) printf '{"verdict":"deny","reason":"%s"}\n' "$text" ;;
   SessionStart | UserPromptSubmit | Stop) printf '{"systemMessage":"%s"}\n' "$text" ;;
   *) printf '%s\n' "$text" >&2 ;;
 esac

@@ -4,15 +4,22 @@ import hashlib
 import json
 import subprocess
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from cpo_plugin.host.registration import hooks_table
+from cpo_plugin.host.registration import OLDER_HOSTS, hooks_table
 
 ROOT = Path(__file__).resolve().parent.parent
 
 
 def hooks_json() -> str:
-    return json.dumps({"hooks": hooks_table()}, indent=2) + "\n"
+    return json.dumps({"modules": ["./register.ts"], "hooks": hooks_table()}, indent=2) + "\n"
+
+
+def older_hooks_json(release: str) -> str:
+    table = hooks_table()
+    known = {hook: table[hook] for hook in OLDER_HOSTS[release].split()}
+    return json.dumps({"hooks": known}, indent=2) + "\n"
 
 
 def requirements() -> str:
@@ -25,6 +32,7 @@ def requirements() -> str:
 
 GENERATED: dict[str, Callable[[], str]] = {
     "hooks/hooks.json": hooks_json,
+    **{f"hooks/older/{each}.json": partial(older_hooks_json, each) for each in OLDER_HOSTS},
     "hooks/requirements.txt": requirements,
 }
 

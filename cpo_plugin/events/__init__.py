@@ -1,6 +1,6 @@
 """The event model, and the action events derived from a tool call."""
 
-from cpo_plugin.events import actions, lifecycle
+from cpo_plugin.events import actions, lifecycle, module
 from cpo_plugin.events.model import KINDS
 
-__all__ = ["KINDS", "actions", "lifecycle"]
+__all__ = ["KINDS", "actions", "lifecycle", "module"]

@@ -9,9 +9,9 @@ from cpo_plugin.events.model import Data, lifecycle, usually
 STEERS = "deny message steer"
 
 
-@lifecycle("session.setup", "Setup", "none", STEERS)
+@lifecycle("session.setup", "Setup", "none")
 class SessionSetup(Data):
-    """Claude Code was started with --init or --maintenance."""
+    """Claude Code was started with --init or --maintenance. To steer, use `session.start`."""
 
     trigger: Annotated[str, usually("init", "maintenance")] = ""
 
@@ -78,10 +78,11 @@ class ToolCall(ToolUse):
 
 
 @lifecycle(
-    "skill.shell", "PreSkillShellCommand", "permission", "deny ask allow message", has_commands=True
+    "skill.shell", "PreSkillShellCommand", "permission", "deny ask message", has_commands=True
 )
 class SkillShell(ToolUse):
-    """A shell command written inside a skill is about to run."""
+    """A shell command written inside a skill is about to run. A skill can't wait for an answer, so
+    `ask` refuses."""
 
     command_name: str = ""
     command_source: str | None = None

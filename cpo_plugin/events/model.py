@@ -15,6 +15,10 @@ Gate = Literal[
     "exit",
     "elicitation",
     "context",
+    "text",
+    "offer",
+    "step",
+    "check",
     "none",
 ]
 
@@ -65,6 +69,9 @@ class Kind(Struct, kw_only=True):
     keeps_working: bool = False
     # Why the hook is never registered, if it isn't.
     unregistered: str = ""
+    # Whether it comes from the hooks module, and the field that says which of many it is about.
+    in_module: bool = False
+    named_by: str = ""
 
     @property
     def doc(self) -> str:

@@ -19,6 +19,10 @@ class Answer(Struct):
 
 def render(decision: Decision, kind: Kind) -> Answer:
     errors = "".join(f"cpo: {error}\n" for error in decision.errors)
+    if kind.in_module:
+        from cpo_plugin.host.module import encode
+
+        return Answer(encode(decision, kind), _bytes(errors))
     denied = decision.verdict == "deny"
     if kind.gate == "exit" and (denied or decision.context):
         return Answer(b"", _bytes(_lines(decision.reason, decision.context) + "\n"), 2)

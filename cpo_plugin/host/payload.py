@@ -62,6 +62,10 @@ def kind_of(fields: dict[str, Any], hook: str = "") -> Kind | None:
 
 
 def to_call(fields: dict[str, Any], kind: Kind, project: str | None = None) -> Call:
+    if kind.in_module:
+        from cpo_plugin.host.module import own_fields
+
+        fields = own_fields(fields, kind)
     try:
         common = msgspec.convert(fields, _Common)
         present = {camel(key): value for key, value in fields.items() if value is not None}

@@ -8,6 +8,17 @@ from cpo_plugin.events import KINDS
 TIMEOUT_SECONDS = 900
 # If these fail, the call they gate must not go ahead. A failed prompt hook must not trap the user.
 _FAIL_CLOSED = ("permission", "permission-request")
+# Until about 2.1.270, one unknown hook makes Claude Code drop the whole of hooks.json. So
+# plugin.json also names a file for each of these releases, with the hooks that it added. A host
+# loads the files it can, and runs a command only once however many files list it.
+OLDER_HOSTS = {
+    "2.0.76": "SessionStart UserPromptSubmit PreToolUse PermissionRequest PostToolUse"
+    " PostToolUseFailure SubagentStart SubagentStop Stop PreCompact Notification SessionEnd",
+    "2.1.100": "Setup InstructionsLoaded PermissionDenied Elicitation ElicitationResult"
+    " TaskCreated TaskCompleted StopFailure TeammateIdle PostCompact ConfigChange CwdChanged"
+    " FileChanged",
+    "2.1.200": "UserPromptExpansion PostToolBatch MessageDisplay",
+}
 
 
 def plugin_command(hook: str) -> str:
@@ -18,7 +29,7 @@ def plugin_command(hook: str) -> str:
 def hooks_table(command: Callable[[str], str] = plugin_command) -> dict[str, Any]:
     table = {}
     for kind in KINDS.values():
-        if kind.hook and not kind.unregistered:
+        if kind.hook and not (kind.unregistered or kind.in_module):
             handler = {"type": "command", "command": command(kind.hook), "timeout": TIMEOUT_SECONDS}
             closed = {"onFailure": "block"} if kind.gate in _FAIL_CLOSED else {}
             table[kind.hook] = [{"hooks": [handler | closed]}]

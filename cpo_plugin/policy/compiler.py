@@ -179,7 +179,7 @@ class PolicyCompiler:
                 )
                 forms = [{"run"}, {"file"}, {"first"}, {"which"}]
                 forms += [{"from", how} for how in ("capture", "count", "keep", "drop")]
-                extras = {"stdin", "cwd", "timeout"} if "run" in table else set()
+                extras = {"stdin", "cwd", "timeout", "check"} if "run" in table else set()
                 if set(table) - extras not in forms or table.get("run") == []:
                     raise Invalid(
                         f"let.{name} needs run = [argv], or file, or from with capture or count,"

@@ -12,6 +12,8 @@ from cpo_plugin.system import files, places
 from cpo_plugin.system.errors import describe
 
 MAX_SOURCE_BYTES = 2 * 2**20
+# A file's mtime comes from a clock that lags by up to a kernel tick.
+TICK_NS = 20_000_000
 # Some file systems keep whole seconds, so a file this fresh may change again unnoticed.
 _SETTLED_NS = 2 * 10**9
 _EDITOR_LITTER = (

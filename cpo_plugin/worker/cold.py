@@ -42,7 +42,8 @@ def tidy_up(hook: str, handled: Handled, means: Means, run: str, root: str) -> N
     if hook == "SessionEnd":
         folder.close(run)
     elif handled.in_force:
-        from cpo_plugin.worker.idle import write_idle_list
+        from cpo_plugin.worker.idle import write_idle_list, write_watch_list
 
         folder.prepare(run)
         write_idle_list(run, root, *handled.in_force)
+        write_watch_list(run, *handled.in_force)

@@ -5,13 +5,12 @@ import shlex
 
 import cpo_plugin
 from cpo_plugin.engine.watching import watched_events
+from cpo_plugin.host.module import watch_list
 from cpo_plugin.host.payload import BY_HOOK
 from cpo_plugin.policy.model import Rulebook
-from cpo_plugin.policy.sources import Found
+from cpo_plugin.policy.sources import TICK_NS, Found
 from cpo_plugin.system import files
 
-# A file's mtime comes from a clock that lags by up to a kernel tick.
-_TICK_NS = 20_000_000
 _DECIDING_VARIABLES = (
     "CLAUDE_PROJECT_DIR",
     "HOME",
@@ -20,12 +19,17 @@ _DECIDING_VARIABLES = (
 )
 
 
+def write_watch_list(run: str, rules: Rulebook, found: Found) -> None:
+    """The like, for the hooks module."""
+    files.write_atomically(f"{run}/watch.json", watch_list(rules, found))
+
+
 def write_idle_list(run: str, root: str, rules: Rulebook, found: Found) -> None:
     idle = [hook for hook, kind in BY_HOOK.items() if kind.name not in watched_events(rules)]
     if not idle or not os.environ.get("CLAUDE_PROJECT_DIR"):
         return
     looked_at = found.looked_at | {cpo_plugin.__file__: os.stat(cpo_plugin.__file__).st_mtime_ns}
-    taken = found.started_ns - _TICK_NS
+    taken = found.started_ns - TICK_NS
     twins = {f"at.{mtime}": mtime for mtime in (taken, *looked_at.values()) if mtime is not None}
     present = {name for name in os.listdir(run) if name.startswith("at.")}
     for name in twins.keys() - present:

@@ -3,7 +3,30 @@
 import json
 
 from tests.lab import main_job
-from tests.sandbox import ROOT
+
+# Not a file of its own: validation would look for ./recorded beside it.
+CHECKS = """
+import { expect, test } from 'claude-code/testing'
+import { lastRequest, results } from './recorded'
+
+test('the Bash call is refused', () => {
+  expect(results[0].is_error).toBe(true)
+  expect(results[0].text).toContain('[team/no-touch]')
+})
+
+test('the Write is refused', () => {
+  expect(results[1].is_error).toBe(true)
+  expect(results[1].text).toContain('[team/generated]')
+})
+
+test('the harmless call runs', () => {
+  expect(results[2]).toEqual({ is_error: false, text: 'hello' })
+})
+
+test('the steer reaches the model', () => {
+  expect(lastRequest).toContain('Prefer printf to echo.')
+})
+"""
 
 
 def test_claude_plugin_test_passes_on_a_fresh_recording(lab):
@@ -20,7 +43,7 @@ def test_claude_plugin_test_passes_on_a_fresh_recording(lab):
         "recorded.ts": "".join(
             f"export const {k} = {json.dumps(v)}\n" for k, v in recording.items()
         ),
-        "main_job.test.ts": (ROOT / "tests/lab/ts/recording.ts").read_text(),
+        "main_job.test.ts": CHECKS,
     }
     for name, text in files.items():
         lab.write(lab.folder / "recording" / name, text)

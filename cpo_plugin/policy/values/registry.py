@@ -1,7 +1,7 @@
 """What a policy is looking at, and how a dotted path becomes a value."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from msgspec import Struct
@@ -9,6 +9,7 @@ from msgspec import Struct
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.fields import child
 from cpo_plugin.events.model import Event
+from cpo_plugin.policy.model import Policy
 from cpo_plugin.shell.model import Command
 from cpo_plugin.system.git import Repo
 
@@ -19,13 +20,18 @@ IN_MEMORY, PARSES, READS_DISK, ASKS_GIT, RUNS_PROGRAM = range(5)
 class Subject:
     """An event, and one of its commands if the policy looks at those. Values are computed once."""
 
-    __slots__ = ("call", "command", "event", "known")
+    __slots__ = ("call", "command", "event", "known", "policies")
 
     def __init__(
-        self, call: Call, event: Event, command: Command | None, given: Mapping[str, Any]
+        self,
+        call: Call,
+        event: Event,
+        command: Command | None,
+        given: Mapping[str, Any],
+        policies: Sequence[Policy] = (),
     ) -> None:
         self.call, self.event, self.command = call, event, command
-        self.known = dict(given)
+        self.known, self.policies = dict(given), policies
 
     @property
     def place(self) -> str:

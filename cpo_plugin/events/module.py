@@ -1,0 +1,180 @@
+"""The events that only the hooks module hears. Each has the name that Claude Code gives it."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Struct
+
+from cpo_plugin.events.lifecycle import ToolUse
+from cpo_plugin.events.model import Data, lifecycle, usually
+
+EDITS = "append replace message"
+
+
+class Record(Struct, rename="camel", kw_only=True):
+    pass
+
+
+class Section(Record):
+    id: str = ""
+    text: str = ""
+    scope: Annotated[str, usually("shared", "session")] = "session"
+
+
+class Provider(Record):
+    plugin: str = ""
+    tier: str = ""
+
+
+class Usage(Record):
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_read_input_tokens: int = 0
+    cache_creation_input_tokens: int = 0
+    model: str | None = None
+
+    @property
+    def total_tokens(self) -> int:
+        cached = self.cache_read_input_tokens + self.cache_creation_input_tokens
+        return self.input_tokens + self.output_tokens + cached
+
+
+class Context(Record):
+    tokens: int | None = None
+    window: int | None = None
+    percent: int | None = None
+
+
+class Editable(Data):
+    def parts(self) -> list[str]:
+        """The texts that `replace` works on."""
+        return [getattr(self, "text", None) or ""]
+
+
+@lifecycle("prompt.compose", "prompt.compose", "text", EDITS, in_module=True)
+class PromptCompose(Editable):
+    """The system prompt is put together. `append` adds a section at its end."""
+
+    model: str = ""
+    prompt_model: str = ""
+    tools: list[str] = []
+    traits: list[str] = []
+    surfaces: list[str] = []
+    output_style: dict[str, Any] | None = None
+    sections: list[Section] = []
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(self.parts())
+
+    def parts(self) -> list[str]:
+        return [section.text for section in self.sections] or [""]
+
+
+@lifecycle("prompt.section", "prompt.section", "text", EDITS, in_module=True, named_by="name")
+class PromptSection(Editable):
+    """One named section of the system prompt is computed. `replace = ""` drops it."""
+
+    name: str = ""
+    text: str | None = None
+
+
+@lifecycle("tool.describe", "tool.describe", "text", EDITS, in_module=True, named_by="tool")
+class ToolDescribe(Editable):
+    """A tool is described to Claude."""
+
+    tool: str = ""
+    description: str = ""
+    is_deferred: bool = False
+    provider: Provider | None = None
+    mcp_server: dict[str, Any] | None = None
+
+    def parts(self) -> list[str]:
+        return [self.description]
+
+
+@lifecycle("agent.offer", "agent.offer", "offer", in_module=True, named_by="agent")
+class AgentOffer(Data):
+    """A subagent type is offered to Claude. A refusal hides it."""
+
+    agent: str = ""
+    description: str = ""
+    source: str = ""
+    provider: Provider | None = None
+
+
+@lifecycle("skill.prompt", "skill.prompt", "text", EDITS, in_module=True, named_by="skill")
+class SkillPrompt(Editable):
+    """A skill's text is about to reach Claude."""
+
+    skill: str = ""
+    text: str = ""
+    frontmatter: dict[str, Any] = {}
+    source: str = ""
+    plugin_name: str | None = None
+    path: str | None = None
+
+
+class Metered(Data):
+    turn_id: str = ""
+    usage: Usage | None = None
+    context: Context | None = None
+    cost_usd: float | None = None
+
+
+@lifecycle("turn.step", "turn.step", "step", "deny steer message", in_module=True)
+class TurnStep(Metered):
+    """A request is about to go to the model. `index` counts from 0 in each turn, and `usage` is
+    the previous step's. A refusal ends the turn without the request."""
+
+    index: int = 0
+    model: str = ""
+    effort: Any = None
+    message_count: int = 0
+
+
+@lifecycle(
+    "tool.check",
+    "tool.check",
+    "check",
+    "deny ask allow message",
+    in_module=True,
+    named_by="tool",
+    has_commands=True,
+)
+class ToolCheck(ToolUse):
+    """Claude Code has reached its own `decision` on a tool call. A policy can tighten it, or
+    settle an `ask` that no hook or permission rule asked for."""
+
+    decision: Literal["allow", "ask", "deny"] = "ask"
+    reason: str | None = None
+    # What stands behind the decision, unless it is just the permission mode.
+    rule: str | None = None
+    hook: str | None = None
+    plugin: str | None = None
+    setting: str | None = None
+    ceiling: str | None = None
+    is_read_only: bool = False
+
+    @property
+    def tool(self) -> str:
+        return self.tool_name
+
+    @property
+    def input(self) -> dict[str, Any]:
+        return self.tool_input
+
+    def can_be_settled(self) -> bool:
+        insisted = (self.rule, self.hook, self.plugin, self.setting, self.ceiling)
+        return self.decision == "allow" or (self.decision == "ask" and not any(insisted))
+
+
+@lifecycle("turn.complete", "turn.complete", "none", "steer message", in_module=True)
+class TurnComplete(Metered):
+    """A turn has ended, and `usage` is its total. Claude reads a `steer` in its next turn."""
+
+    answer: str = ""
+    reason: Annotated[str, usually("answer", "aborted", "refusal", "error")] = ""
+    is_aborted: bool = False
+    duration_ms: float | None = None

@@ -1,0 +1,129 @@
+"""The JSON between the engine and the hooks module, hooks/register.ts.
+
+The module sends an event as Claude Code gave it, beside a command hook's common fields.
+"""
+
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from cpo_plugin.engine.decision import Decision, Verdict
+from cpo_plugin.events import KINDS
+from cpo_plugin.events.fields import camel
+from cpo_plugin.events.model import Kind
+from cpo_plugin.policy.model import Condition, Policy, Rulebook, Test
+from cpo_plugin.policy.operators import listed
+from cpo_plugin.policy.sources import TICK_NS, Found
+from cpo_plugin.system import places
+
+# The first Claude Code that runs the module. Older ones run the command hooks alone.
+MINIMUM_VERSION = (2, 1, 290)
+
+_UNSETTLED = -1.0
+_FIXED_VALUES = ("data", "options", "rules")
+
+
+class Reply(Struct, omit_defaults=True):
+    verdict: Verdict = "pass"
+    reason: str = ""
+    context: str = ""
+    message: str = ""
+    notification: str = ""
+    replaced: dict[int, str] = {}
+    appended: str = ""
+    # A failure may pass, so the module doesn't keep this reply.
+    failed: bool = False
+
+
+class Watch(Struct):
+    # The tools, sections, agents or skills that policies can match. None for any.
+    names: list[str] | None
+    # Whether the first reply stands for the same input, until a policy file changes.
+    steady: bool
+
+
+class WatchList(Struct):
+    """What lets the module pass over an event without starting a process."""
+
+    events: dict[str, Watch]
+    # The list holds while each file has this mtime, in milliseconds. None if it is absent.
+    files: dict[str, float | None]
+
+
+def own_fields(fields: dict[str, Any], kind: Kind) -> dict[str, Any]:
+    """The host's names, where the event's differ."""
+    if kind.name == "tool.check" and "tool" in fields:
+        return fields | {"toolName": fields["tool"], "toolInput": fields.get("input", {})}
+    if isinstance(usage := fields.get("usage"), dict):
+        return fields | {"usage": {camel(k): v for k, v in usage.items() if v is not None}}
+    return fields
+
+
+def encode(decision: Decision, kind: Kind) -> bytes:
+    verdict, reason, message = decision.verdict, decision.reason, decision.message
+    # Only a failure refuses where no policy can, and the user is the one to tell. Nobody reads
+    # the reason for hiding a subagent type, so there too.
+    failed = decision.failed
+    if verdict == "deny" and ("deny" not in kind.carries or (kind.gate == "offer" and failed)):
+        message = f"{reason}\n{message}".strip()
+    if verdict not in kind.carries:
+        verdict, reason = "pass", ""
+    reply = Reply(
+        verdict,
+        reason,
+        decision.context,
+        message,
+        decision.notification,
+        decision.replaced,
+        decision.appended,
+        failed,
+    )
+    return b"" if reply == Reply() else msgspec.json.encode(reply) + b"\n"
+
+
+def watch_list(rules: Rulebook, found: Found) -> bytes:
+    events = {}
+    for kind in KINDS.values():
+        if kind.in_module and (policies := [p for p in rules.policies if kind.name in p.events]):
+            names = [_names(policy.when, kind) for policy in policies]
+            events[kind.name] = Watch(_union(names), _is_steady(kind, policies))
+    # An update changes the shipped bundles' folder, which spares a look at each of them.
+    shipped = f"{places.PLUGIN_ROOT}/policies/"
+    files = {
+        path: _stamp(mtime, found.started_ns)
+        for path, mtime in found.looked_at.items()
+        if not path.startswith(shipped)
+    }
+    return msgspec.json.encode(WatchList(events, files)) + b"\n"
+
+
+def _stamp(mtime_ns: int | None, read_ns: int) -> float | None:
+    """A file that was read in the tick of its last change can change again with the same mtime."""
+    if mtime_ns is None:
+        return None
+    return _UNSETTLED if abs(read_ns - mtime_ns) < TICK_NS else mtime_ns / 1e6
+
+
+def _is_steady(kind: Kind, policies: list[Policy]) -> bool:
+    """Text at the head of every request must not vary, or no request hits the prompt cache."""
+    if kind.gate == "text":
+        return kind.name != "skill.prompt"
+    reads = (path for policy in policies for path in policy.reads)
+    return kind.gate == "offer" and all(path.startswith(_FIXED_VALUES) for path in reads)
+
+
+def _names(condition: Condition, kind: Kind) -> list[str] | None:
+    """The only names for which the condition can hold. None if it doesn't list them."""
+    if isinstance(condition, Test):
+        naming = (f"data.{kind.named_by}", *(["data.toolName"] if kind.has_commands else []))
+        literal = condition.operator in ("eq", "in") and not condition.operand_path
+        return listed(condition.operand) if literal and condition.path in naming else None
+    parts = [_names(member, kind) for member in condition.members]
+    if condition.mode == "all":
+        return next((part for part in parts if part is not None), None)
+    return _union(parts) if condition.mode == "any" else None
+
+
+def _union(parts: list[list[str] | None]) -> list[str] | None:
+    return None if None in parts else [name for part in parts for name in part or ()]

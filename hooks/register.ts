@@ -1,0 +1,215 @@
+// Hands the events that no command hook hears to the engine, and applies its reply.
+// session.start, tool.call and agent.spawn stay with the command hooks, so no policy runs twice.
+// cpo_plugin/host/module.py is the other end of Reply and WatchList.
+
+import type { EngineInterface, Register, TurnUsage } from 'claude-code'
+
+type Reply = {
+  verdict?: 'deny' | 'ask' | 'allow'
+  reason?: string
+  context?: string
+  message?: string
+  notification?: string
+  replaced?: Record<number, string>
+  appended?: string
+  failed?: true
+}
+type Watch = { names: string[] | null; steady: boolean }
+type WatchList = { events: Record<string, Watch>; files: Record<string, number | null> }
+type Fields = { agentId?: string; [field: string]: unknown }
+
+const LONGEST_RUN_MS = 600_000
+const RETRY_MS = 10_000
+
+let known: { session: string; list: WatchList } | undefined
+let refreshing: Promise<WatchList | undefined> | undefined
+let failedAt = -Infinity
+const steadyReplies = new Map<string, Reply>()
+const lastUsage = new Map<string, TurnUsage | null>()
+
+async function launch($: EngineInterface, event: string, fields: Fields): Promise<string> {
+  const child = await $.process.run(['/bin/sh', `${$.plugin.root}/hooks/launch.sh`, event], {
+    stdin: JSON.stringify({ ...fields, hook_event_name: event }),
+    env: await $.process.hookEnv(),
+    timeoutMs: LONGEST_RUN_MS,
+  })
+  if (child.stderr) $.ui.log(child.stderr, { to: 'debug' })
+  if (child.exitCode !== 0) throw new Error(`its launcher ended with status ${child.exitCode}`)
+  return child.stdout
+}
+
+async function isCurrent($: EngineInterface, list: WatchList): Promise<boolean> {
+  const checks = Object.entries(list.files).map(async ([path, mtime]) => {
+    const now = await $.fs.stat(path).catch(() => undefined)
+    return now && mtime !== null ? Math.abs(now.mtimeMs - mtime) < 1 : !now && mtime === null
+  })
+  return (await Promise.all(checks)).every(Boolean)
+}
+
+/** The SessionStart hook leaves a list behind, so most sessions never have to ask for one. */
+async function fetchWatchList($: EngineInterface, session: string) {
+  const folder = `${(await $.process.hookEnv()).CLAUDE_PLUGIN_DATA}/run/${session}`
+  const left = await $.fs.read(`${folder}/watch.json`).then(parse).catch(() => undefined)
+  if (left && (await isCurrent($, left))) return left
+  if (Date.now() - failedAt < RETRY_MS) return undefined
+  const cwd = await $.session.cwd()
+  const list = await launch($, 'module.watch', { cwd }).then(parse).catch(() => undefined)
+  if (!list) failedAt = Date.now()
+  return list
+}
+
+function parse(text: string): WatchList {
+  return JSON.parse(text)
+}
+
+/** Undefined while the engine can't start, which the command hooks tell the user. */
+async function watchList($: EngineInterface): Promise<WatchList | undefined> {
+  const session = await $.session.id()
+  if (known?.session === session && (await isCurrent($, known.list))) return known.list
+  refreshing ??= fetchWatchList($, session)
+    .then(list => {
+      if (list) {
+        steadyReplies.clear()
+        for (const event of ['prompt.section', 'tool.describe'] as const) {
+          if (known && (list.events[event] || known.list.events[event])) $.ui.invalidate(event)
+        }
+        known = { session, list }
+      }
+      return list
+    })
+    .finally(() => (refreshing = undefined))
+  return refreshing
+}
+
+/** What a command hook's payload says of the session. */
+async function commonFields($: EngineInterface, agentId?: string): Promise<Fields> {
+  const info = await $.session.info()
+  const agent = agentId ? (await $.agent.list()).find(({ id }) => id === agentId) : undefined
+  return {
+    session_id: await $.session.id(),
+    cwd: await $.session.cwd(),
+    transcript_path: info.transcriptPath,
+    prompt_id: info.promptId,
+    agent_id: agentId,
+    agent_type: agentId ? agent?.type : info.agentType,
+  }
+}
+
+async function meters($: EngineInterface): Promise<Fields> {
+  const { context, cost } = await $.session.usage()
+  return { context, costUsd: cost?.usd }
+}
+
+/** The engine's reply, if a policy watches this event for this tool, section, agent or skill. */
+async function judge($: EngineInterface, event: string, e: Fields, name = ''): Promise<Reply> {
+  const list = await watchList($)
+  const watch = list?.events[event]
+  // Without a list, a permission still goes to the launcher, which knows whether to fail open.
+  const isWatched = list ? watch && (watch.names?.includes(name) ?? true) : event === 'tool.check'
+  if (!isWatched) return {}
+  const key = JSON.stringify([event, e])
+  const kept = steadyReplies.get(key)
+  if (kept) return kept
+  const metered = event.startsWith('turn.') ? await meters($) : {}
+  const fields = { ...e, ...metered, ...(await commonFields($, e.agentId)) }
+  const reply: Reply = JSON.parse((await launch($, event, fields)) || '{}')
+  if (watch?.steady && !reply.failed) steadyReplies.set(key, reply)
+  if (reply.message) $.ui.log(reply.message)
+  if (reply.notification) $.ui.toast(reply.notification)
+  return reply
+}
+
+async function steer($: EngineInterface, text: string | undefined, agentId?: string) {
+  if (!text) return
+  await $.session.append({ message: { type: 'user', content: [{ type: 'text', text }] }, agentId })
+}
+
+function edited(text: string, reply: Reply): string {
+  return [reply.replaced?.[0] ?? text, reply.appended].filter(Boolean).join('\n\n')
+}
+
+/** Nothing here may keep a prompt from being answered, so the user is told and the turn goes on. */
+function report($: EngineInterface, event: string, error: unknown): Reply {
+  $.ui.log(`CPO could not check ${event}: ${error}. Run \`cpo doctor\`.`)
+  return {}
+}
+
+async function tryToJudge($: EngineInterface, event: string, e: Fields, name = '') {
+  return judge($, event, e, name).catch(error => report($, event, error))
+}
+
+export const register: Register = on => {
+  on('prompt.compose', async ($, e, next) => {
+    const beneath = await next(e)
+    const reply = await tryToJudge($, 'prompt.compose', { ...e, ...beneath })
+    if (!reply.replaced && !reply.appended) return beneath
+    const sections = beneath.sections.map((section, place) => {
+      const text = reply.replaced?.[place]
+      return text === undefined ? section : { ...section, text }
+    })
+    sections.push({ id: 'cpo:policies', text: reply.appended ?? '', scope: 'session' })
+    return { sections: sections.filter(({ text }) => text) }
+  })
+
+  on('prompt.section', async ($, e, next) => {
+    const beneath = await next(e)
+    const reply = await tryToJudge($, 'prompt.section', { ...e, text: beneath.text }, e.name)
+    if (!reply.replaced && !reply.appended) return beneath
+    return { text: edited(beneath.text ?? '', reply) || null, breakPromptCache: true }
+  })
+
+  on('tool.describe', async ($, e, next) => {
+    const beneath = await next(e)
+    const { description } = beneath
+    const reply = await tryToJudge($, 'tool.describe', { ...e, description }, e.tool)
+    if (!reply.replaced && !reply.appended) return beneath
+    return { ...beneath, description: edited(description, reply), breakPromptCache: true }
+  })
+
+  on('skill.prompt', async ($, e, next) => {
+    const { text } = await next(e)
+    return { text: edited(text, await tryToJudge($, 'skill.prompt', { ...e, text }, e.skill)) }
+  })
+
+  on('agent.offer', async ($, e, next) => {
+    // Here agentId names an agent to resume, not the one that asks.
+    const reply = await judge($, 'agent.offer', { ...e, agentId: undefined }, e.agent)
+    return reply.verdict === 'deny' ? { isOffered: false } : next(e)
+  }).catch(async ($, e, next) => {
+    if (next.called || (await $.env.get('CPO_ON_ERROR')) === 'pass') return next(e)
+    report($, 'agent.offer', next.error.message)
+    return { isOffered: false }
+  })
+
+  on('tool.check', async ($, e, next) => {
+    const beneath = await next(e)
+    const { verdict, reason } = await judge($, 'tool.check', { ...e, ...beneath }, e.tool)
+    return verdict && beneath.decision !== 'deny' ? { decision: verdict, reason } : beneath
+  }).catch(async ($, e, next) => {
+    if ((await $.env.get('CPO_ON_ERROR')) === 'pass') return next(e)
+    const reason = `CPO could not check this: ${next.error.message}. Run \`cpo doctor\`. [cpo]`
+    return { decision: 'deny', reason }
+  })
+
+  on('turn.step', async function* ($, e, next) {
+    const { turnId, index, agentId } = e
+    const reply = await tryToJudge($, 'turn.step', { ...e, usage: lastUsage.get(turnId) })
+    if (reply.verdict === 'deny') {
+      const answer = reply.reason ?? ''
+      yield { kind: 'text', index: 0, text: answer }
+      yield { kind: 'stop', stopReason: 'end_turn', usage: null }
+      return { turnId, index, answer, toolUses: [], stopReason: 'end_turn', usage: null }
+    }
+    await steer($, reply.context, agentId)
+    const response = yield* next(e)
+    lastUsage.set(turnId, response.usage)
+    return response
+  })
+
+  on('turn.complete', async ($, e, next) => {
+    lastUsage.delete(e.turnId)
+    // A subagent has no next turn, so its parent's conversation takes the text.
+    await steer($, (await tryToJudge($, 'turn.complete', { ...e })).context)
+    return next(e)
+  })
+}

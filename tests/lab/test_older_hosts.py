@@ -1,0 +1,18 @@
+import pytest
+
+from cpo_plugin.host.module import MINIMUM_VERSION
+from cpo_plugin.host.registration import OLDER_HOSTS
+from tests.lab import main_job, supplies
+
+OLDEST = next(iter(OLDER_HOSTS))
+MINIMUM = ".".join(map(str, MINIMUM_VERSION))
+
+
+@pytest.mark.parametrize("version", [OLDEST, MINIMUM])
+def test_an_older_host_does_the_main_job_once_and_doctor_says_what_it_lacks(lab, version):
+    lab.claude = supplies.claude_code(version)
+    lab.policy('on = "prompt.compose"', 'then.append = "From the module."', name="module")
+    session = main_job.run(lab)
+    main_job.check(lab, session)
+    assert lab.state()["echoes"] == 1
+    assert session.model_saw("From the module.") == (version == MINIMUM)
