@@ -13,14 +13,18 @@ from cpo_plugin.events.fields import attributes
 from cpo_plugin.events.from_shell import host_of
 from cpo_plugin.events.lifecycle import ToolUse
 from cpo_plugin.events.model import Kind, Session
-from cpo_plugin.policy.model import Policy
 from cpo_plugin.policy.syntax import Example
 from cpo_plugin.system import files
 
 
 def call_for(
-    example: Example, policy: Policy, project: str, given: dict[str, Any], in_sequence: bool
+    example: Example,
+    events: list[str],
+    project: str,
+    given: dict[str, Any],
+    in_sequence: bool = False,
 ) -> Call:
+    """`events` are the policy's. They settle what the example leaves open."""
     assumed = {
         path.removeprefix("session."): v for path, v in given.items() if path.startswith("session.")
     }
@@ -28,7 +32,7 @@ def call_for(
         {"id": "example", "cwd": project, "project": project} | assumed, Session
     )
     if use := _tool_use(example, project):
-        kind = _moment(example, policy, in_sequence)
+        kind = _moment(example, [] if in_sequence else events)
         fields = {"toolName": use[0], "toolInput": use[1]} | _outcome(
             example, kind, use[0], use[1], project
         )
@@ -39,7 +43,7 @@ def call_for(
         return Call(
             kind, session, msgspec.convert({"prompt": example.prompt} | example.data, kind.data)
         )
-    kind = KINDS[example.event or policy.events[0]]
+    kind = KINDS[example.event or events[0]]
     if kind.sources:
         return _action(kind, example.data, session)
     blank = {"toolName": "", "toolInput": {}} if issubclass(kind.data, ToolUse) else {}
@@ -62,9 +66,9 @@ def _tool_use(example: Example, project: str) -> tuple[str, dict[str, Any]] | No
     return (example.tool, example.input) if example.tool else None
 
 
-def _moment(example: Example, policy: Policy, in_sequence: bool) -> Kind:
+def _moment(example: Example, events: list[str]) -> Kind:
     """Before the tool runs, unless the example or the policy is about another moment."""
-    names = [example.event] if example.event else [] if in_sequence else policy.events
+    names = [example.event] if example.event else events
     kinds = [KINDS[(KINDS[name].sources or [name])[0]] for name in names]
     moments = [kind for kind in kinds if issubclass(kind.data, ToolUse)]
     if example.output is not None and not example.event:

@@ -5,7 +5,7 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any
 
 import msgspec
@@ -34,10 +34,13 @@ class Result(Struct):
     failure: str = ""
     # The last step's judgement, to show why it failed.
     judgement: Judgement | None = None
+    events: list[str] = []
 
 
 def run_examples(
-    document: BundleDocument, programs: dict[str, Any] | None = None
+    document: BundleDocument,
+    programs: dict[str, Any] | None = None,
+    only: Container[str] | None = None,
 ) -> Iterator[Result]:
     """The bundle has its own options, whatever a cpo.toml says. Faults go to `document.faults`,
     and a bundle with errors runs nothing."""
@@ -47,6 +50,8 @@ def run_examples(
         if not document.valid:
             return
         for policy, numbered in examples:
+            if only is not None and policy.id not in only:
+                continue
             for number, example in numbered.items():
                 key = ("policy", policy.index, "examples", number)
                 written = document.header.policy[policy.index]["examples"][number]
@@ -102,8 +107,9 @@ def _run(result: Result, example: Example, policy: Policy, rules: Rulebook, proj
             for path, value in given.items()
             if not path.startswith(("state.", "options."))
         }
-        call = call_for(step, policy, project, given, in_sequence=bool(example.steps))
+        call = call_for(step, policy.events, project, given, in_sequence=bool(example.steps))
         result.judgement = judge(call, rules, Means(state=state, given=given))
+        result.events = [event.name for event in call.events]
         wanted = step if step.expect or number < len(steps) else example
         if failure := _mismatch(wanted, policy, result.judgement):
             result.failure = f"step {number}: {failure}" if example.steps else failure

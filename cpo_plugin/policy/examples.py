@@ -40,6 +40,13 @@ def flatten(table: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
+def check_data(event: str, data: dict[str, Any]) -> None:
+    fields = record_shape(KINDS[event].data).fields
+    for name in data:
+        if name not in fields:
+            raise unknown("field", name, fields)
+
+
 def _read(document: BundleDocument, key: Key, table: dict[str, Any], policy: Policy) -> Example:
     example = (
         document.read(key, {k: v for k, v in table.items() if k != "steps"}, Example) or Example()
@@ -57,10 +64,8 @@ def _read(document: BundleDocument, key: Key, table: dict[str, Any], policy: Pol
         raise unknown("event", example.event, KINDS)
     if example.expect and example.expect not in (outcomes := ("pass", "nothing", *EFFECTS)):
         raise unknown("expect", example.expect, outcomes)
-    fields = record_shape(KINDS[example.event or policy.events[0]].data).fields
-    for name in example.data if example.event or not (inputs or example.tool) else ():
-        if name not in fields:
-            raise unknown("field", name, fields)
+    if example.event or not (inputs or example.tool):
+        check_data(example.event or policy.events[0], example.data)
     # In a sequence the whole bundle runs, so any of its policies' `let`s can be assumed.
     tables = (entry.get("let") for entry in document.header.policy)
     written = {name: let for lets in tables if isinstance(lets, dict) for name, let in lets.items()}

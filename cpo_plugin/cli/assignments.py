@@ -1,0 +1,21 @@
+"""NAME=VALUE on the command line."""
+
+import tomllib
+from collections.abc import Iterable
+from typing import Any
+
+from cpo_plugin.cli.screen import Misuse
+
+
+def parse(pairs: Iterable[str]) -> dict[str, Any]:
+    """A value is TOML if it can be read as such, else text."""
+    values = {}
+    for pair in pairs:
+        name, equals, text = pair.partition("=")
+        if not equals or not name.strip():
+            raise Misuse(f'"{pair}" has no name and value. Write NAME=VALUE.')
+        try:
+            values[name.strip()] = tomllib.loads(f"value = {text}")["value"]
+        except tomllib.TOMLDecodeError:
+            values[name.strip()] = text
+    return values

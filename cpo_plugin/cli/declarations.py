@@ -1,0 +1,169 @@
+"""The policy language as plain data, read from its declarations, for catalog and reference."""
+
+import inspect
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from msgspec import inspect as types
+
+from cpo_plugin.events import KINDS
+from cpo_plugin.events.model import Kind, Session
+from cpo_plugin.policy import syntax
+from cpo_plugin.policy.effects import EFFECTS
+from cpo_plugin.policy.operators import OPERATORS
+from cpo_plugin.policy.shapes import declared_shape, record_shape
+from cpo_plugin.policy.values import VALUES
+from cpo_plugin.shell.programs import Program
+
+Json = dict[str, Any]
+
+TABLES: dict[str, type[Struct]] = {
+    "bundle": syntax.BundleFile,
+    "policy": syntax.PolicyEntry,
+    "let": syntax.Let,
+    "example": syntax.Example,
+    "cpo.toml": syntax.SettingsFile,
+    "program": Program,
+}
+# What the fields of a parsed command and of the session mean, and the values that users name.
+FIELD_NOTES = {
+    "command.program": "The program's base name.",
+    "command.invoked": "The program as written, such as `./ls`.",
+    "command.args": "Its arguments, unquoted and expanded.",
+    "command.words": "The arguments that are neither flags nor their values.",
+    "command.flags": "Its flags, one by one: `-rf` gives `-r` and `-f`.",
+    "command.values": "Each flag's values, as in `command.values.--branch`.",
+    "command.env": "The variables assigned in front of it.",
+    "command.stdin": "Literal text fed to it.",
+    "command.pipedFrom": "The programs before it in a pipeline.",
+    "command.via": "The programs that run it, outermost first.",
+    "command.cwd": "The folder it runs in; null if that can't be known.",
+    "command.unknown": "Whether a part of it can't be known, and keeps its source text.",
+    "command.background": "Whether it runs in the background.",
+    "command.branch": "The branch that earlier commands in the same text switched to.",
+    "command.remote": "Whether it runs on another machine or in a container.",
+    "session.id": "Claude Code's id for the session.",
+    "session.cwd": "The session's working folder.",
+    "session.project": "The project's root.",
+    "session.transcriptPath": "The session's transcript file.",
+    "session.promptId": "The id of the prompt being answered.",
+    "session.permissionMode": "Such as default, plan, acceptEdits or bypassPermissions.",
+    "session.model": "The model, on the hooks that name it.",
+    "session.effort": "The effort level, on the hooks that name it.",
+    "session.contextWindow": "The size of the context window, in tokens.",
+    "session.agentId": "The subagent's id; null in the main agent.",
+    "session.agentType": "The subagent's type.",
+}
+NAMED_BY_USERS = {
+    "data.FIELD": ("any", "A field of the event. Each event lists its own."),
+    "state.KEY": ("any", "What the bundle's `set` and `add` have written in this session."),
+    "options.NAME": ("any", "One of the bundle's options, as cpo.toml has left it."),
+    "env.NAME": ("text", "An environment variable. In a project it needs trust."),
+    "let.NAME": ("any", "One of the policy's `let`s."),
+}
+
+
+def catalog() -> dict[str, list[Json]]:
+    return {
+        "events": [_event(kind) for kind in KINDS.values()],
+        "values": values(),
+        "tests": [
+            {"name": name, "takes": type_words(test.operand), "description": about(test.build)}
+            for name, test in OPERATORS.items()
+        ],
+        "effects": [_effect(name) for name in EFFECTS],
+        "keys": [key for name, table in TABLES.items() for key in _keys(name, table)],
+    }
+
+
+def about(declaration: object) -> str:
+    return " ".join((inspect.getdoc(declaration) or "").split())
+
+
+def _event(kind: Kind) -> Json:
+    return {
+        "name": kind.name,
+        "description": kind.doc,
+        "hook": kind.hook or None,
+        "sources": list(kind.sources),
+        "gate": kind.gate,
+        "fields": {name: str(shape) for name, shape in record_shape(kind.data).fields.items()},
+        "effects": [n for n, e in EFFECTS.items() if n in kind.carries or not e.needs_hook],
+        "hasPath": bool(kind.path_field),
+        "hasCommands": kind.has_commands,
+        "unregistered": kind.unregistered or None,
+    }
+
+
+def values() -> list[Json]:
+    roots = dict.fromkeys(("command", *(name.partition(".")[0] for name in VALUES)))
+    shapes = {root: declared_shape(root) for root in roots} | {"session": record_shape(Session)}
+    rows = {
+        path: (str(shape), about(VALUES[path].compute) if path in VALUES else FIELD_NOTES.get(path))
+        for root, record in shapes.items()
+        for name, shape in record.fields.items()
+        if (path := f"{root}.{name}")
+    }
+    return [
+        {"name": name, "type": shape, "description": text or ""}
+        for name, (shape, text) in (NAMED_BY_USERS | rows).items()
+    ]
+
+
+def _effect(name: str) -> Json:
+    effect = EFFECTS[name]
+    carriers = [k.name for k in KINDS.values() if name in k.carries and not k.unregistered]
+    return {
+        "name": name,
+        "takes": type_words(effect.takes),
+        "description": about(effect.apply),
+        "needsTrust": effect.needs_trust,
+        "events": carriers if effect.needs_hook else None,
+    }
+
+
+def _keys(table: str, struct: type[Struct]) -> list[Json]:
+    return [
+        {
+            "table": table,
+            "name": field.encode_name,
+            "type": type_words(field.type),
+            "required": field.required,
+            "description": _description(field.type),
+        }
+        for field in msgspec.structs.fields(struct)
+    ]
+
+
+def _description(annotation: Any) -> str:
+    info = types.type_info(annotation)
+    extra = info.extra_json_schema if isinstance(info, types.Metadata) else None
+    return str((extra or {}).get("description", ""))
+
+
+def type_words(annotation: Any) -> str:
+    return _words(types.type_info(annotation))
+
+
+def _words(info: types.Type) -> str:
+    match info:
+        case types.Metadata():
+            return _words(info.type)
+        case types.UnionType():
+            parts = (_words(part) for part in info.types if not isinstance(part, types.NoneType))
+            return " | ".join(dict.fromkeys(parts))
+        case types.LiteralType():
+            return " | ".join(map(str, info.values))
+        case types.ListType():
+            item = _words(info.item_type)
+            return "list" if "|" in item or item == "any" else f"list of {item}"
+        case types.DictType() | types.StructType():
+            return "table"
+        case types.IntType() | types.FloatType():
+            return "number"
+        case types.BoolType():
+            return "boolean"
+        case types.StrType():
+            return "text"
+    return "any"

@@ -1,0 +1,35 @@
+"""Faults as people read them: place, message, and the line itself."""
+
+from collections.abc import Iterable
+
+from cpo_plugin.cli import screen
+from cpo_plugin.policy import sources
+from cpo_plugin.policy.model import Fault
+from cpo_plugin.system.files import as_text
+
+
+def in_order(faults: Iterable[Fault]) -> list[Fault]:
+    return sorted(dict.fromkeys(faults), key=lambda fault: (fault.file, fault.line))
+
+
+def source_line(fault: Fault) -> str:
+    content = sources.read("bundle", "project", fault.file).content or b""
+    return "".join(as_text(content).split("\n")[fault.line - 1 : fault.line]).rstrip()
+
+
+def as_plain(fault: Fault) -> dict[str, str | int]:
+    return {
+        "file": fault.file,
+        "line": fault.line,
+        "severity": fault.severity,
+        "message": fault.message,
+        "source": source_line(fault),
+    }
+
+
+def show(faults: Iterable[Fault]) -> None:
+    for fault in faults:
+        place = f"{screen.short(fault.file)}:{fault.line}"
+        screen.say(f"{place}: {fault.severity}: {fault.message}", style=fault.severity, hang=2)
+        if line := source_line(fault).strip():
+            screen.say(f"{fault.line:>4} | {screen.clipped(line, 9)}", 2, "quiet")

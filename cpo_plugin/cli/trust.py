@@ -1,0 +1,96 @@
+"""`cpo trust`: vouch for the project's policy files as they are now."""
+
+import shlex
+import sys
+from typing import Any
+
+import click
+
+from cpo_plugin.cli import faults, screen, wording
+from cpo_plugin.cli.workspace import Workspace
+from cpo_plugin.policy import trust
+from cpo_plugin.policy.model import Policy
+from cpo_plugin.policy.settings import SettingsDocument
+
+
+@click.command("trust")
+@click.option("-y", "--yes", is_flag=True, help="Don't ask, even on a terminal.")
+@click.option("--show", is_flag=True, help="Change nothing. Exit 1 if a file is not trusted.")
+@click.option("--revoke", is_flag=True, help="Withdraw this project's trust.")
+@screen.json_option
+def command(yes: bool, show: bool, revoke: bool, as_json: bool) -> None:
+    """Let the project's policy files do more than tighten.
+
+    Until then they can't run programs, allow, rewrite or redact, or loosen other layers. Trust is
+    by content, so an edit lapses it. On a terminal it asks first.
+    """
+    if show and revoke:
+        raise screen.Misuse("--show changes nothing, so it can't go with --revoke. Choose one.")
+    workspace = Workspace()
+    if revoke:
+        trust.record(workspace.project, [])
+    own = [s for s in workspace.own_files("bundle", "settings") if s.layer == "project"]
+    records = trust.stored()
+    states = {source.path: trust.is_trusted(records, workspace.project, source) for source in own}
+    unlocks, broken = _unlocks(workspace), workspace.rules_if_trusted.faults
+    acts = not (show or revoke or all(states.values()))
+    if not as_json:
+        _show(states, unlocks)
+        faults.show(broken)
+    if acts:
+        if not (yes or as_json) and sys.stdin.isatty() and sys.stdout.isatty():
+            click.confirm("Trust these files as they are now?", abort=True)
+        trust.record(workspace.project, own)
+        states = dict.fromkeys(states, True)
+    if as_json:
+        files = [{"file": path, "trusted": trusted} for path, trusted in states.items()]
+        screen.print_json({"project": workspace.project, "files": files, "unlocks": unlocks})
+    else:
+        screen.say(_conclusion(states, acts, revoke))
+    raise click.exceptions.Exit(show and not all(states.values()))
+
+
+def _unlocks(workspace: Workspace) -> list[str]:
+    """What trust changes, in enough detail to judge it: the very programs and settings."""
+    now = {(policy.id, policy.file): policy for policy in workspace.rules.policies}
+    records, lines = trust.stored(), list[str]()
+    for source in workspace.own_files("settings"):
+        if not trust.is_trusted(records, workspace.project, source):
+            data = SettingsDocument(source).data
+            lines += [f"cpo.toml sets {k} = {wording.literal(v, 2000)}" for k, v in data.items()]
+    for policy in workspace.rules_if_trusted.policies:
+        known = now.get((policy.id, policy.file))
+        if known is None or (known.then, known.lets) != (policy.then, policy.lets):
+            lines += _powers(policy)
+    said = ("cpo.toml ", *(line.split()[0] + " " for line in lines))
+    return lines + [text for text in workspace.rules.untrusted if not text.startswith(said)]
+
+
+def _powers(policy: Policy) -> list[str]:
+    run: Any = policy.then.get("run")
+    specs = [*policy.lets.values(), run if isinstance(run, dict) else {"run": run}]
+    programs = [f"runs `{shlex.join(spec['run'])}`" for spec in specs if spec.get("run")]
+    others = [power for power in policy.powers if power != "uses run"]
+    return [f"{policy.id} {text} on {', '.join(policy.events)}" for text in programs + others]
+
+
+def _show(states: dict[str, bool], unlocks: list[str]) -> None:
+    screen.table(("trusted" if ok else "untrusted", screen.short(p)) for p, ok in states.items())
+    if unlocks:
+        screen.say("With trust:", style="title")
+        for line in unlocks:
+            screen.say(screen.flat(line), 2, hang=2)
+    elif not all(states.values()):
+        screen.say("These files only tighten, so they are in force already.")
+
+
+def _conclusion(states: dict[str, bool], acted: bool, revoked: bool) -> str:
+    if revoked and any(states.values()):
+        return "This worktree shares its main checkout's trust. Run `cpo trust --revoke` there."
+    if revoked:
+        return "Trust is withdrawn. The project's files can now only tighten."
+    if not states:
+        return "This project has no policy files, so there is nothing to trust."
+    if acted:
+        return f"Trusted {screen.count(len(states), 'file')}. An edit lapses that file's trust."
+    return "All is trusted." if all(states.values()) else "Read them, then run `cpo trust`."
