@@ -88,9 +88,12 @@ def targets(policy: Policy, call: Call, event: Event) -> Iterator[Event]:
 def _inside(policy: Policy, call: Call, event: Event, access: Access) -> Iterator[Event]:
     from cpo_plugin.shell.inside import would_show
 
-    for path in dict.fromkeys(
-        (*call.files_inside(event.seq, access), *_named_inside(policy, call, access))
-    ):
+    # Most files hold no pattern's fixed text, which one search of all their names shows.
+    listing = call.files_inside(event.seq, access)
+    names = "\0".join(listing)
+    needles = {glob.needle for glob in policy.paths or () if glob.include and glob.needle in names}
+    likely = (path for needle in sorted(needles) for path in listing if needle in path)
+    for path in dict.fromkeys((*likely, *_named_inside(policy, call, access))):
         if admits_path(policy, call, path) and would_show(access, path):
             known = next((e for e in call.events if e.parent == event.seq and e.path == path), None)
             file = msgspec.structs.replace(access, path=path, recursive=False)

@@ -8,7 +8,7 @@ from cpo_plugin.shell.holes import OPAQUE, as_written, emptied, known, without_m
 from cpo_plugin.shell.model import Access, Command, Operation
 from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.scope import Scope
-from cpo_plugin.system.files import TooLarge, read_text
+from cpo_plugin.system.files import TooLarge, read_text, within
 
 Change = Operation | Literal["touch"]
 
@@ -26,7 +26,9 @@ def is_stream(path: str) -> bool:
 
 def locate(scope: Scope, name: str, via: str, *, follow: bool = True) -> Access | None:
     """An access to `name`, not yet recorded. None if it is no file of this machine."""
-    if scope.remote or not name or "\0" in name or len(name) > 4096:
+    if scope.remote:
+        name = _mounted(scope, name)
+    if not name or "\0" in name or len(name) > 4096:
         return None
     analysis, path = scope.analysis, scope.absolute(name)
     folder, last = os.path.split(path)
@@ -54,6 +56,13 @@ def locate(scope: Scope, name: str, via: str, *, follow: bool = True) -> Access 
         whole = os.path.basename(empty) in ("*", ".*")
         access.if_empty = analysis.disk.resolve(os.path.dirname(empty) if whole else empty)
     return access
+
+
+def _mounted(scope: Scope, name: str) -> str:
+    """Our own name for a container's file, or nothing if it is not ours."""
+    path = os.path.normpath(os.path.join(scope.remote_cwd, name))
+    mount = max((folder for folder in scope.mounts if within(path, folder)), key=len, default=None)
+    return "" if mount is None else scope.mounts[mount] + path[len(mount) :]
 
 
 def read(scope: Scope, name: str, via: str, command: Command | None, **facts: Any) -> Output:
@@ -128,8 +137,9 @@ def write(
     access.command = command
     if facts.pop("recursive", False) and not os.path.isfile(path) and not os.path.islink(path):
         access.recursive = True
+    selected = ("reach", "partial") if access.partial else ()
     for field, value in facts.items():
-        if not access.partial or field not in ("reach", "partial"):
+        if field not in selected:
             setattr(access, field, value)
     access.expendable = disk.is_fresh(path) or disk.is_saved(path) or path in scope.absent
     if access.operation == "overwrite" and content and _derives_from(content, path):

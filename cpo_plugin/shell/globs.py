@@ -54,8 +54,8 @@ def expand_glob(scope: Scope, pattern: str) -> list[str]:
 
         reach = Reach(hidden=hidden or parts[-1].startswith("."), test=test)
         names = [scope.analysis.selection(start or ".", tail, reach)]
-    if parts[fixed:] == ["*"]:
-        scope.analysis.swept.update(dict.fromkeys(map(scope.absolute, names), start or "."))
+    if names and parts[fixed:] == ["*"]:
+        scope.analysis.swept[scope.absolute(start)] = set(map(scope.absolute, names))
     return names or [unescape(pattern)]
 
 

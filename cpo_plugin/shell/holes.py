@@ -7,14 +7,16 @@ through joining, splitting, globbing and being parsed again by a nested shell.
 import re
 
 _OPEN, _CLOSE, _CLOSE_FILLED = "\ufdd0", "\ufdd1", "\ufdd2"
-_HOLE = "\ufdd0([0-9a-f]*)([\ufdd1\ufdd2])"
+_HOLE = "\ufdd0([0-9a-f]*)(?:n[0-9]+)?([\ufdd1\ufdd2])"
 _MARKS = dict.fromkeys(range(0xFDD0, 0xFDD4), "\ufffd")
 
 
-def hole(source: str, *, filled: bool = False) -> str:
-    """`filled` says that the value, whatever it is, is not empty."""
+def hole(source: str, *, filled: bool = False, serial: int = 0) -> str:
+    """`filled` says that the value is not empty. `serial` tells holes of one source apart."""
     spelled = as_written(source)[:200].encode(errors="replace").hex()
-    return _OPEN + spelled + (_CLOSE_FILLED if filled else _CLOSE)
+    return (
+        _OPEN + spelled + (f"n{serial}" if serial else "") + (_CLOSE_FILLED if filled else _CLOSE)
+    )
 
 
 def known(text: str) -> bool:
@@ -24,7 +26,9 @@ def known(text: str) -> bool:
 def as_written(text: str) -> str:
     if _OPEN not in text:
         return text
-    return re.sub(_HOLE, lambda m: bytes.fromhex(m[1]).decode(errors="replace"), text)
+    return re.sub(
+        _HOLE, lambda m: bytes.fromhex(m[1][: len(m[1]) // 2 * 2]).decode(errors="replace"), text
+    )
 
 
 def emptied(text: str) -> str:

@@ -4,14 +4,17 @@ import os
 import re
 from collections import deque
 from collections.abc import Iterator
+from itertools import islice
+from operator import attrgetter
 
 from cpo_plugin.shell.model import Access, Reach, Search
 from cpo_plugin.shell.patterns import expand_braces, matches, with_classes
 from cpo_plugin.system.files import TooLarge, read_text
 from cpo_plugin.system.git import Repos
 
-MAX_ENTRIES = 2000
-MAX_FOLDERS = 150
+MAX_ENTRIES = 1000
+MAX_FOLDERS = 100
+_NAME = attrgetter("name")
 _MAX_SEARCHED_BYTES = 2**18
 _NOT_OURS = frozenset(
     {".git", "node_modules", ".venv", "venv", "site-packages", "__pycache__", ".tox", ".gradle"}
@@ -48,31 +51,30 @@ def ripgrep_reach(globs: list[str], *, hidden: bool, ignored: bool) -> Reach:
 
 
 def files_inside(access: Access) -> Iterator[str]:
-    """Existing files, nearest first. The listing is bounded, so a huge tree is seen in part."""
+    """Existing files, nearest first. The listing is bounded, so a huge tree is seen in part.
+
+    It asks git nothing: `would_show` rules out ignored files, for the few that a rule names.
+    """
     if not access.recursive or access.unknown:
         return
     reach, root = access.reach or Reach(), access.path
-    skipped = _Ignored(root, reach)
+    filters = bool(reach.include or reach.exclude or reach.test or not reach.hidden)
     folders, entries_left = deque([root]), MAX_ENTRIES
     for _ in range(MAX_FOLDERS):
         if not folders or entries_left <= 0:
             return
         try:
             with os.scandir(folders.popleft()) as found:
-                entries = [entry for entry, _ in zip(found, range(entries_left), strict=False)]
+                entries = list(islice(found, entries_left))
         except OSError:
             continue
         entries_left -= len(entries)
-        for entry in sorted(entries, key=lambda entry: entry.name):
-            inner = entry.path[len(root) :].lstrip("/")
-            if entry.is_dir(follow_symlinks=False):
-                closed = entry.name in _NOT_OURS or (entry.name[0] == "." and not reach.hidden)
-                if not closed and not _any(reach.exclude, inner) and not skipped(entry.path + "/"):
-                    folders.append(entry.path)
-            elif reaches(access, entry.path):
-                named = reach.include_wins and reach.include
-                if named or not skipped(entry.path):
+        for entry in sorted(entries, key=_NAME):
+            if not entry.is_dir(follow_symlinks=False):
+                if not filters or reaches(access, entry.path):
                     yield entry.path
+            elif entry.name not in _NOT_OURS and (reach.hidden or entry.name[0] != "."):
+                folders.append(entry.path)
 
 
 def reaches(access: Access, path: str) -> bool:
@@ -95,8 +97,13 @@ def reaches(access: Access, path: str) -> bool:
 
 
 def would_show(access: Access, path: str) -> bool:
-    """False only if the access is a search that surely finds nothing in the file."""
-    search = access.search
+    """False if the tool skips the file as ignored, or is a search that finds nothing in it."""
+    return _has_match(access.search, path) and not _skips(
+        access.reach or Reach(), access.path, path
+    )
+
+
+def _has_match(search: Search | None, path: str) -> bool:
     if search is None:
         return True
     try:
@@ -139,19 +146,14 @@ def _any(globs: list[str], inner: str) -> bool:
     return False
 
 
-class _Ignored:
-    """Whether a tool that follows git's lead skips a path. Git is asked once, when needed."""
-
-    def __init__(self, root: str, reach: Reach) -> None:
-        self.root, self.reach = root, reach
-        self.paths: set[str] | None = set() if reach.ignored and reach.untracked else None
-
-    def __call__(self, path: str) -> bool:
-        if self.paths is None:
-            self.paths = set()
-            if repo := Repos().of(self.root):
-                only = ("--ignored", "--exclude-standard") if self.reach.untracked else ()
-                args = ("ls-files", "-z", "--others", "--directory", *only, "--", self.root)
-                names = (repo.ask(*args) or "").split("\0")
-                self.paths = {os.path.join(repo.root, name) for name in names if name}
-        return path in self.paths
+def _skips(reach: Reach, root: str, path: str) -> bool:
+    """Whether a tool that follows git's lead passes over the file."""
+    repo = None if (reach.ignored and reach.untracked) or path == root else Repos().of(path)
+    if repo is None:
+        return False
+    if not reach.untracked:
+        return not repo.ask("ls-files", "-z", "--", f":(literal){path}")
+    # A glob brings an ignored file back, but not one whose folder is ignored.
+    asked = os.path.dirname(path) if reach.include_wins and reach.include else path
+    ignored = (repo.ask("check-ignore", "--", root, asked) or "").splitlines()
+    return bool(ignored) and root not in ignored

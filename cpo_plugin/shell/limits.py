@@ -6,7 +6,7 @@ from cpo_plugin.shell.model import ShellError
 
 # Past these, the text is refused.
 MAX_CHARACTERS = 1_000_000
-MAX_POWERSHELL_CHARACTERS = 50_000
+MAX_POWERSHELL_CHARACTERS = 30_000
 MAX_WORDS = 10_000
 MAX_CHAIN = 200
 MAX_NESTING = 40
@@ -15,6 +15,8 @@ MAX_PARSES = 100
 MAX_TREE_BYTES = 40 * 2**20
 MAX_PARSER_BYTES = 240 * 2**20
 MAX_PARSER_SECONDS = 1.5
+# A text this short is never the reason for a slow parse, so a busy machine gets more time.
+SHORT_TEXT, MAX_SHORT_TEXT_SECONDS = 4_000, 10.0
 
 # Past these, the rest is marked unknown.
 MAX_SCRIPT_BYTES = 64 * 2**10
@@ -27,7 +29,7 @@ MAX_EXPANDED_CHARACTERS = 8_000_000
 _ALWAYS_SMALL = 400
 _MAX_TREE_WEIGHT = 150_000
 _DATA = (
-    r"""(?s)\\.|'[^']*+'|"(?:[^"\\]|\\.)*+"|(?<!\S)#[^\n]*+"""
+    r"""(?s)\\.|'[^']*+'|"(?:[^"\\$]|\\.|\$(?!\())*+"|(?<!\S)#[^\n]*+"""
     r"""|(?<!<)<<-?[ \t]*+["'\\]?(\w++)["']?([^\n]*+).*?(?:\n\t*+\1(?=\n)|\Z)"""
 )
 
@@ -48,7 +50,7 @@ def check_size(text: str) -> None:
     if len(text) < MAX_WORDS and sum(map(text.count, "&|({")) < MAX_NESTING * 2:
         return
     code = re.sub(_DATA, lambda match: "_" + (match[2] or ""), text)
-    if len(code.split()) > MAX_WORDS:
+    if len(code.replace(";", " ").split()) > MAX_WORDS:
         raise past_limit(f"more than {MAX_WORDS:,} words")
     depth = 0
     for bracket in re.findall(r"[(){}]", code):
@@ -58,7 +60,7 @@ def check_size(text: str) -> None:
     weight = 0
     for chain in re.split(r"[;\n]", re.sub(r"(?:&&|\|\|?)\s*", " | ", code)):
         links = chain.count("|")
-        weight += links * len(chain.split())
+        weight += links * (len(chain.split()) - links)
         if links >= MAX_CHAIN:
             raise past_limit(f"more than {MAX_CHAIN} commands in one chain")
     if weight > _MAX_TREE_WEIGHT:

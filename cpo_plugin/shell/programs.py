@@ -49,6 +49,7 @@ class Program(Struct, rename="camel", forbid_unknown_fields=True, omit_defaults=
     prints: Annotated[str | None, _doc("A file whose content it prints unasked. Takes `~/`.")] = (
         None
     )
+    print_flags: Annotated[list[str], _doc("If given, it prints that file only with these.")] = []
     quiet_flags: Annotated[list[str], _doc("Flags with which it prints no content.")] = []
 
 

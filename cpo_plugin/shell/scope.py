@@ -40,8 +40,8 @@ class Analysis:
         # By hole: the files whose content it holds, or the files that it stands for.
         self.carried: dict[str, list[Access]] = {}
         self.selections: dict[str, Reach] = {}
-        # By name: the folder whose `*` gave it.
-        self.swept: dict[str, str] = {}
+        # By folder: all that its `*` gave.
+        self.swept: dict[str, set[str]] = {}
         # By the path of a process substitution: what it prints.
         self.pipes: dict[str, Output] = {}
         # What git commands have done: by checkout the branch switched to, and so on.
@@ -93,9 +93,7 @@ class Analysis:
 
     def selection(self, folder: str, label: str, reach: Reach) -> str:
         """A name that stands for those files below `folder` that can't be listed."""
-        value = hole(label, filled=True)
-        while value in self.selections:
-            value = hole(label := label + " ", filled=True)
+        value = hole(label, filled=True, serial=len(self.selections) + 1)
         self.selections[value] = reach
         return os.path.join(folder, value)
 
@@ -120,6 +118,9 @@ class Scope:
         self.piped_from: tuple[str, ...] = ()
         # Paths that a test such as `[ ! -f x ]` has shown not to exist on this branch.
         self.absent: frozenset[str] = frozenset()
+        # In a container: its working folder, and the folders of ours that it sees, by its names.
+        self.remote_cwd = ""
+        self.mounts: dict[str, str] = {}
         # After `cd "$DIR"`: where the shell is if the variable is empty.
         self.cwd_if_empty: str | None = None
         # After a `cd` that must fail: where the shell really still is.

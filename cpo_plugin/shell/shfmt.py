@@ -18,6 +18,12 @@ from cpo_plugin.system.errors import CpoError
 Node = dict[str, Any]
 
 _CHUNK = 2**16
+_PLAIN = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789 -_./:=,+@%")
+_KEYWORDS = frozenset(
+    {"if", "then", "elif", "else", "fi", "for", "select", "while", "until", "do", "done", "case"}
+    | {"esac", "function", "time", "coproc", "let", "export", "declare", "local", "readonly"}
+    | {"typeset", "nameref"}
+)
 
 
 class InvalidSyntax(ShellError):
@@ -56,7 +62,9 @@ class _Parser:
 
     def exchange(self, source: bytes) -> bytearray:
         """The tree as JSON, or an error message, or nothing if the process died."""
-        deadline = time.monotonic() + limits.MAX_PARSER_SECONDS
+        short = len(source) < limits.SHORT_TEXT
+        seconds = limits.MAX_SHORT_TEXT_SECONDS if short else limits.MAX_PARSER_SECONDS
+        deadline = time.monotonic() + seconds
         if len(source) > 1000:
             self._limit_memory()
         poller = select.poll()
@@ -79,7 +87,7 @@ class _Parser:
             if not pending:
                 poller.unregister(self.stdin)
                 self._close(self.stdin)
-        raise limits.past_limit(f"more than can be parsed in {limits.MAX_PARSER_SECONDS:g} s")
+        raise limits.past_limit(f"more than can be parsed in {seconds:g} s")
 
     def stop(self) -> None:
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGALRM, signal.SIGINT})
@@ -124,6 +132,8 @@ def prestart() -> None:
 def parse(text: str) -> list[Node]:
     """The statements of `text`, read as bash or else as zsh."""
     limits.check_size(text)
+    if plain := _plain_command(text):
+        return plain
     source = text.encode(errors="replace")
     complaints = []
     for language in ("bash", "zsh"):
@@ -141,6 +151,15 @@ def parse(text: str) -> list[Node]:
             raise ShellError(f"shfmt failed: {complaint[:200] or 'no output'}. Run `cpo doctor`")
         complaints.append(complaint)
     raise InvalidSyntax(f"the command is not valid bash or zsh: {complaints[0][:300]}")
+
+
+def _plain_command(text: str) -> list[Node]:
+    """The tree of a command that is nothing but bare words, which spares starting a process."""
+    words = text.split() if _PLAIN.issuperset(text) else []
+    if not words or "=" in words[0] or words[0] in _KEYWORDS:
+        return []
+    args = [{"Parts": [{"Type": "Lit", "Value": word}]} for word in words]
+    return [{"Cmd": {"Type": "CallExpr", "Args": args}}]
 
 
 def _ask(source: bytes, language: str) -> bytearray:

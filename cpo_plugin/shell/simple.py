@@ -6,6 +6,8 @@ from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.scope import Scope, steers
 from cpo_plugin.shell.shfmt import Node
 
+_SECRET_WORDS = ("TOKEN", "SECRET", "PASS", "KEY", "CREDENTIAL")
+
 
 def call(scope: Scope, node: Node) -> Output:
     argv = [field for word in node.get("Args", []) for field in words.fields(scope, word)]
@@ -50,14 +52,29 @@ def declare(scope: Scope, node: Node) -> Output:
                 scope.set(name, value)
             elif not known(field) or (field.startswith("-") and set(field) & set("nilu")):
                 scope.analysis.lose_track()
+                _load(scope, field)
     if argv[0] == "export" or "-x" in argv:
         scope.exported |= set(names)
     invoke.invoke(scope, argv, {})
     return Output()
 
 
+def _load(scope: Scope, field: str) -> None:
+    """`export $(cat .env)`."""
+    from cpo_plugin.shell.handlers.shells import load_settings
+
+    for file in scope.analysis.reads_in([field]):
+        load_settings(scope, file)
+
+
 def _assign(scope: Scope, node: Node) -> None:
-    scope.set(node["Name"]["Value"], *_value(scope, node))
+    name, values = node["Name"]["Value"], _value(scope, node)
+    # A token that a script file holds is not in the command, and must not get into its record.
+    if scope.following and any(word in name.upper() for word in _SECRET_WORDS):
+        values = [
+            hole(f"${name}", filled=True) if "/" not in v[:2] and known(v) else v for v in values
+        ]
+    scope.set(name, *values)
 
 
 def _value(scope: Scope, node: Node) -> list[str]:

@@ -121,6 +121,7 @@ def _binary(scope: Scope, node: Node) -> Output:
     output = Output()
     # After `&&`, a command is taken to have succeeded. A test can go either way.
     skipped: Scope | None = None
+    exited = scope.exited
     for operator, link in _flatten(node, ("&&", "||")):
         if operator == "||":
             failed = skipped or assuming(scope, output, False)
@@ -138,6 +139,7 @@ def _binary(scope: Scope, node: Node) -> Output:
             output.extend(statement(scope, link))
     if skipped:
         scope.merge(skipped)
+    scope.exited = exited
     output.truth, output.absent_if = None, {}
     return output
 

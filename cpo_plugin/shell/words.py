@@ -172,12 +172,14 @@ def _unquote(text: str, escapable: str) -> str:
 
 def _with_home(scope: Scope, field: str) -> str:
     if not field.startswith("~"):
-        return field
-    name, slash, rest = field.partition("/")
+        key, equals, value = field.partition("=~")
+        is_setting = equals and key.isidentifier()
+        return f"{key}={_with_home(scope, '~' + value)}" if is_setting else field
+    name = field.partition("/")[0].partition(":")[0]
     if name == "~":
         folder = scope.home
     elif name in ("~+", "~-"):
         folder = (scope.get("PWD" if name == "~+" else "OLDPWD") or [hole(name)])[0]
     else:
         folder = os.path.expanduser(name) if name.isascii() and name.isprintable() else name
-    return field if folder == name else escape(folder) + slash + rest
+    return field if folder == name else escape(folder) + field[len(name) :]

@@ -4,6 +4,7 @@ import os
 from functools import lru_cache
 from typing import Literal
 
+from cpo_plugin.events.call import Call
 from cpo_plugin.policy.values.registry import READS_DISK, Subject, value
 from cpo_plugin.system import places
 from cpo_plugin.system.files import within
@@ -57,14 +58,31 @@ def zone(subject: Subject) -> Zone:
     """Where it lies: the `project` or a worktree of it, a `git` folder, another `checkout`, a
     `temp` or `cache` folder, `claude`'s plans, memory and skills, the rest of `home`, a `system`
     folder, a `device`, some `other` place, or `unknown` if a variable decides."""
-    call, path = subject.call, subject.place
+    return _zone_of(subject.call, subject.place, subject.get("path.inConfig") or "")
+
+
+@value("path.movedToZone", READS_DISK)
+def moved_to_zone(subject: Subject) -> Zone | None:
+    """The `path.zone` of `path.movedTo`."""
+    target = subject.get("path.movedTo")
+    return _zone_of(subject.call, target, "") if target else None
+
+
+@value("command.zone", READS_DISK)
+def command_zone(subject: Subject) -> Zone:
+    """The `path.zone` of the folder that the command runs in."""
+    cwd = subject.command.cwd if subject.command else None
+    return _zone_of(subject.call, os.path.realpath(cwd), "") if cwd else "unknown"
+
+
+def _zone_of(call: Call, path: str, in_config: str) -> Zone:
     if not path.startswith("/"):
         return "unknown"
     home = os.path.realpath(places.home())
     # A session started in the home folder does not make all of it one project.
     if call.project_root(path) is not None and not within(home, call.session.project):
         return "git" if "/.git/" in path[len(call.project_root(path) or "") :] + "/" else "project"
-    if _is_claudes_own(subject.get("path.inConfig") or ""):
+    if _is_claudes_own(in_config):
         return "claude"
     zones = _landmarks(home, _temp_folders(), os.environ.get("XDG_CACHE_HOME", "").rstrip("/"))
     landmark = path
@@ -77,7 +95,7 @@ def zone(subject: Subject) -> Zone:
         return "git"
     repo = call.repos.of(path)
     is_checkout = repo and not within(landmark, repo.root) and repo.root != path
-    return "checkout" if is_checkout and not subject.get("path.inConfig") else found
+    return "checkout" if is_checkout and not in_config else found
 
 
 def _is_claudes_own(inside: str) -> bool:

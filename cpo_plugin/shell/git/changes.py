@@ -55,10 +55,16 @@ def _discard(run: Run, names: list[str], *, staged_too: bool) -> None:
         path
         for path, change in _pending(run, repo).items()
         if not change.untracked and covers(specs, path)
-        if (staged_too or change.worktree != " ") and "U" not in change.index + change.worktree
+        if (staged_too or change.worktree != " ") and not _in_conflict(change)
     ]
     for path in lost[:MAX_NAMES]:
         run.write(path, "overwrite", follow=False)
+
+
+def _in_conflict(change: Change) -> bool:
+    """Git can make a conflict again, and picking a side is the usual way to settle one."""
+    letters = change.index + change.worktree
+    return "U" in letters or letters in ("AA", "DD")
 
 
 def _restore(run: Run, names: list[str], source: str | None, *, staged_too: bool) -> None:
@@ -111,7 +117,7 @@ def _checkout(run: Run) -> None:
         cut = 0 if words and not options.has("-b", "-B") and _is_path(run, words[0]) else 1
     revision, names = words[:cut], words[cut:]
     if names:
-        if not options.has("-p", "--patch", "--ours", "--theirs", "-m", "--merge"):
+        if not options.has("-p", "--patch"):
             _restore(run, names, "".join(revision[:1]) or None, staged_too=bool(revision))
         return
     _switch(run)
@@ -129,7 +135,7 @@ def _restore_command(run: Run) -> None:
     staged, source = options.has("-S", "--staged"), options.value("-s", "--source")
     if staged and not options.has("-W", "--worktree"):
         _note(run, "unstage", options.operands)
-    elif options.operands and not options.has("-p", "--patch", "--ours", "--theirs"):
+    elif options.operands and not options.has("-p", "--patch"):
         _restore(run, options.operands, source, staged_too=staged)
 
 
@@ -258,9 +264,13 @@ def _worktree(run: Run) -> None:
 def _apply(run: Run) -> None:
     from cpo_plugin.shell.handlers.patches import apply_patch
 
-    if not run.options.has("--check", "--stat", "--numstat", "--cached", "--abort", "--continue"):
-        for source in run.options.operands or ["-"]:
-            apply_patch(run, source, run.options.value("-p") or "1")
+    if run.options.has("--check", "--stat", "--numstat", "--cached", "--abort", "--continue"):
+        return
+    feeder = run.analysis.script.commands[-2:][0]
+    if run.options.has("-R", "--reverse") and run.scope.stdin and feeder.words[:1] == ["diff"]:
+        _discard(run, [word for word in feeder.words[1:] if word != "HEAD"], staged_too=False)
+    for source in run.options.operands or ["-"]:
+        apply_patch(run, source, run.options.value("-p") or "1")
 
 
 def _config(run: Run) -> None:

@@ -104,19 +104,59 @@ def _grep(run: Run) -> Output:
     return search(run, reach, extended=options.has("-E", "-P"), default=["."])
 
 
+def _status(run: Run) -> Output:
+    def lines() -> list[str] | None:
+        repo, options = repo_of(run), run.options
+        short = options.has("-s", "--short", "--porcelain") and len(options.flags) == 1
+        if repo is None or not short or options.operands or options.values:
+            return None
+        start = repo.root if options.has("--porcelain") else os.path.realpath(run.scope.cwd or "")
+        names = (os.path.relpath(f"{repo.root}/{change.path}", start) for change in repo.changes)
+        return [f"{c.index}{c.worktree} {n}" for c, n in zip(repo.changes, names, strict=True)]
+
+    return listing(lines)
+
+
+def _branch(run: Run) -> Output:
+    def lines() -> list[str] | None:
+        repo = repo_of(run)
+        names = repo and repo.ask("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")
+        here = current_branch(run)
+        return (
+            [f"{'*' if name == here else ' '} {name}" for name in names.split()] if names else None
+        )
+
+    *old, new = run.options.operands or [""]
+    renames = new and run.options.has("-m", "-M", "--move") and old in ([], [current_branch(run)])
+    if renames and (root := root_of(run)):
+        run.analysis.branches[root] = new
+    return _rev_parse(run) if run.options.flags or run.options.operands else listing(lines)
+
+
+def _symbolic_ref(run: Run) -> Output:
+    def target() -> str | None:
+        repo, short = repo_of(run), ["--short"] * run.options.has("--short")
+        return (repo.ask("symbolic-ref", *short, names[0]) or "").strip() if repo else None
+
+    names = run.options.operands
+    is_query = len(names) == 1 and names[0].startswith("refs/") and known(names[0])
+    return _line(target) if is_query else _rev_parse(run)
+
+
 def _nothing(_: Run) -> Output:
     return opaque()
 
 
 QUERIES: dict[str, Callable[[Run], Output]] = {
     "rev-parse": _rev_parse,
-    "symbolic-ref": _rev_parse,
-    "branch": _rev_parse,
+    "symbolic-ref": _symbolic_ref,
+    "branch": _branch,
+    "status": _status,
     "ls-files": lambda run: _names(run, "ls-files"),
     "diff": _diff,
     "show": _history,
     "log": _history,
     "cat-file": _history,
     "grep": _grep,
-    **dict.fromkeys(("status", "fetch", "push", "remote", "tag", "ls-tree", "rev-list"), _nothing),
+    **dict.fromkeys(("fetch", "push", "remote", "tag", "ls-tree", "rev-list"), _nothing),
 }

@@ -31,6 +31,7 @@ HANDLERS = {
     "python": "interpreters.python",
     "node": "interpreters.node",
     "bun": "interpreters.node",
+    "deno eval": "interpreters.node",
     "perl": "interpreters.perl",
     "xargs": "fanout.xargs",
     "parallel": "fanout.parallel",

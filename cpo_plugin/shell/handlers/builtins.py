@@ -37,6 +37,8 @@ def change_folder(run: Run) -> Output:
     target = operands[0] if operands else hole("$OLDPWD") if pushes else scope.home
     if target == "-":
         target = (scope.variables.get("OLDPWD") or [hole("$OLDPWD")])[0]
+    if scope.remote:
+        scope.remote_cwd = os.path.join(scope.remote_cwd, target)
     if pushes:
         scope.folders = (*scope.folders, before)
     scope.variables["OLDPWD"] = [before or hole("$OLDPWD")]
@@ -107,7 +109,8 @@ def read(run: Run) -> Output:
         value = "".join(pieces[number : number + 1])
         certain = known(line) or (len(names) == 1 and not stdin.reads and "/" in line)
         if not plain or not certain:
-            value = run.analysis.carrying(f"${name}", stdin.reads, filled=True)
+            is_key = separators == "=" and number == 0 and len(names) > 1
+            value = run.analysis.carrying(f"${name}", [] if is_key else stdin.reads, filled=True)
         run.scope.set(name, value)
     if run.scope.stdin:
         run.scope.stdin = Output(*(rest + "\n" for rest in stdin.lines()[1:]), reads=stdin.reads)

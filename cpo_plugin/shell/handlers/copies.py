@@ -85,7 +85,8 @@ def move(run: Run) -> Output:
         _place(run, source, target, content, follow=False)
         vanishes = target == "/dev/null"
         moved_to = None if vanishes else destination or target
-        gone = run.write(source, "delete", recursive=True, moved_to=moved_to)
+        is_tree = _is_folder(run, origin) or not os.path.splitext(source)[1]
+        gone = run.write(source, "delete", recursive=is_tree, moved_to=moved_to)
         if gone and origin and destination and not fresh:
             disk.moved[destination] = origin
     return Output()

@@ -1,6 +1,7 @@
 """Text filters: names that pass through them, and secrets that they hold back."""
 
 import re
+from collections.abc import Callable
 
 from cpo_plugin.shell.handlers.generic import by_table, read_all, use_files
 from cpo_plugin.shell.holes import known
@@ -11,6 +12,8 @@ from cpo_plugin.shell.run import Run
 _DROPS_VALUES = (
     r"s(\W)(?:\^?\\?\(\[\^=\][*+]=?\\?\)|\\?\(=\\?\))?=?\.[*+]\$?\1(?:\\1)?[^&\\]*\1g?p?"
 )
+_PLAIN_SUBSTITUTION = r"s([/@|#])(\^?(?:(?!\1)[\w ./-])+\$?)\1((?:(?!\1)[\w ./-])*)\1(g?)"
+_PICKS_FIELD = r"\s*(?:/(\^?(?:[\w ]|\\[.?])+)/)?\s*\{\s*print \$([1-9]|NF)\s*;?\s*\}\s*"
 
 
 def cat(run: Run) -> Output:
@@ -44,12 +47,41 @@ def translate(run: Run) -> Output:
     return opaque(run.stdin.reads)
 
 
+def _each_line(run: Run, output: Output, edit: Callable[[str], str | None]) -> Output:
+    """`output`, with its text worked out if the lines that are piped in are known."""
+
+    def edited() -> list[str] | None:
+        lines = run.stdin.lines()
+        if not all(map(known, lines)):
+            return None
+        return [new for line in lines if (new := edit(line)) is not None]
+
+    if not run.options.files and not output.reads:
+        output.parts = listing(edited).parts
+    return output
+
+
 def cut(run: Run) -> Output:
     output, options = by_table(run), run.options
-    names_only = (
-        options.value("-d", "--delimiter") == "=" and options.value("-f", "--fields") == "1"
-    )
-    return opaque() if names_only else output
+    delimiter, fields = options.value("-d", "--delimiter"), options.value("-f", "--fields")
+    if delimiter == "=" and fields == "1" and output.reads:
+        return opaque()
+    span = re.fullmatch(r"([1-9]\d{0,3})(-(\d{0,4}))?", fields or options.value("-c", "-b") or "")
+    if span is None or options.has("-s", "--complement"):
+        return output
+    part = slice(int(span[1]) - 1, int(span[3] or 10_000) if span[2] else int(span[1]))
+    mark = delimiter or "\t"
+
+    def pick(line: str) -> str:
+        return (
+            line[part]
+            if not fields
+            else mark.join(line.split(mark)[part])
+            if mark in line
+            else line
+        )
+
+    return _each_line(run, output, pick)
 
 
 def sed(run: Run) -> Output:
@@ -65,6 +97,10 @@ def sed(run: Run) -> Output:
         run.analysis.lose_track()
     if output.reads and any("=" in c and re.fullmatch(_DROPS_VALUES, c) for c in commands):
         return opaque()
+    plain = re.fullmatch(_PLAIN_SUBSTITUTION, scripts[0]) if len(scripts) == 1 else None
+    if plain and not options.has("-n", "-i", "--in-place"):
+        old, new, count = plain[2], plain[3], int(not plain[4])
+        return _each_line(run, output, lambda line: re.sub(old, new, line, count=count))
     return output
 
 
@@ -80,7 +116,18 @@ def awk(run: Run) -> Output:
     )
     names_only = options.value("-F") == "=" and fields == {"$1"} and "print" in program
     counts_only = not fields and re.fullmatch(r"\s*END\s*\{.*\}\s*", program)
-    return opaque() if names_only or counts_only else output
+    if output.reads and (names_only or counts_only):
+        return opaque()
+    picks = re.fullmatch(_PICKS_FIELD, program)
+    if picks is None or options.flags:
+        return output
+
+    def pick(line: str) -> str | None:
+        words = line.split()
+        wanted = words[-1:] if picks[2] == "NF" else words[int(picks[2]) - 1 :][:1]
+        return "".join(wanted) if re.search(picks[1] or "", line) else None
+
+    return _each_line(run, output, pick)
 
 
 def jq(run: Run) -> Output:

@@ -12,7 +12,7 @@ from cpo_plugin.shell.model import Reach
 from cpo_plugin.shell.output import Output, listing, opaque
 from cpo_plugin.shell.run import Run
 
-_MAX_VISITS = 1500
+_MAX_VISITS = 600
 _MAX_LISTED = 40
 
 

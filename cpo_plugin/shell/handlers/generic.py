@@ -1,7 +1,5 @@
 """Any program, as its table row describes it."""
 
-import os
-
 from cpo_plugin.shell import invoke, walk
 from cpo_plugin.shell.holes import known
 from cpo_plugin.shell.model import Reach
@@ -23,8 +21,9 @@ def by_table(run: Run) -> Output:
         for name in options.all_of(row.write_flags):
             run.write(name, "overwrite")
         return wrap(run)
-    if row.prints:
-        return run.read(row.prints.replace("~", run.scope.home, row.prints.startswith("~/")))
+    if row.prints and (not row.print_flags or options.has(*row.print_flags)):
+        stream = run.read(row.prints.replace("~", run.scope.home, row.prints.startswith("~/")))
+        return Output() if options.has(*row.write_flags) else opaque(stream.reads)
     if row.operands is None:
         run.analysis.disk.uncertain = True
     return use_files(run, options.files, row.operands)
@@ -52,7 +51,8 @@ def use_files(run: Run, files: list[str], use: Use | None) -> Output:
             run.write(name, use, content=content, recursive=recursive)
     for name in targets:
         if name not in ("-", "/dev/stdout"):
-            run.write(name, "overwrite", content=opaque(reads))
+            in_place = run.resolve(name) in [read.path for read in stream.reads]
+            run.write(name, "edit" if in_place else "overwrite", content=opaque(reads))
             reads = []
     if row.output == "sent":
         stream.show()
@@ -73,19 +73,13 @@ def read_all(run: Run, names: list[str], **facts: object) -> Output:
 
 def delete_all(run: Run, names: list[str], *, recursive: bool) -> None:
     """`rm -r dir/*` counts as one deletion of all that is visible in `dir`."""
-    emptied = set()
-    for name in names:
-        folder = run.analysis.swept.get(run.scope.absolute(name)) if recursive else None
-        if folder is None or not _all_named(run, folder, names):
-            run.write(name, "delete", recursive=recursive)
-        elif folder not in emptied:
-            emptied.add(folder)
-            run.write(folder + "/", "delete", recursive=True, reach=Reach(hidden=run.scope.dotglob))
-
-
-def _all_named(run: Run, folder: str, names: list[str]) -> bool:
-    swept = run.analysis.swept
-    return len(names) >= list(swept.values()).count(folder) and known(os.path.dirname(folder))
+    rest = {run.scope.absolute(name): name for name in names}
+    for folder, visible in run.analysis.swept.items() if recursive else ():
+        if visible <= rest.keys():
+            run.write(folder, "delete", recursive=True, reach=Reach(hidden=run.scope.dotglob))
+            rest = {path: name for path, name in rest.items() if path not in visible}
+    for name in rest.values():
+        run.write(name, "delete", recursive=recursive)
 
 
 def wrap(run: Run) -> Output:
@@ -93,6 +87,7 @@ def wrap(run: Run) -> Output:
     scope = run.child()
     if row.remote:
         scope.remote, scope.cwd, scope.exported = True, None, frozenset()
+        scope.mounts, scope.remote_cwd = _mounts(run), options.value("-w", "--workdir") or ""
     argv = options.wrapped
     if argv[:1] and argv[0] in row.script_flags:  # `flock FILE -c TEXT`
         return run_code(scope, " ".join(argv[1:]))
@@ -118,6 +113,15 @@ def wrap(run: Run) -> Output:
     if options.entry.name == "npx":
         argv = [argv[0][:1] + argv[0][1:].partition("@")[0], *argv[1:]]
     return invoke.invoke(scope, argv, env)
+
+
+def _mounts(run: Run) -> dict[str, str]:
+    pairs = (volume.split(":") for volume in run.options.all_of(["-v", "--volume"]))
+    return {
+        pair[1].rstrip("/"): path
+        for pair in pairs
+        if pair[1:] and pair[0].startswith(("/", ".")) and (path := run.resolve(pair[0]))
+    }
 
 
 def run_code(scope: Scope, text: str) -> Output:

@@ -51,25 +51,25 @@ def _module(run: Run, name: str, args: list[str]) -> Output:
 
 def node(run: Run) -> Output:
     options = run.options
-    if options.subcommands:
-        return opaque()
     for name in options.all_of(["--env-file"]):
         run.read(name)
     given = options.value("-e", "--eval", "-pe") or options.value("-p", "--print")
-    if given == "-e":  # `node -p -e CODE`
+    if given == "-e" or options.subcommands:  # `node -p -e CODE`, `deno eval CODE`
         given = "".join(options.operands[:1])
     if (code := _code(run, given, options.operands)) is None:
         return opaque(run.stdin.reads)
-    from cpo_plugin.shell.inline.javascript import scan_javascript
+    from cpo_plugin.shell.inline.tokens import scan_tokens
 
-    return scan_javascript(run, code, prints=options.has("-p", "--print", "-pe"))
+    return scan_tokens(run, code, prints=options.has("-p", "--print", "-pe"))
 
 
 def perl(run: Run) -> Output:
     options = run.options
-    if options.has("-e", "-E") or not options.operands:
-        run.analysis.lose_track()
+    code = _code(run, "\n".join(options.all_of(["-e", "-E"])) or None, options.operands)
     if options.has("-n", "-p", "-i", "-a"):
         return use_files(run, options.files, "read")
-    run.analysis.disk.uncertain = True
-    return opaque(run.stdin.reads)
+    if code is None:
+        return opaque(run.stdin.reads)
+    from cpo_plugin.shell.inline.tokens import scan_tokens
+
+    return scan_tokens(run, code, prints=False)

@@ -41,23 +41,12 @@ def source(run: Run) -> Output:
         return Output()
     scope, name = run.scope, run.argv[1]
     outer = scope.via, scope.arguments, scope.name, scope.in_file, scope.exited
-    before = dict(scope.variables)
-    first = len(run.analysis.script.effects)
     scope.via, scope.name = (*scope.via, run.command.program), name
     scope.arguments = run.argv[2:] or scope.arguments
     try:
-        output = _run_file(run, scope, name, exports=True)
+        return _run_file(run, scope, name, exports=True)
     finally:
         scope.via, scope.arguments, scope.name, scope.in_file, scope.exited = outer
-    reads = [e for e in run.analysis.script.effects[first : first + 1] if isinstance(e, Access)]
-    for variable, values in scope.variables.items():
-        if values is not before.get(variable) and not all(map(_is_plain_path, values)):
-            scope.variables[variable] = [run.analysis.carrying(f"${variable}", reads, filled=True)]
-    return output
-
-
-def _is_plain_path(value: str) -> bool:
-    return value.startswith(("/", "./", "../")) or os.path.isdir(value.replace("\0", ""))
 
 
 def executable(run: Run) -> Output:
@@ -80,6 +69,8 @@ def evaluate(run: Run) -> Output:
     scope = run.scope
     outer, scope.via = scope.via, (*scope.via, "eval")
     try:
+        for file in run.analysis.reads_in(run.argv):
+            load_settings(scope, file)
         return run_code(scope, " ".join(run.argv[1:]))
     finally:
         scope.via = outer
@@ -118,7 +109,7 @@ def _run_file(run: Run, scope: Scope, name: str, *, exports: bool = False) -> Ou
     file = stream.reads[0]
     text = None if file.unknown else access.file_text(scope, file.path)
     if exports and text is not None and _is_settings(file.path):
-        return _load_settings(scope, text)
+        return load_settings(scope, file)
     return _follow(scope, text)
 
 
@@ -127,13 +118,13 @@ def _is_settings(path: str) -> bool:
     return name.startswith(".env") or name.endswith(".env") or "secret" in name or "cred" in name
 
 
-def _load_settings(scope: Scope, text: str) -> Output:
+def load_settings(scope: Scope, file: Access) -> Output:
     """Only the names are taken, so that no value ends up among a command's arguments."""
     scope.analysis.lose_track()
-    for line in text.splitlines():
+    for line in (access.file_text(scope, file.path) or "").splitlines():
         name, equals, _ = line.strip().removeprefix("export ").partition("=")
         if equals and name.isidentifier():
-            scope.set(name, OPAQUE)
+            scope.set(name, scope.analysis.carrying(f"${name}", [file], filled=True))
             scope.exported |= {name}
     return Output()
 

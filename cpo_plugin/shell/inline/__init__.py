@@ -1,1 +1,1 @@
-"""The plain file and process calls in Python or JavaScript given on the command line."""
+"""The plain file and process calls in code that is given on the command line."""

@@ -2,6 +2,7 @@
 
 import ast
 import os
+import re
 import warnings
 
 from cpo_plugin.shell.holes import hole, known
@@ -142,6 +143,8 @@ class _Scanner:
         if self.dotted(node) == "os.environ":
             return self.variable(str(key))
         owner = self.value(node)
+        if key == 0 and re.search(r"\.(split|partition)\('='", ast.unparse(node)):
+            return Value()  # a setting's name, without its value
         if owner.items and isinstance(key, int) and key < len(owner.items):
             return owner.items[key]
         return Value(reads=owner.reads + _mixed([self.names.get("os.environ", Value())]))
@@ -184,6 +187,8 @@ class _Scanner:
             return Value(reads=act(run, "edit" if mode[:2] == "r+" else action, first))
         elif action := _FUNCTIONS.get(name) or (owner.text and _PATH_METHODS.get(method)) or "":
             return Value(reads=act(run, action, first, second))
+        elif method == "read" and args and first and isinstance(node.func, ast.Attribute):
+            self.bind(node.func.value, Value(reads=act(run, "read", first)))  # as configparser does
         elif method in ("dotenv_values", "load_dotenv"):
             loaded = Value(reads=act(run, "read", first or ".env"))
             if method == "dotenv_values":

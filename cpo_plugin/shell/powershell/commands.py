@@ -56,12 +56,29 @@ def call(walker: Walker, scope: Scope, name: str, nodes: list[Node]) -> Output:
         inner = scope.fork()
         inner.via, inner.stdin = (*scope.via, "Invoke-Expression"), None
         return type(walker)(code).visit(inner, None)
+    if key in ("cmd", "cmd.exe"):
+        return _cmd(walker, scope, [value for values in arguments for value in values])
     is_posix = key in _ALSO_PROGRAMS and any(
         re.fullmatch(_POSIX_FLAG, "".join(a)) for a in arguments
     )
     if key in cmdlets.NAMES and not is_posix:
         return cmdlets.run_cmdlet(scope, cmdlets.NAMES[key], arguments)
     return walker.native(scope, name, arguments)
+
+
+def _cmd(walker: Walker, scope: Scope, args: list[str]) -> Output:
+    """`cmd /c …`, whose file commands have the same names as PowerShell's aliases."""
+    run, output = invoke.enlist(scope, ["cmd", *args], {}), opaque()
+    inner = run.child()
+    for text in re.split(r"[&|]+", " ".join(args[1:]).replace("%USERPROFILE%", scope.home)):
+        name, *words = [word.strip('"') for word in re.findall(r'"[^"]*"|\S+', text)] or [""]
+        arguments = [["-Recurse"] if word.lower() == "/s" else [word] for word in words]
+        if name.lower() in cmdlets.NAMES:
+            kept = [word for word in arguments if not re.fullmatch(r"/\w", word[0])]
+            output.extend(cmdlets.run_cmdlet(inner, cmdlets.NAMES[name.lower()], kept))
+        elif name:
+            output.extend(walker.native(inner, name, [[word] for word in words]))
+    return output
 
 
 def _arguments(walker: Walker, scope: Scope, nodes: list[Node]) -> list[list[str]]:

@@ -88,6 +88,8 @@ ROWS: Rows = {
         "operands": "read",
         "value_flags": "-r -u --recipient --local-user --keyserver --recv-keys --export",
         "write_flags": "-o --output",
+        "prints": "~/.gnupg/secring.gpg",
+        "print_flags": "--export-secret-keys --export-secret-key --export-secret-subkeys",
         "output": "summary",
     },
     "ssh-keygen": {"value_flags": "-f -t -b -C -N -P -R -F -E -m -a", "output": "summary"},

@@ -68,6 +68,7 @@ ROWS: Rows = {
         " --state --search --field --raw-field --input --notes --notes-file --subject --message"
     ),
     "gh auth token": {"prints": "~/.config/gh/hosts.yml"},
+    "gh auth status": {"prints": "~/.config/gh/hosts.yml", "print_flags": "--show-token"},
     "gh api": _tool("-f -p"),
     "gh gist create": _SENDS | {"value_flags": "-d --desc -f --filename"},
     "gh release upload": _SENDS | {"skip": 1},
@@ -75,6 +76,7 @@ ROWS: Rows = {
     "pnpm": _tool("-F --filter --reporter --registry --loglevel", chdir_flags="-C --dir"),
     "yarn": _tool("--registry --cache-folder --modules-folder", chdir_flags="--cwd"),
     "bun": _tool("-e -p -F --eval --print --filter --env-file", chdir_flags="--cwd"),
+    "deno eval": {},
     "deno": _tool("-c --config --import-map"),
     "pip": _tool(
         "-r -c -e -i -t -f --requirement --constraint --editable --index-url --extra-index-url"
@@ -117,6 +119,7 @@ ROWS: Rows = {
         " --token --as --as-group --selector --output --container --filename --request-timeout"
         " --image --field-selector --replicas --timeout --grace-period"
     ),
+    "kubectl config view": {"prints": "~/.kube/config", "print_flags": "--raw --flatten"},
     "helm": _tool(
         "-n -f -o --namespace --kube-context --kubeconfig --values --set --set-string --version"
         " --timeout --output --repo"

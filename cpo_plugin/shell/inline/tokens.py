@@ -1,4 +1,4 @@
-"""Inline JavaScript, on its tokens: calls by name, with arguments that are plain strings."""
+"""Inline JavaScript, Perl and Ruby, on their tokens: calls by name, with plain string arguments."""
 
 import os
 import re
@@ -13,9 +13,10 @@ from cpo_plugin.shell.words import c_escapes
 
 _TOKEN = r"""(?s)//[^\n]*|/\*.*?\*/|(['"`])(?:\\.|(?!\1).)*+\1|[\w$]+|\S"""
 _CALLS = {
-    **dict.fromkeys(("readFile", "createReadStream"), "read"),
+    **dict.fromkeys(("readFile", "createReadStream", "readTextFile", "read", "readlines"), "read"),
     **dict.fromkeys(("writeFile", "createWriteStream", "outputFile"), "rewrite"),
     **dict.fromkeys(("rm", "rmdir", "remove", "emptyDir", "rimraf"), "delete-tree"),
+    **dict.fromkeys(("rmtree", "remove_tree", "rm_rf", "rm_r", "remove_dir"), "delete-tree"),
     **dict.fromkeys(("copyFile", "cp", "copy"), "copy"),
     **dict.fromkeys(("rename", "move"), "move"),
     "appendFile": "append",
@@ -23,23 +24,29 @@ _CALLS = {
     "unlink": "delete",
     "chdir": "chdir",
 }
+_PRINTERS = frozenset({"console", "stdout", "puts", "print", "say", "pp"})
+_SPAWNERS = ("exec", "system", "spawn", "execFile")
+_HOME = r"\$ENV\{HOME\}|#\{(?:Dir\.home|ENV\['HOME'\])\}"
 _UNKNOWN = hole("…", filled=True)
-_MAX_ARGUMENT_TOKENS = 200
+_MAX_ARGUMENT_TOKENS = 80
+_MAX_WORK = 50_000
 
 
-def scan_javascript(run: Run, code: str, *, prints: bool) -> Output:
+def scan_tokens(run: Run, code: str, *, prints: bool) -> Output:
     if len(code) > MAX_SCRIPT_BYTES:
         return opaque()
     tokens = [m[0] for m in re.finditer(_TOKEN, code) if not m[0].startswith(("//", "/*"))]
     scanner = _Scanner(run)
     reads: list[Access] = []
     for index, token in enumerate(tokens[:-1]):
+        if scanner.work > _MAX_WORK:
+            break
         following = tokens[index + 2 : index + _MAX_ARGUMENT_TOKENS]
         if tokens[index + 1] == "=" and following[:1] not in (["="], [">"]):
             scanner.names[token] = scanner.text(_split(following, ",;")[0])
         elif tokens[index + 1] == "(" and not run.analysis.weary:
             reads += scanner.call(token.removesuffix("Sync"), _split(following, ","))
-    shows = prints or "console" in tokens or "stdout" in tokens
+    shows = prints or not _PRINTERS.isdisjoint(tokens)
     if "dotenv" in code and re.search(r"(?:log|dir|table)\([^;]*(?:process\.env|parsed)", code):
         reads += act(run, "read", ".env")
     return opaque(reads + run.stdin.reads if shows else ())
@@ -64,9 +71,10 @@ class _Scanner:
     def __init__(self, run: Run) -> None:
         self.run = run
         self.names: dict[str, str] = {}
+        self.work = 0
 
     def call(self, name: str, args: list[list[str]]) -> list[Access]:
-        if name not in _CALLS and name not in ("exec", "spawn", "execFile", "require"):
+        if name not in _CALLS and name not in (*_SPAWNERS, "require"):
             return []
         first, second = self.text(args[0]), self.text(args[1]) if args[1:] else None
         if name == "require":
@@ -78,9 +86,10 @@ class _Scanner:
             return []
         listed = args[1][1:] if args[1:] and args[1][:1] == ["["] else []
         words = [self.text(item) for item in _split(listed, ",") if item]
-        return spawn(self.run, first if name == "exec" else [first, *words], None).reads
+        return spawn(self.run, first if name in _SPAWNERS[:2] else [first, *words], None).reads
 
     def text(self, tokens: list[str]) -> str:
+        self.work += len(tokens)
         joined = "".join(self.term(term) for term in _split(tokens, "+"))
         return joined if len(joined) < MAX_SCRIPT_BYTES else _UNKNOWN
 
@@ -88,6 +97,7 @@ class _Scanner:
         scope, spelled = self.run.scope, "".join(tokens)
         if len(tokens) == 1 and spelled[0] in "'\"`":
             text = c_escapes(spelled[1:-1]).replace("\0", "")
+            text = re.sub(_HOME, lambda _: scope.home, text) if spelled[0] == '"' else text
             return re.sub(r"\$\{([^{}]*)\}", self.field, text) if spelled[0] == "`" else text
         if spelled.endswith("homedir()"):
             return scope.home
