@@ -121,7 +121,9 @@ async function judge($: EngineInterface, event: string, e: Fields, name = ''): P
 
 async function steer($: EngineInterface, text: string | undefined, agentId?: string) {
   if (!text) return
-  await $.session.append({ message: { type: 'user', content: [{ type: 'text', text }] }, agentId })
+  await $.session
+    .append({ message: { type: 'user', content: [{ type: 'text', text }] }, agentId })
+    .catch(error => $.ui.log(`CPO could not pass a text on to Claude: ${error}`))
 }
 
 function edited(text: string, reply: Reply): string {
@@ -194,13 +196,13 @@ export const register: Register = on => {
   on('turn.step', async function* ($, e, next) {
     const { turnId, index, agentId } = e
     const reply = await tryToJudge($, 'turn.step', { ...e, usage: lastUsage.get(turnId) })
+    await steer($, reply.context, agentId)
     if (reply.verdict === 'deny') {
       const answer = reply.reason ?? ''
       yield { kind: 'text', index: 0, text: answer }
       yield { kind: 'stop', stopReason: 'end_turn', usage: null }
       return { turnId, index, answer, toolUses: [], stopReason: 'end_turn', usage: null }
     }
-    await steer($, reply.context, agentId)
     const response = yield* next(e)
     lastUsage.set(turnId, response.usage)
     return response

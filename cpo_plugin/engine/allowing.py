@@ -1,6 +1,7 @@
 """Whether the `allow`s that fired cover everything that the call would do."""
 
 import os
+from typing import Any
 
 from cpo_plugin.engine.decision import Finding
 from cpo_plugin.engine.evaluate import Evaluation, History
@@ -8,7 +9,8 @@ from cpo_plugin.engine.means import Means
 from cpo_plugin.events import KINDS
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.derive import derive
-from cpo_plugin.events.lifecycle import ToolCall, ToolPermission
+from cpo_plugin.events.lifecycle import ToolCall, ToolPermission, ToolUse
+from cpo_plugin.events.module import ToolCheck
 from cpo_plugin.policy.model import Condition, Policy, Rulebook, Test
 from cpo_plugin.policy.operators import listed
 from cpo_plugin.shell.model import Command, Redirect, Script
@@ -40,10 +42,22 @@ def covered(call: Call, findings: list[Finding]) -> bool:
 
 def was_questioned(call: Call, rules: Rulebook, means: Means) -> bool:
     """No `allow` may answer a permission prompt that a policy asked for."""
-    if not isinstance(call.data, ToolPermission):
+    data = call.data
+    if not isinstance(data, ToolPermission | ToolCheck):
         return False
-    use = ToolCall(tool_name=call.data.tool_name, tool_input=call.data.tool_input)
-    earlier = Call(KINDS["tool.call"], call.session, use)
+    if isinstance(data, ToolCheck) and not data.can_be_settled():
+        return True
+    tool: dict[str, Any] = {"tool_name": data.tool_name, "tool_input": data.tool_input}
+    moments: list[tuple[str, ToolUse]] = [("tool.call", ToolCall(**tool))]
+    if isinstance(data, ToolPermission):
+        # What Claude Code had decided before a policy tightened it is no longer known.
+        moments.append(("tool.check", ToolCheck(**tool, decision="allow")))
+        moments.append(("tool.check", ToolCheck(**tool, decision="ask")))
+    return any(_would_question(call, name, use, rules, means) for name, use in moments)
+
+
+def _would_question(call: Call, name: str, use: ToolUse, rules: Rulebook, means: Means) -> bool:
+    earlier = Call(KINDS[name], call.session, use)
     earlier.programs = call.programs
     derive(earlier)
     dry = Evaluation(
@@ -63,7 +77,7 @@ def _covers_any_text(policy: Policy) -> bool:
         t.path for t in policy.when.members if isinstance(t, Test) and t.operator in ("eq", "in")
     )
     return not about_text or any(
-        path in ("data.command", "data.toolInput.command") for path in exact
+        path in ("data.command", "data.toolInput.command", "data.input.command") for path in exact
     )
 
 

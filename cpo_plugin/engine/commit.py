@@ -43,6 +43,7 @@ def _go_on_without_state(
         ]
     new = judgement.decision = decide([*findings, failure], allowed=False)
     new.updated_output, new.watch_paths = old.updated_output, old.watch_paths
+    new.replaced = old.replaced
     new.updated_input = None if new.verdict == "deny" else old.updated_input
     return failure
 

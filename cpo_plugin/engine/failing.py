@@ -14,6 +14,6 @@ def fails_open(owner: Policy | Rulebook) -> bool:
 
 def own_failure(text: str, kind: Kind, passes: bool, policy: Policy | None = None) -> Finding:
     """CPO's own trouble never holds up a prompt or a stop."""
-    blocks = not (kind.keeps_working or kind.name in ("turn.prompt", "turn.expand"))
+    blocks = not (kind.keeps_working or kind.name in ("turn.prompt", "turn.expand", "turn.step"))
     effect = "error" if passes else "deny" if blocks else "message"
     return Finding(effect, text, policy, failure=True)

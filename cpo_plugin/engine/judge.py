@@ -19,6 +19,7 @@ from cpo_plugin.events.actions import AFTER, BEFORE
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.derive import derive
 from cpo_plugin.events.lifecycle import AgentStop
+from cpo_plugin.events.module import Editable
 from cpo_plugin.policy.model import Rulebook
 from cpo_plugin.system.clock import OutOfTime
 from cpo_plugin.system.errors import describe
@@ -88,7 +89,9 @@ class _Trial:
             result.findings = within_max_blocks(findings, call, means.state)
         if means.live and call.kind.name in BEFORE:
             self._prepare_to_run(result, last.call)
+        replaced = self._replaced(call.data, result) if isinstance(call.data, Editable) else {}
         decision = result.decision = decide(result.findings, allowed)
+        decision.replaced = replaced
         if last.call is not call and decision.verdict != "deny":
             decision.updated_input = last.tool_input
         if result.has("redact"):
@@ -96,6 +99,13 @@ class _Trial:
         if call.kind.name == "session.start":
             decision.watch_paths = watch_paths(call, rules)
         return result
+
+    def _replaced(self, data: Editable, result: Judgement) -> dict[int, str]:
+        from cpo_plugin.engine.editing import replaced
+
+        with self._own_work(result.findings):
+            return replaced(data.parts(), result.findings)
+        return {}
 
     def _evaluate(self, result: Judgement) -> tuple[Evaluation, bool]:
         """Again after each rewrite. Gives the last round, and whether the call is allowed."""

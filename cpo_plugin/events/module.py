@@ -63,13 +63,13 @@ class PromptCompose(Editable):
     surfaces: list[str] = []
     output_style: dict[str, Any] | None = None
     sections: list[Section] = []
+    text: str = ""
 
-    @property
-    def text(self) -> str:
-        return "\n\n".join(self.parts())
+    def __post_init__(self) -> None:
+        self.text = "\n\n".join(self.parts())
 
     def parts(self) -> list[str]:
-        return [section.text for section in self.sections] or [""]
+        return [section.text for section in self.sections] or [self.text]
 
 
 @lifecycle("prompt.section", "prompt.section", "text", EDITS, in_module=True, named_by="name")
@@ -126,7 +126,8 @@ class Metered(Data):
 @lifecycle("turn.step", "turn.step", "step", "deny steer message", in_module=True)
 class TurnStep(Metered):
     """A request is about to go to the model. `index` counts from 0 in each turn, and `usage` is
-    the previous step's. A refusal ends the turn without the request."""
+    the previous step's. A refusal ends the turn without the request. A `steer` goes with the
+    request after this one."""
 
     index: int = 0
     model: str = ""
@@ -147,6 +148,11 @@ class ToolCheck(ToolUse):
     """Claude Code has reached its own `decision` on a tool call. A policy can tighten it, or
     settle an `ask` that no hook or permission rule asked for."""
 
+    # Claude Code's names here, and the names on every other tool event.
+    tool: str = ""
+    input: dict[str, Any] = {}
+    tool_name: str = ""
+    tool_input: dict[str, Any] = {}
     decision: Literal["allow", "ask", "deny"] = "ask"
     reason: str | None = None
     # What stands behind the decision, unless it is just the permission mode.
@@ -157,13 +163,9 @@ class ToolCheck(ToolUse):
     ceiling: str | None = None
     is_read_only: bool = False
 
-    @property
-    def tool(self) -> str:
-        return self.tool_name
-
-    @property
-    def input(self) -> dict[str, Any]:
-        return self.tool_input
+    def __post_init__(self) -> None:
+        self.tool = self.tool_name = self.tool or self.tool_name
+        self.input = self.tool_input = self.input or self.tool_input
 
     def can_be_settled(self) -> bool:
         insisted = (self.rule, self.hook, self.plugin, self.setting, self.ceiling)

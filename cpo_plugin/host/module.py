@@ -51,10 +51,8 @@ class WatchList(Struct):
     files: dict[str, float | None]
 
 
-def own_fields(fields: dict[str, Any], kind: Kind) -> dict[str, Any]:
-    """The host's names, where the event's differ."""
-    if kind.name == "tool.check" and "tool" in fields:
-        return fields | {"toolName": fields["tool"], "toolInput": fields.get("input", {})}
+def own_fields(fields: dict[str, Any]) -> dict[str, Any]:
+    """Usage comes in the API's snake_case."""
     if isinstance(usage := fields.get("usage"), dict):
         return fields | {"usage": {camel(k): v for k, v in usage.items() if v is not None}}
     return fields

@@ -15,6 +15,7 @@ from cpo_plugin.system import places
 from cpo_plugin.system.errors import CpoError
 
 MAX_PAYLOAD_BYTES = 16 * 2**20  # the launcher reads one byte more
+MAX_BRACKETS = 1_000_000  # an empty list takes 2 bytes to write and 70 to hold
 BY_HOOK = {kind.hook: kind for kind in KINDS.values() if kind.hook}
 
 # JavaScript can cut a string between the halves of an emoji. Pairs and escaped backslashes stay.
@@ -48,6 +49,8 @@ def parse(payload: bytes) -> dict[str, Any]:
             f"the hook's input is over the limit of {MAX_PAYLOAD_BYTES // 2**20} MB. Do the work"
             " in smaller pieces"
         )
+    if len(payload) > MAX_BRACKETS and payload.count(b"[") + payload.count(b"{") > MAX_BRACKETS:
+        raise CpoError(f"the hook's input has over {MAX_BRACKETS:,} brackets. Send less at a time")
     if b"\\ud" in payload or b"\\uD" in payload:
         payload = re.sub(_LONE_SURROGATE, lambda match: match[1] or rb"\ufffd", payload)
     try:
@@ -65,15 +68,19 @@ def to_call(fields: dict[str, Any], kind: Kind, project: str | None = None) -> C
     if kind.in_module:
         from cpo_plugin.host.module import own_fields
 
-        fields = own_fields(fields, kind)
+        fields = own_fields(fields)
     try:
         common = msgspec.convert(fields, _Common)
         present = {camel(key): value for key, value in fields.items() if value is not None}
         data = msgspec.convert(present, kind.data)
-    except msgspec.ValidationError as error:
+        return Call(kind, _session(common, project), data)
+    except (msgspec.ValidationError, ValueError) as error:  # the latter for a NUL in a path
         raise CpoError(f"the hook's input can't be decoded: {error}") from None
+
+
+def _session(common: _Common, project: str | None) -> Session:
     cwd = os.path.realpath(common.cwd or project or os.environ.get("CLAUDE_PROJECT_DIR") or ".")
-    session = Session(
+    return Session(
         id=common.session_id,
         cwd=cwd,
         project=project or places.find_project(cwd),
@@ -86,4 +93,3 @@ def to_call(fields: dict[str, Any], kind: Kind, project: str | None = None) -> C
         agent_id=common.agent_id,
         agent_type=common.agent_type,
     )
-    return Call(kind, session, data)

@@ -37,7 +37,7 @@ def test_policies_add_to_replace_and_drop_parts_of_the_prompt(lab):
         id = "compose"
         on = "prompt.compose"
         then.append = "The house style is terse."
-        then.replace = { matches = 'software engineering', with = 'gardening' }
+        then.replace = { matches = 'You are an (\\w+) working', with = 'You are a gardening \\1 working' }
 
         [[policy]]
         id = "drop"
@@ -78,8 +78,8 @@ def test_policies_add_to_replace_and_drop_parts_of_the_prompt(lab):
     session = lab.run(use("Skill", skill="ship"), use("Skill", skill="tidy"), tools="Skill,Bash")
     first = session.steps[0]
     assert system(first).endswith("The house style is terse.")
-    assert "software engineering" in system(plain) and "gardening" in system(first)
-    assert "software engineering" not in system(first)
+    assert "You are an agent working" in system(plain)
+    assert "You are a gardening agent working" in system(first)
     assert "MEMORY.md" in system(plain) and "MEMORY.md" not in system(first)
     assert session.model_saw("This is the staging machine.")
     assert descriptions(first) == descriptions(plain) | {
@@ -165,20 +165,22 @@ def test_turn_events_report_usage_and_can_steer(lab):
         then.message = "The turn took {data.usage.outputTokens} tokens."
         then.steer = "Your last answer was: {data.answer}"
     """)
-    session = lab.run(bash("true") | {"usage": {"output_tokens": 700}}, say("All good."))
-    assert "Step 1 follows 700 tokens." in json.dumps(session.steps[1])
-    assert "The turn took 710 tokens." in session.notices
+    session = lab.run(
+        bash("true") | {"usage": {"output_tokens": 700}}, bash("true"), say("All good.")
+    )
+    assert "Step 1 follows 700 tokens." in json.dumps(session.steps[2])
+    assert "The turn took 720 tokens." in session.notices
     assert lab.resume().model_saw("Your last answer was: All good.")
 
 
 def test_the_budget_bundle_warns_and_then_ends_the_turn(lab):
     lab.settings(
-        'enable = ["budget"]\n[options.budget]\nwarnAfterSteps = 2\nmaxSteps = 3\nwarnAtContext = 10\n'
+        'enable = ["budget"]\n[options.budget]\nwarnAfterSteps = 1\nmaxSteps = 3\nwarnAtContext = 10\n'
     )
     heavy = bash("true") | {"usage": {"input_tokens": 120_000}}
     session = lab.run(*[heavy] * 6)
     assert len(session.steps) == 3
-    assert "used 2 of its 3 steps" in json.dumps(session.steps[2])
+    assert "used 1 of its 3 steps" in json.dumps(session.steps[2])
     assert session.notices.count("% full") == 1 and session.model_saw("% full")
     assert "This turn has used its 3 steps." in session.notices
     assert lab.resume(bash("echo on")).results == [(False, "on")]
