@@ -7,6 +7,7 @@ import os
 import re
 
 import msgspec
+from msgspec.structs import replace
 
 from cpo_plugin.engine import audit
 from cpo_plugin.engine.decision import Finding, Judgement
@@ -30,8 +31,10 @@ def honour_or_offer(judgement: Judgement, call: Call, rules: Rulebook, state: St
         if state.get(SESSION, f"pass {mark}"):
             state.write(SESSION, "unset", f"pass {mark}")
             state.write(SESSION, "add", f"used {mark}", 1)
-            for finding in refusals:
-                finding.effect = "override"
+            judgement.findings = [
+                replace(finding, effect="override") if finding.effect == "deny" else finding
+                for finding in judgement.findings
+            ]
         else:
             offer = f"To let it through once, reply: cpo allow {_code_for(mark, state)}"
             judgement.findings.append(Finding("message", f"CPO refused a call. {offer}"))

@@ -7,6 +7,7 @@ from cpo_plugin.policy.compiler import PolicyCompiler
 from cpo_plugin.policy.document import Document, Invalid
 from cpo_plugin.policy.model import Policy, Source
 from cpo_plugin.policy.syntax import BundleFile
+from cpo_plugin.system.errors import describe
 
 
 class BundleDocument(Document):
@@ -24,8 +25,12 @@ class BundleDocument(Document):
         compiler = PolicyCompiler(self, self.name, self.header.options | (overrides or {}), project)
         policies: dict[str, Policy] = {}
         for index, table in enumerate(self.header.policy):
-            if policy := compiler.compile(index, table):
-                with self.at(("policy", index, "id")):
-                    if policies.setdefault(policy.id, policy) is not policy:
-                        raise Invalid(f'two policies have the id "{table["id"]}". Rename one.')
+            with self.at(("policy", index, "id")):
+                try:
+                    policy = compiler.compile(index, table)
+                except Exception as error:
+                    # As a fault in this file, it leaves the user free to edit the file.
+                    raise Invalid(f"CPO can't read this policy ({describe(error)}).") from error
+                if policy and policies.setdefault(policy.id, policy) is not policy:
+                    raise Invalid(f'two policies have the id "{table["id"]}". Rename one.')
         return list(policies.values())

@@ -1,5 +1,6 @@
 """`when`, from TOML to a checked tree of tests, cheapest first."""
 
+import difflib
 import re
 import warnings
 from typing import Any
@@ -8,7 +9,7 @@ from cpo_plugin.policy.document import Document, Invalid, Key, convert, unknown
 from cpo_plugin.policy.globs import expand_braces
 from cpo_plugin.policy.model import Condition, Group, Test
 from cpo_plugin.policy.operators import OPERATORS, listed
-from cpo_plugin.policy.shapes import Shape, Vocabulary, shape_of
+from cpo_plugin.policy.shapes import TEXT, Shape, Vocabulary, shape_of
 
 _TOML_ESCAPES = {"\b": r"\b", "\f": r"\f"}
 
@@ -180,6 +181,7 @@ class ConditionReader:
 
     def _check_literal(self, key: Key, path: str, shape: Shape, item: Any) -> None:
         given = shape_of(type(item)).type
+        shape = TEXT if path == "path" else shape
         if shape.type in ("text", "number", "boolean") and given != shape.type:
             raise Invalid(
                 f"{path} is {shape.type}, so it never equals the {given} {item!r}. Write it as"
@@ -190,7 +192,7 @@ class ConditionReader:
             if not shape.open:
                 raise error
             self.document.warn(key, str(error), item)
-        if path in ("data.path", "path") and not item.startswith("/"):
+        if path in ("data.path", "path") and not str(item).startswith("/"):
             raise Invalid(
                 f'{path} is absolute, so it never equals "{item}". Use paths = ["{item}"].'
             )
@@ -213,7 +215,8 @@ class ConditionReader:
 
 def _like_test(name: str) -> bool:
     """On a value of unknown type any key could be a field, except the usual slips for a test."""
-    return name in ("match", "regex", "equals", "contain", "exist", "gte", "lte", "ne", "neq")
+    borrowed = ("regex", "equals", "ne", "neq", "startswith", "endswith", "includes")
+    return name.lower() in borrowed or bool(difflib.get_close_matches(name, OPERATORS, cutoff=0.8))
 
 
 def _check_fit(path: str, shape: Shape, name: str) -> None:
