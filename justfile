@@ -17,6 +17,19 @@ check:
 lab *args:
     uv run --locked pytest -o addopts=--import-mode=importlib tests/lab "$@"
 
+# Time the hooks on a corpus of shell commands, a JSON object a line, then inside Claude Code
+bench corpus="tests/policies/guard_cases/safety.jsonl":
+    uv run --locked python -m benchmarks.latency "$1"
+    uv run --locked python -m benchmarks.in_host
+
+# Run 8 sessions at once while workers are killed and policies rewritten
+soak *args:
+    uv run --locked python -m benchmarks.soak "$@"
+
+# Run the property tests for 20 times as many rounds
+fuzz seed="1":
+    CPO_FUZZ=20 CPO_FUZZ_SEED="$1" uv run --locked pytest -n 2 -k properties
+
 # Rewrite the files that follow from declarations
 generate:
     uv run --locked python scripts/generate.py

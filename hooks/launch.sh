@@ -5,7 +5,8 @@
 
 hook=${1-}
 python=${2-}
-root=${0%/hooks/*}
+case $0 in /*) root=$0 ;; *) root=$PWD/$0 ;; esac
+root=${root%/hooks/*}
 data=${CLAUDE_PLUGIN_DATA:-${CLAUDE_CONFIG_DIR:-${HOME-}/.claude}/cpo}
 case ${CLAUDE_CODE_SESSION_ID-} in
   '' | *[!A-Za-z0-9-]*) run=$data/run/shared ;;
