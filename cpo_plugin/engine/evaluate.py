@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from cpo_plugin.engine import notify
 from cpo_plugin.engine.decision import Finding, Outcome, Trace
 from cpo_plugin.engine.failing import fails_open
 from cpo_plugin.engine.means import Means
@@ -178,10 +177,6 @@ class Evaluation:
                 self.tool_result = finding.detail
             elif finding.effect == "rewrite" and self._may_rewrite(finding):
                 self.tool_input = self.tool_input | finding.detail
-            elif finding.effect == "notify" and self.means.live:
-                finding.detail = notify.desktop(
-                    finding.text, lambda job: self.start(job, policy.id)
-                )
         return policy.stop_on_first and any(finding.effect == "deny" for finding in fresh)
 
     def _may_rewrite(self, finding: Finding) -> bool:

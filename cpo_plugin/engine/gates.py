@@ -26,3 +26,9 @@ def within_max_blocks(findings: list[Finding], call: Call, state: State) -> list
                 finding = Finding("message", text, policy, finding.event)
         kept.append(finding)
     return kept
+
+
+def without_early_notice(findings: list[Finding]) -> list[Finding]:
+    """While a gate sends Claude back to work, it has not stopped: only that gate may notify."""
+    gates = {finding.label for finding in findings if finding.effect in ("deny", "steer")}
+    return [f for f in findings if f.effect != "notify" or not gates or f.label in gates]

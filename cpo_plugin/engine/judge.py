@@ -4,14 +4,15 @@ import contextlib
 import math
 import time
 from collections.abc import Iterator
+from functools import partial
 
-from cpo_plugin.engine import shell_writes, upkeep
+from cpo_plugin.engine import notify, shell_writes, upkeep
 from cpo_plugin.engine.broken import findings_for
 from cpo_plugin.engine.commit import commit
 from cpo_plugin.engine.decision import Decision, Finding, Judgement, carried, decide
 from cpo_plugin.engine.evaluate import Evaluation, History
 from cpo_plugin.engine.failing import fails_open, own_failure
-from cpo_plugin.engine.gates import within_max_blocks
+from cpo_plugin.engine.gates import within_max_blocks, without_early_notice
 from cpo_plugin.engine.means import Means
 from cpo_plugin.engine.state import Conflict
 from cpo_plugin.engine.watching import watch_paths
@@ -86,7 +87,11 @@ class _Trial:
                 findings += findings_for(call, rules)
         last, allowed = self._evaluate(result)
         if call.kind.keeps_working:
-            result.findings = within_max_blocks(findings, call, means.state)
+            result.findings = without_early_notice(within_max_blocks(findings, call, means.state))
+        for finding in result.findings:
+            if finding.effect == "notify" and means.live:
+                start = partial(last.start, effect_of=finding.label)
+                finding.detail = notify.desktop(finding.text, start)
         if means.live and call.kind.name in BEFORE:
             self._prepare_to_run(result, last.call)
         replaced = self._replaced(call.data, result) if isinstance(call.data, Editable) else {}

@@ -77,6 +77,8 @@ class Step:
             ran = self.round.start(self._job(spec), None)
             if ran is None:
                 raise NeedsProgram(f"it needs the result of `{self.text(' '.join(spec['run']))}`")
+            if spec.get("check") and not ran.ok:
+                raise CpoError(f"let.{name} exited with status {ran.code}\n{ran.output}".strip())
             return ran
         if "file" in spec:
             path = os.path.realpath(

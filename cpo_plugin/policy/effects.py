@@ -149,7 +149,8 @@ def message(firing: Firing, text: Any) -> None:
 
 @effect("notify", str)
 def notify(firing: Firing, text: Any) -> None:
-    """Send a desktop and a terminal notification, without waiting."""
+    """Send a desktop and a terminal notification, without waiting. Not sent on a stop that
+    another policy refuses."""
     firing.emit("notify", firing.text(text))
 
 

@@ -50,6 +50,9 @@ class Let(Written):
     timeout: Annotated[
         Seconds | None, doc("Seconds the program may take. Default: the policy's timeout, else 60.")
     ] = None
+    check: Annotated[bool, doc("If true, a status other than 0 is a failure of the policy.")] = (
+        False
+    )
     file: Annotated[str | None, doc("A file, from the project's root. Gives exists and text.")] = (
         None
     )

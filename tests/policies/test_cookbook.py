@@ -1,0 +1,159 @@
+"""The cookbook's recipes, taken from the page: their examples, and what a dry run can't show."""
+
+import json
+import re
+
+import pytest
+
+from cpo_plugin.engine.examples import run_examples
+from cpo_plugin.policy import sources
+from cpo_plugin.policy.bundle import BundleDocument
+from tests.policies.test_optional_bundles import TOKEN, program, stop, write
+from tests.sandbox import ROOT
+
+PAGE = (ROOT / "docs/cookbook.md").read_text()
+RECIPES = {
+    heading.lower().replace(" ", "-"): toml
+    for heading, toml in re.findall(r"(?ms)^## ([^\n]+)\n.*?```toml\n(.*?)```", PAGE)
+}
+
+
+def use(box, name):
+    return box.write(box.layer("user") / f"policies/{name}.toml", RECIPES[name])
+
+
+def commit_all(box):
+    box.git("add", ".")
+    box.git("commit", "-m", "More")
+
+
+def test_each_of_the_thirty_rules_points_to_a_recipe_or_a_bundle():
+    rows = re.findall(r"(?m)^\| (\d+) \|.*\| (.+) \|$", PAGE)
+    assert [int(number) for number, _ in rows] == list(range(1, 31))
+    places = " ".join(where for _, where in rows)
+    assert set(re.findall(r"\(#(.+?)\)", places)) == set(RECIPES)
+    assert set(re.findall(r"`(\w+)`", places)) <= {p.stem for p in (ROOT / "policies").iterdir()}
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_every_example_of_a_recipe_holds(box, name):
+    document = BundleDocument(sources.read("bundle", "user", str(use(box, name))))
+    results = list(run_examples(document))
+    assert [str(fault) for fault in document.faults] == []
+    assert [f"{r.policy}:{r.line}: {r.failure}" for r in results if r.failure] == []
+    assert {result.policy for result in results} == set(document.ids)
+
+
+def test_approving_reads_does_not_open_up_secrets(box):
+    use(box, "approve-reading")
+    box.write(".env", "KEY=value\n")
+    assert box.bash("cat README.md | wc -l").verdict == "allow"
+    assert box.bash("cat .env").verdict == "deny"
+
+
+def test_a_commit_waits_for_both_checks(bare):
+    use(bare, "check-before-committing")
+    program(bare, "check", 'test -e "$1-ok" || { echo "$1 failed"; exit 1; }')
+    settings = (bare.layer("user") / "cpo.toml").read_text()
+    options = 'lint = ["./check", "lint"]\ntest = ["./check", "test"]'
+    bare.settings(f"{settings}[options.check-before-committing]\n{options}")
+    for name in ("lint", "test"):
+        assert f"{name} failed" in bare.bash("git commit -m x").reason
+        bare.write(f"{name}-ok")
+    assert bare.bash("git commit -m x").silent
+
+
+def test_a_push_waits_for_release_notes_even_those_committed_in_the_same_call(bare):
+    use(bare, "release-notes")
+    bare.repository()
+    bare.git("switch", "-c", "fix")
+    bare.write("src/app.py")
+    commit_all(bare)
+    bare.write("CHANGELOG.md", "Fixed.\n")
+    assert bare.bash("git push -u origin fix").verdict == "deny"
+    assert bare.bash("git add CHANGELOG.md && git commit -m Notes && git push origin fix").silent
+    commit_all(bare)
+    assert bare.bash("git push -u origin fix").silent
+
+
+def test_the_linter_sees_the_edited_file_and_claude_its_output(bare):
+    use(bare, "lint-each-edit")
+    program(bare, ".venv/bin/ruff", '! grep unused "$3"')
+    assert "import unused" in write(bare, "app.py", "import unused\n").reason
+    assert write(bare, "app.py", "x = 1\n").silent
+
+
+def test_a_suppression_slipped_in_through_the_shell_is_reported(bare):
+    use(bare, "no-suppressions")
+    bare.repository({"app.py": "import os\n"})
+    reply = bare.run_bash("""awk '{ print $0 "  # noqa" }' app.py > new && mv new app.py""")
+    assert "import os  # noqa" in reply.reason
+
+
+def test_a_debug_print_in_a_new_file_holds_the_stop_until_it_goes(bare):
+    use(bare, "no-leftovers")
+    bare.repository()
+    bare.write("app.js", "console.log(x)\n")
+    assert "app.js: console.log(x)" in stop(bare).reason
+    bare.write("app.js", "f()\n")
+    assert stop(bare).silent
+
+
+def test_open_tasks_and_claudes_own_uncommitted_files_hold_the_stop(bare):
+    use(bare, "finish-the-job")
+    bare.repository()
+    for number in "12":
+        bare.fire("TaskCreated", task_id=number)
+    bare.tool("TaskUpdate", "PostToolUse", taskId="1", status="completed")
+    write(bare, "app.py")
+    reason = stop(bare).reason
+    assert "open items" in reason
+    assert "uncommitted" in reason
+    bare.fire("UserPromptSubmit", prompt="Go on")
+    bare.tool("TaskUpdate", "PostToolUse", taskId="2", status="deleted")
+    commit_all(bare)
+    bare.write("the-users-draft.txt")
+    assert stop(bare).silent
+
+
+def test_a_checkpoint_brings_work_back_and_leaves_the_index_alone(bare):
+    use(bare, "checkpoints")
+    bare.repository({"app.py": "one\n", ".gitignore": "*.log\n"})
+    bare.write("app.py", "two\n")
+    bare.write("new.py", "new\n")
+    bare.write("run.log")
+    status = bare.git("status", "--porcelain", "--branch")
+    assert stop(bare).silent
+    assert stop(bare).silent
+    assert bare.git("status", "--porcelain", "--branch") == status
+    assert "run.log" not in bare.git("ls-tree", "refs/checkpoint")
+
+    bare.write("app.py", "three\n")
+    (bare.project / "new.py").unlink()
+    assert stop(bare).silent
+    _, first = bare.git("reflog", "--format=%h", "refs/checkpoint").split()
+    bare.git("restore", f"--source={first}", ".")
+    assert (bare.project / "app.py").read_text() == "two\n"
+    assert (bare.project / "new.py").read_text() == "new\n"
+
+
+def test_a_checkpoint_that_fails_is_logged_and_blocks_nothing(bare):
+    use(bare, "checkpoints")
+    bare.repository()
+    bare.write(".git/checkpoint-index.lock")
+    assert stop(bare).verdict == "pass"
+    [record] = bare.audit()
+    assert "checkpoint-index.lock" in record["reason"]
+
+
+def test_calls_and_refusals_are_logged_with_secrets_masked(box):
+    use(box, "log-every-call")
+    use(box, "no-sudo")
+    assert box.bash(f"echo {TOKEN}").silent
+    box.bash("sudo ls")
+    assert sorted((record["verdict"], record["subject"]) for record in box.audit()) == [
+        ("deny", "sudo ls"),
+        ("log", "echo [REDACTED]"),
+        ("log", "sudo ls"),
+    ]
+    assert TOKEN not in json.dumps(box.audit())
