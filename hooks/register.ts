@@ -15,17 +15,34 @@ type Reply = {
   failed?: true
 }
 type Watch = { names: string[] | null; steady: boolean }
-type WatchList = { events: Record<string, Watch>; files: Record<string, number | null> }
+type WatchList = {
+  events: Record<string, Watch>
+  files: Record<string, number | null>
+  failsOpen: boolean
+}
 type Fields = { agentId?: string; [field: string]: unknown }
 
+const MINIMUM_VERSION = '2.1.327'
 const LONGEST_RUN_MS = 600_000
 const RETRY_MS = 10_000
 
+let isSupported = false
 let known: { session: string; list: WatchList } | undefined
 let refreshing: Promise<WatchList | undefined> | undefined
 let failedAt = -Infinity
 const steadyReplies = new Map<string, Reply>()
 const lastUsage = new Map<string, TurnUsage | null>()
+
+/** Some older hosts load the module but lack what it calls. There it stands aside. */
+async function hostIsRecent($: EngineInterface): Promise<boolean> {
+  try {
+    const { version } = await $.session.version()
+    const sortable = (text: string) => text.replace(/\d+/g, digits => digits.padStart(8, '0'))
+    return sortable(version) >= sortable(MINIMUM_VERSION)
+  } catch {
+    return false
+  }
+}
 
 async function launch($: EngineInterface, event: string, fields: Fields): Promise<string> {
   const child = await $.process.run(['/bin/sh', `${$.plugin.root}/hooks/launch.sh`, event], {
@@ -102,6 +119,7 @@ async function meters($: EngineInterface): Promise<Fields> {
 
 /** The engine's reply, if a policy watches this event for this tool, section, agent or skill. */
 async function judge($: EngineInterface, event: string, e: Fields, name = ''): Promise<Reply> {
+  if (!(isSupported ||= await hostIsRecent($))) return {}
   const list = await watchList($)
   const watch = list?.events[event]
   // Without a list, a permission still goes to the launcher, which knows whether to fail open.
@@ -128,6 +146,10 @@ async function steer($: EngineInterface, text: string | undefined, agentId?: str
 
 function edited(text: string, reply: Reply): string {
   return [reply.replaced?.[0] ?? text, reply.appended].filter(Boolean).join('\n\n')
+}
+
+async function failsOpen($: EngineInterface): Promise<boolean> {
+  return known?.list.failsOpen ?? (await $.env.get('CPO_ON_ERROR')) === 'pass'
 }
 
 /** Nothing here may keep a prompt from being answered, so the user is told and the turn goes on. */
@@ -178,7 +200,7 @@ export const register: Register = on => {
     const reply = await judge($, 'agent.offer', { ...e, agentId: undefined }, e.agent)
     return reply.verdict === 'deny' ? { isOffered: false } : next(e)
   }).catch(async ($, e, next) => {
-    if (next.called || (await $.env.get('CPO_ON_ERROR')) === 'pass') return next(e)
+    if (next.called || (await failsOpen($))) return next(e)
     report($, 'agent.offer', next.error.message)
     return { isOffered: false }
   })
@@ -188,7 +210,7 @@ export const register: Register = on => {
     const { verdict, reason } = await judge($, 'tool.check', { ...e, ...beneath }, e.tool)
     return verdict && beneath.decision !== 'deny' ? { decision: verdict, reason } : beneath
   }).catch(async ($, e, next) => {
-    if ((await $.env.get('CPO_ON_ERROR')) === 'pass') return next(e)
+    if (await failsOpen($)) return next(e)
     const reason = `CPO could not check this: ${next.error.message}. Run \`cpo doctor\`. [cpo]`
     return { decision: 'deny', reason }
   })

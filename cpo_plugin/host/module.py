@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from cpo_plugin.engine.decision import Decision, Verdict
+from cpo_plugin.engine.failing import fails_open
 from cpo_plugin.events import KINDS
 from cpo_plugin.events.fields import camel
 from cpo_plugin.events.model import Kind
@@ -17,8 +18,8 @@ from cpo_plugin.policy.operators import listed
 from cpo_plugin.policy.sources import TICK_NS, Found
 from cpo_plugin.system import places
 
-# The first Claude Code that runs the module. Older ones run the command hooks alone.
-MINIMUM_VERSION = (2, 1, 290)
+# As in register.ts. An older Claude Code runs the command hooks alone.
+MINIMUM_VERSION = (2, 1, 327)
 
 _UNSETTLED = -1.0
 _FIXED_VALUES = ("data", "options", "rules")
@@ -43,12 +44,13 @@ class Watch(Struct):
     steady: bool
 
 
-class WatchList(Struct):
+class WatchList(Struct, rename="camel"):
     """What lets the module pass over an event without starting a process."""
 
     events: dict[str, Watch]
     # The list holds while each file has this mtime, in milliseconds. None if it is absent.
     files: dict[str, float | None]
+    fails_open: bool
 
 
 def own_fields(fields: dict[str, Any]) -> dict[str, Any]:
@@ -93,7 +95,7 @@ def watch_list(rules: Rulebook, found: Found) -> bytes:
         for path, mtime in found.looked_at.items()
         if not path.startswith(shipped)
     }
-    return msgspec.json.encode(WatchList(events, files)) + b"\n"
+    return msgspec.json.encode(WatchList(events, files, fails_open(rules))) + b"\n"
 
 
 def _stamp(mtime_ns: int | None, read_ns: int) -> float | None:

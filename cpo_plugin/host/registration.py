@@ -8,7 +8,7 @@ from cpo_plugin.events import KINDS
 TIMEOUT_SECONDS = 900
 # If these fail, the call they gate must not go ahead. A failed prompt hook must not trap the user.
 _FAIL_CLOSED = ("permission", "permission-request")
-# Until about 2.1.270, one unknown hook makes Claude Code drop the whole of hooks.json. So
+# Up to 2.1.200 at least, one unknown hook makes Claude Code drop the whole of hooks.json. So
 # plugin.json also names a file for each of these releases, with the hooks that it added. A host
 # loads the files it can, and runs a command only once however many files list it.
 OLDER_HOSTS = {

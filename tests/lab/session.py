@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tests.lab.model import ScriptedModel, serving
+from tests.sandbox import wait_until
 
 TIMEOUT_SECONDS = 300
 # The plugin installs its runtime from a hook, which has only the host's environment.
@@ -95,9 +96,10 @@ def run_session(
     claude, project, script, *, home, plugin=None, prompt="Do the task.", args=(), env=None
 ):
     """The model follows `script`. Nobody answers a permission prompt, so name the tools that
-    need none in args: ["--allowedTools", "Bash,Write"]."""
+    need none in args: ["--allowedTools", "Bash,Write"]. A list of prompts makes a turn of each."""
     command = [claude, "-p", "--verbose", "--output-format", "stream-json"]
     command += [*(["--plugin-dir", plugin] if plugin else []), *args]
+    command += ["--input-format", "stream-json"] if isinstance(prompt, list) else []
     model = ScriptedModel(script)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch, serving(model) as url:
         whole = host_env(home) | {"ANTHROPIC_BASE_URL": url, "TMPDIR": scratch} | (env or {})
@@ -113,7 +115,9 @@ def _run(command, cwd, env, prompt):
         streams = {"stdin": subprocess.PIPE, "stdout": stdout, "stderr": stderr}
         host = subprocess.Popen(command, cwd=cwd, env=env, start_new_session=True, **streams)
         try:
-            host.communicate(prompt.encode(), TIMEOUT_SECONDS)
+            if isinstance(prompt, list):
+                _converse(host, prompt, stdout)
+            host.communicate(b"" if isinstance(prompt, list) else prompt.encode(), TIMEOUT_SECONDS)
         finally:
             # SIGTERM first, so that the host can stop the commands it started.
             for number in (signal.SIGTERM, signal.SIGKILL):
@@ -124,3 +128,15 @@ def _run(command, cwd, env, prompt):
         stdout.seek(0)
         stderr.seek(0)
         return stdout.read().decode(errors="replace"), stderr.read().decode(errors="replace")
+
+
+def _converse(host, prompts, stdout):
+    def turns_ended():
+        size = os.fstat(stdout.fileno()).st_size
+        return os.pread(stdout.fileno(), size, 0).count(b'"type":"result"')
+
+    for sent, prompt in enumerate(prompts, 1):
+        message = {"type": "user", "message": {"role": "user", "content": prompt}}
+        host.stdin.write(json.dumps(message).encode() + b"\n")
+        host.stdin.flush()
+        wait_until(lambda sent=sent: turns_ended() >= sent, TIMEOUT_SECONDS)

@@ -91,3 +91,11 @@ def test_only_the_users_own_prompt_lets_a_refused_call_through_once(lab):
     redeemed = lab.resume(call, call, prompt=f"cpo allow {code}")
     assert [result.is_error for result in redeemed.results] == [False, True]
     assert (lab.project / "runs.txt").read_text() == "ran\n"
+
+
+def test_steer_reaches_the_model_after_a_model_switch_and_instructs_a_compaction(lab):
+    lab.policy('on = "model.switched"', 'then.steer = "You are now {data.toModel}."')
+    lab.policy('on = "context.compact"', 'then.steer = "Keep the file names."', name="more")
+    session = lab.run(bash("true"), prompt=["One.", "/model haiku", "Two.", "/compact"])
+    assert session.model_saw("You are now claude-haiku")
+    assert "Keep the file names." in json.dumps(session.requests[-1])

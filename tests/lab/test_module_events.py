@@ -165,12 +165,11 @@ def test_turn_events_report_usage_and_can_steer(lab):
         then.message = "The turn took {data.usage.outputTokens} tokens."
         then.steer = "Your last answer was: {data.answer}"
     """)
-    session = lab.run(
-        bash("true") | {"usage": {"output_tokens": 700}}, bash("true"), say("All good.")
-    )
+    wordy = bash("true") | {"usage": {"output_tokens": 700}}
+    session = lab.run(wordy, bash("true"), say("All good."), prompt=["One.", "Two."])
     assert "Step 1 follows 700 tokens." in json.dumps(session.steps[2])
     assert "The turn took 720 tokens." in session.notices
-    assert lab.resume().model_saw("Your last answer was: All good.")
+    assert "Your last answer was: All good." in json.dumps(session.steps[3])
 
 
 def test_the_budget_bundle_warns_and_then_ends_the_turn(lab):
@@ -246,3 +245,16 @@ def test_a_failing_policy_is_named_and_leaves_the_prompt_as_it_was(lab):
     session = lab.run(bash("echo hello"))
     assert "team/rule" in session.notices and "exited with status 1" in session.notices
     assert not session.model_saw("Nothing.") and session.results == [(False, "hello")]
+
+
+def test_a_text_policy_saved_mid_session_shows_by_the_next_turn(lab):
+    def save():
+        lab.policy('on = "prompt.compose"', 'then.append = "Fresh."')
+        lab.policy('on = "tool.describe"', 'then.append = "Also fresh."', name="more")
+        return bash("true")
+
+    before, next_step, next_turn = lab.run(save, prompt=["One.", "Two."]).steps
+    assert not system(before).endswith("Fresh.")
+    assert descriptions(next_turn)["Bash"].endswith("Also fresh.")
+    assert system(next_turn).endswith("Fresh.")
+    assert system(next_step).endswith("Fresh.")

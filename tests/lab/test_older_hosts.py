@@ -5,10 +5,11 @@ from cpo_plugin.host.registration import OLDER_HOSTS
 from tests.lab import main_job, supplies
 
 OLDEST = next(iter(OLDER_HOSTS))
+LOADS_MODULES_BUT_LACKS_CALLS = "2.1.300"
 MINIMUM = ".".join(map(str, MINIMUM_VERSION))
 
 
-@pytest.mark.parametrize("version", [OLDEST, MINIMUM])
+@pytest.mark.parametrize("version", [OLDEST, LOADS_MODULES_BUT_LACKS_CALLS, MINIMUM])
 def test_an_older_host_does_the_main_job_once_and_doctor_says_what_it_lacks(lab, version):
     lab.claude = supplies.claude_code(version)
     lab.policy('on = "prompt.compose"', 'then.append = "From the module."', name="module")
