@@ -1,9 +1,11 @@
 """The audit log: one JSON object a line, owner-only, rotated, with secrets masked."""
 
+import math
 import os
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 
 import msgspec
 from msgspec import Struct
@@ -13,12 +15,14 @@ from cpo_plugin.events.call import Call
 from cpo_plugin.policy.model import Rulebook
 from cpo_plugin.policy.operators import listed
 from cpo_plugin.system import files, places
+from cpo_plugin.system.clock import Clock, OutOfTime
 from cpo_plugin.system.text import MASK, mask_secrets, shorten
 
 FORMAT_VERSION = 1
 MAX_BYTES = 5 * 2**20
 OLDER_FILES = 3
 MAX_TEXT = 2000
+MASKING_SECONDS = 1
 LOGGED = ("deny", "ask", "log", "error", "override")
 
 
@@ -45,7 +49,18 @@ def location() -> str:
     return places.store("audit.jsonl")
 
 
-def record_of(finding: Finding, call: Call, rules: Rulebook) -> Record:
+def records_of(findings: list[Finding], call: Call, rules: Rulebook, clock: Clock) -> list[Record]:
+    masked = cache(lambda text: _masked(text, rules))
+    try:
+        clock.deadline = time.monotonic() + MASKING_SECONDS
+        return [_record(finding, call, masked) for finding in findings]
+    except OutOfTime:
+        return [_record(finding, call, lambda _: MASK) for finding in findings]
+    finally:
+        clock.deadline = math.inf
+
+
+def _record(finding: Finding, call: Call, masked: Callable[[str], str]) -> Record:
     event = finding.event or call.events[0]
     about = (
         call.shell_text,
@@ -58,8 +73,8 @@ def record_of(finding: Finding, call: Call, rules: Rulebook) -> Record:
         policy=finding.label,
         verdict=finding.effect,
         observed=bool(finding.policy and finding.policy.observed),
-        reason=_masked(finding.text, rules),
-        subject=_masked(str(next(filter(None, about), "")), rules),
+        reason=masked(finding.text),
+        subject=masked(str(next(filter(None, about), ""))),
         event=event.name,
         hook=event.hook,
         session=call.session.id,

@@ -57,7 +57,7 @@ def _log(
     from cpo_plugin.engine import audit
 
     worthy = [f for f in findings if f.effect in audit.LOGGED or (f.policy and f.policy.observed)]
-    records = [audit.record_of(finding, call, rules) for finding in worthy]
+    records = audit.records_of(worthy, call, rules, means.clock)
     for record in records:
         record.call_id = means.call_id
         record.fingerprint = judgement.fingerprint if record.verdict == "deny" else ""

@@ -54,6 +54,13 @@ def test_secrets_never_reach_the_log(bare, monkeypatch, command):
     assert ("hunter2" in str(record), "[REDACTED]" in record["subject"]) == (False, True)
 
 
+def test_text_that_cannot_be_masked_in_time_is_left_out(bare):
+    bare.policy(SHELL, "then.log = true")
+    bare.policy('on = "tool.result"', "then.redact = '(a+)+$'", name="masks")
+    bare.bash("a" * 60 + "b")
+    assert [record["subject"] for record in bare.audit()] == ["[REDACTED]"]
+
+
 def test_the_log_rotates_and_reads_back_in_order(bare, monkeypatch):
     monkeypatch.setattr(audit, "MAX_BYTES", 1000)
     bare.policy(SHELL, "then.log = true")
