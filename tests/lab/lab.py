@@ -2,6 +2,7 @@
 
 import subprocess
 
+from tests.lab.model import ScriptedModel, serving
 from tests.lab.session import TIMEOUT_SECONDS, host_env, run_session
 from tests.sandbox import Sandbox
 
@@ -39,16 +40,17 @@ class Lab(Sandbox):
 
     def command(self, *argv, cwd=None, check=True):
         """As from the user's terminal."""
-        done = subprocess.run(
-            argv,
-            cwd=cwd or self.project,
-            env=host_env(self.home),
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            timeout=TIMEOUT_SECONDS,
-        )
+        with serving(ScriptedModel([])) as url:
+            done = subprocess.run(
+                argv,
+                cwd=cwd or self.project,
+                env=host_env(self.home, url),
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                text=True,
+                timeout=TIMEOUT_SECONDS,
+            )
         assert not (check and done.returncode), done.stdout
         return done.stdout
 

@@ -33,10 +33,10 @@ def run(lab):
     )
 
 
-def check(lab, session):
+def check(lab, session, steers=True):
     shell, write, harmless = session.results
     assert shell.is_error and "Use the Write tool. [team/no-touch]" in shell.text
     assert write.is_error and "Edit the generator instead. [team/generated]" in write.text
     assert not (lab.project / "made.txt").exists() and not (lab.project / "gen").exists()
     assert harmless == (False, "hello")
-    assert session.model_saw("Prefer printf to echo.")
+    assert session.model_saw("Prefer printf to echo.") == steers

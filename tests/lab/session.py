@@ -71,7 +71,7 @@ def text_of(content):
     return content if isinstance(content, str) else "\n".join(p.get("text", "") for p in content)
 
 
-def host_env(home):
+def host_env(home, model_url):
     """The host's whole environment: nothing of the user's own Claude Code reaches it."""
     return {
         name: value for name, value in os.environ.items() if _FOR_INSTALLERS.fullmatch(name)
@@ -83,6 +83,7 @@ def host_env(home):
         "GIT_CONFIG_NOSYSTEM": "1",
         "NO_PROXY": "127.0.0.1",
         "no_proxy": "127.0.0.1",
+        "ANTHROPIC_BASE_URL": model_url,
         "ANTHROPIC_API_KEY": "dummy-key-for-the-mock",
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         "CLAUDE_CODE_MAX_RETRIES": "0",
@@ -102,7 +103,7 @@ def run_session(
     command += ["--input-format", "stream-json"] if isinstance(prompt, list) else []
     model = ScriptedModel(script)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch, serving(model) as url:
-        whole = host_env(home) | {"ANTHROPIC_BASE_URL": url, "TMPDIR": scratch} | (env or {})
+        whole = host_env(home, url) | {"TMPDIR": scratch} | (env or {})
         stdout, stderr = _run(command, project, whole, prompt)
     events = [json.loads(line) for line in stdout.split("\n") if line.startswith("{")]
     assert events, f"the host did not start: {stderr}"

@@ -247,14 +247,12 @@ def test_a_failing_policy_is_named_and_leaves_the_prompt_as_it_was(lab):
     assert not session.model_saw("Nothing.") and session.results == [(False, "hello")]
 
 
-def test_a_text_policy_saved_mid_session_shows_by_the_next_turn(lab):
+def test_a_text_policy_saved_mid_session_shows_when_the_host_next_renders_that_text(lab):
     def save():
         lab.policy('on = "prompt.compose"', 'then.append = "Fresh."')
         lab.policy('on = "tool.describe"', 'then.append = "Also fresh."', name="more")
         return bash("true")
 
-    before, next_step, next_turn = lab.run(save, prompt=["One.", "Two."]).steps
-    assert not system(before).endswith("Fresh.")
-    assert descriptions(next_turn)["Bash"].endswith("Also fresh.")
-    assert system(next_turn).endswith("Fresh.")
-    assert system(next_step).endswith("Fresh.")
+    steps = lab.run(save, prompt=["One.", "Two.", "/compact", "Three."]).steps
+    assert descriptions(steps[2])["Bash"].endswith("Also fresh.")
+    assert [system(step).endswith("Fresh.") for step in (steps[0], steps[-1])] == [False, True]

@@ -14,6 +14,6 @@ def test_an_older_host_does_the_main_job_once_and_doctor_says_what_it_lacks(lab,
     lab.claude = supplies.claude_code(version)
     lab.policy('on = "prompt.compose"', 'then.append = "From the module."', name="module")
     session = main_job.run(lab)
-    main_job.check(lab, session)
+    main_job.check(lab, session, steers=version != OLDEST)  # its PreToolUse takes no context
     assert lab.state()["echoes"] == 1
     assert session.model_saw("From the module.") == (version == MINIMUM)
