@@ -6,7 +6,7 @@ from typing import Any, Literal
 from cpo_plugin.shell import limits
 from cpo_plugin.shell.holes import OPAQUE, as_written, emptied, known, without_marks
 from cpo_plugin.shell.model import Access, Command, Operation
-from cpo_plugin.shell.output import Output, opaque
+from cpo_plugin.shell.output import NO_ITEM, Output, opaque
 from cpo_plugin.shell.scope import Scope
 from cpo_plugin.system.files import TooLarge, read_text, within
 
@@ -28,7 +28,7 @@ def locate(scope: Scope, name: str, via: str, *, follow: bool = True) -> Access 
     """An access to `name`, not yet recorded. None if it is no file of this machine."""
     if scope.remote:
         name = _mounted(scope, name)
-    if not name or "\0" in name or len(name) > 4096:
+    if not name or NO_ITEM in name or "\0" in name or len(name) > 4096:
         return None
     analysis, path = scope.analysis, scope.absolute(name)
     folder, last = os.path.split(path)
@@ -141,6 +141,7 @@ def write(
     for field, value in facts.items():
         if field not in selected:
             setattr(access, field, value)
+    access.moved_to = access.moved_to and as_written(access.moved_to)
     access.expendable = disk.is_fresh(path) or disk.is_saved(path) or path in scope.absent
     if access.operation == "overwrite" and content and _derives_from(content, path):
         access.operation = "edit"

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from cpo_plugin.shell import walk, words
 from cpo_plugin.shell.holes import emptied, hole, known
-from cpo_plugin.shell.output import Output, opaque
+from cpo_plugin.shell.output import NO_ITEM, Output, opaque
 from cpo_plugin.shell.patterns import matches
 from cpo_plugin.shell.scope import Scope
 from cpo_plugin.shell.shfmt import Node
@@ -94,7 +94,7 @@ def _for(scope: Scope, node: Node) -> Output:
     name = loop["Name"]["Value"]
     items = [field for word in loop.get("Items", []) for field in words.fields(scope, word)]
     if "InPos" not in loop:
-        items = scope.arguments or []
+        items = [hole("$@")] if scope.arguments is None else scope.arguments
     analysis = scope.analysis
     items = [
         item
@@ -102,8 +102,7 @@ def _for(scope: Scope, node: Node) -> Output:
         else analysis.carrying(f"${name}", analysis.reads_in([item]), filled=True)
         for item in items
     ]
-    # With no items the body is still shown, since an earlier command may yet provide some.
-    items = items or [hole(f"${name}", filled=True)]
+    items = items or [NO_ITEM]
     if not all(map(known, items)):
         _forget(scope, body)
     return _each(scope, items, lambda item: scope.set(name, item), body)
@@ -122,7 +121,7 @@ def _while(scope: Scope, node: Node) -> Output:
         walk.statements(scope, condition)
         scope.stdin = None
 
-    lines = stdin.lines() or opaque().lines()
+    lines = stdin.lines() or [NO_ITEM]
     if not all(map(known, lines)):
         _forget(scope, body)
     output = _each(scope, lines, read, body)

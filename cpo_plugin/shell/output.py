@@ -54,6 +54,8 @@ class Output:
 
 # One of the lines of such an output.
 ITEM = hole("…", filled=True)
+# Stands in for an empty list, so that a loop's body is still seen. It names no file.
+NO_ITEM = hole("<no names>", filled=True)
 
 
 def opaque(reads: Iterable[Access] = ()) -> Output:

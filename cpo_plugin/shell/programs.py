@@ -96,6 +96,10 @@ class Programs:
         return _built_in(name) if name in _index() else None
 
 
+def built_in() -> dict[str, Entry]:
+    return {name: _built_in(name) for name in _index()}
+
+
 @cache
 def _index() -> dict[str, tuple[str, dict[str, Any]]]:
     from cpo_plugin.shell.table import files, runners, tools

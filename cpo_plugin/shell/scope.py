@@ -128,7 +128,7 @@ class Scope:
         self.background = self.remote = self.exited = self.errexit = self.dotglob = False
         # The texts of the script files that are being walked.
         self.following: tuple[str, ...] = ()
-        self.in_file = False
+        self.in_file = self.traces = False
 
     def fork(self) -> Scope:
         twin = Scope.__new__(Scope)

@@ -114,7 +114,7 @@ def _substitute(scope: Scope, part: Node) -> str:
         analysis.pipes[path] = output
         return path
     text = output.text().rstrip("\n").replace("\0", "")
-    if OPAQUE in text:
+    if OPAQUE in text or (output.reads and not known(text)):
         return analysis.carrying(source_of(scope, part), output.reads)
     return text
 

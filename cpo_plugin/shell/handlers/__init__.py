@@ -32,6 +32,7 @@ HANDLERS = {
     "node": "interpreters.node",
     "bun": "interpreters.node",
     "deno eval": "interpreters.node",
+    "php": "interpreters.perl",
     "perl": "interpreters.perl",
     "xargs": "fanout.xargs",
     "parallel": "fanout.parallel",

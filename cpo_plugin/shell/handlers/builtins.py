@@ -4,7 +4,7 @@ import os
 
 from cpo_plugin.shell.holes import emptied, hole, known
 from cpo_plugin.shell.model import Access
-from cpo_plugin.shell.output import Output
+from cpo_plugin.shell.output import NO_ITEM, Output
 from cpo_plugin.shell.run import Run
 from cpo_plugin.shell.scope import Scope
 
@@ -64,6 +64,7 @@ def set_options(run: Run) -> Output:
     scope, args = run.scope, run.argv[1:]
     if not args:
         return Output(reads=_variable_reads(scope))
+    scope.traces = run.options.has("-x") or (scope.traces and "+x" not in args)
     if "--" in args or args[0][:1] not in "-+":
         scope.arguments = args[args.index("--") + 1 :] if "--" in args else args
     elif run.options.has("-e") or "errexit" in args:
@@ -107,7 +108,9 @@ def read(run: Run) -> Output:
     plain = not run.options.has("-a", "-n", "-N", "-u") and len(separators.strip()) < 2
     for number, name in enumerate(run.options.all_of(["-a"]) or names):
         value = "".join(pieces[number : number + 1])
-        certain = known(line) or (len(names) == 1 and not stdin.reads and "/" in line)
+        certain = (
+            known(line) or (len(names) == 1 and not stdin.reads and "/" in line) or line == NO_ITEM
+        )
         if not plain or not certain:
             is_key = separators == "=" and number == 0 and len(names) > 1
             value = run.analysis.carrying(f"${name}", [] if is_key else stdin.reads, filled=True)

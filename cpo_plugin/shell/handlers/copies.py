@@ -4,11 +4,14 @@ import os
 import re
 
 from cpo_plugin.shell.access import Change
+from cpo_plugin.shell.globs import TooMany, list_folder
 from cpo_plugin.shell.holes import known
 from cpo_plugin.shell.model import Reach
 from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.run import Run
+from cpo_plugin.system.files import within
 
+_MAX_NEW_ENTRIES = 50
 _KEEPS_OLD = ("-n", "--no-clobber", "-i", "--interactive", "-b", "--backup", "--ignore-existing")
 
 
@@ -43,6 +46,13 @@ def _keeps_old(run: Run) -> bool:
     return run.options.has(*_KEEPS_OLD) or run.options.value("--update") == "none"
 
 
+def _entries(run: Run, folder: str) -> list[str]:
+    try:
+        return [entry.name for entry in list_folder(run.analysis, folder)]
+    except TooMany:
+        return []
+
+
 def _place(run: Run, source: str, target: str, content: Output | None, **facts: object) -> None:
     """A folder copied over another replaces only the files that both have."""
     origin, destination = run.resolve(source), run.resolve(target)
@@ -50,7 +60,15 @@ def _place(run: Run, source: str, target: str, content: Output | None, **facts: 
     merges = _is_folder(run, destination) or os.path.basename(target) in run.analysis.selections
     if not merges:
         run.write(target, change, content=content, folder=_is_folder(run, origin), **facts)
-    elif origin and destination and change == "overwrite":
+    elif origin and destination:
+        names = _entries(run, origin)
+        new = [name for name in names if not os.path.lexists(os.path.join(destination, name))]
+        for name in new[:_MAX_NEW_ENTRIES]:
+            run.write(
+                os.path.join(target, name), "create", folder=os.path.isdir(f"{origin}/{name}")
+            )
+        if change == "create" or (names and names == new):
+            return
         reach = Reach(
             exclude=run.options.all_of(["--exclude"]),
             test=lambda path: os.path.lexists(origin + path[len(destination) :]),
@@ -76,8 +94,13 @@ def install(run: Run) -> Output:
 
 
 def move(run: Run) -> Output:
-    disk = run.analysis.disk
-    for source, target in _pairs(run):
+    disk, pairs = run.analysis.disk, _pairs(run)
+    sources = {run.scope.absolute(source) for source, _ in pairs}
+    for folder, visible in run.analysis.swept.items():
+        away = visible <= sources and run.resolve(os.path.dirname(pairs[0][1]))
+        if away and not within(away, disk.resolve(folder)):  # `mv * elsewhere` empties the folder
+            run.write(folder, "delete", recursive=True, reach=Reach(hidden=False), moved_to=away)
+    for source, target in pairs:
         origin, destination = run.resolve(source), run.resolve(target)
         content = disk.contents.get(origin or "") or opaque()
         content = Output(*content.parts, reads=[*run.read(source).reads[:1], *content.reads])

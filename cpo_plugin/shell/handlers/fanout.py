@@ -5,7 +5,7 @@ import os
 from cpo_plugin.shell import invoke
 from cpo_plugin.shell.handlers.generic import run_code
 from cpo_plugin.shell.holes import known
-from cpo_plugin.shell.output import ITEM, Output, opaque
+from cpo_plugin.shell.output import ITEM, NO_ITEM, Output, opaque
 from cpo_plugin.shell.run import Run
 
 
@@ -39,15 +39,14 @@ def xargs(run: Run) -> Output:
     whole_lines = bool(mark) or options.has("-0", "--null", "-d", "--delimiter")
     items = _items(run, whole_lines=whole_lines)
     if mark:
-        each = run.analysis.each(items or [ITEM])
+        each = run.analysis.each(items or [NO_ITEM])
         output = Output()
         for item in each:
             output.extend(run_each(run, [[arg.replace(mark, item) for arg in argv]]))
         return output
-    # With no names the command is still listed, but as one whose operands we can't name.
     if options.value("-n", "--max-args", "-L") == "1":
-        return run_each(run, [[*argv, item] for item in run.analysis.each(items or [ITEM])])
-    return run_each(run, [[*argv, *run.analysis.each(items or [ITEM])]])
+        return run_each(run, [[*argv, item] for item in run.analysis.each(items or [NO_ITEM])])
+    return run_each(run, [[*argv, *run.analysis.each(items or [NO_ITEM])]])
 
 
 def parallel(run: Run) -> Output:
@@ -58,7 +57,7 @@ def parallel(run: Run) -> Output:
     if mark not in template and "{/}" not in template and "{.}" not in template:
         template += " " + mark
     output = Output()
-    for item in run.analysis.each(items or [ITEM]):
+    for item in run.analysis.each(items or [NO_ITEM]):
         text = template
         forms = {mark: item, "{/}": os.path.basename(item), "{.}": os.path.splitext(item)[0]}
         for form, value in forms.items():

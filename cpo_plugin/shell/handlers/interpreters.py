@@ -1,4 +1,4 @@
-"""Python, Node, Perl and Ruby, where the code is part of the command."""
+"""Python, Node and other interpreters, where the code is part of the command."""
 
 from cpo_plugin.shell import access, invoke
 from cpo_plugin.shell.handlers.generic import use_files
@@ -65,7 +65,11 @@ def node(run: Run) -> Output:
 
 def perl(run: Run) -> Output:
     options = run.options
-    code = _code(run, "\n".join(options.all_of(["-e", "-E"])) or None, options.operands)
+    code = _code(
+        run,
+        "\n".join(options.all_of(["-r"] if run.command.program == "php" else ["-e", "-E"])) or None,
+        options.operands,
+    )
     if options.has("-n", "-p", "-i", "-a"):
         return use_files(run, options.files, "read")
     if code is None:

@@ -25,7 +25,7 @@ def shell(run: Run) -> Output:
     if "n" in letters:
         return Output()
     scope = run.child()
-    scope.errexit = "e" in letters
+    scope.errexit, scope.traces = "e" in letters, "x" in letters
     if "c" in letters:
         scope.name, *scope.arguments = args[1:] or [run.argv[0]]
         return run_code(scope, args[0]) if args else Output()
@@ -121,6 +121,7 @@ def _is_settings(path: str) -> bool:
 def load_settings(scope: Scope, file: Access) -> Output:
     """Only the names are taken, so that no value ends up among a command's arguments."""
     scope.analysis.lose_track()
+    file.shown |= scope.traces
     for line in (access.file_text(scope, file.path) or "").splitlines():
         name, equals, _ = line.strip().removeprefix("export ").partition("=")
         if equals and name.isidentifier():

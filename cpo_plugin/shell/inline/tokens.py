@@ -1,4 +1,4 @@
-"""Inline JavaScript, Perl and Ruby, on their tokens: calls by name, with plain string arguments."""
+"""Inline JavaScript, Perl, Ruby and PHP, on their tokens: calls by name, on plain strings."""
 
 import os
 import re
@@ -19,14 +19,20 @@ _CALLS = {
     **dict.fromkeys(("rmtree", "remove_tree", "rm_rf", "rm_r", "remove_dir"), "delete-tree"),
     **dict.fromkeys(("copyFile", "cp", "copy"), "copy"),
     **dict.fromkeys(("rename", "move"), "move"),
+    "file_get_contents": "read",
+    "file_put_contents": "rewrite",
     "appendFile": "append",
     "truncate": "overwrite",
     "unlink": "delete",
     "chdir": "chdir",
 }
-_PRINTERS = frozenset({"console", "stdout", "puts", "print", "say", "pp"})
+_PRINTERS = frozenset({"console", "stdout", "puts", "print", "say", "pp", "echo"})
 _SPAWNERS = ("exec", "system", "spawn", "execFile")
 _HOME = r"\$ENV\{HOME\}|#\{(?:Dir\.home|ENV\['HOME'\])\}"
+_PRINTS_SETTINGS = (
+    r"(?:log|dir|table)\([^;]{0,200}?(?<!!)(?<!Boolean\()(?<!keys\()"
+    r"(?:process\.env(?:\.\w+)?+|parsed)(?!\s*(?:\?|[!=]=|\.length))"
+)
 _UNKNOWN = hole("…", filled=True)
 _MAX_ARGUMENT_TOKENS = 80
 _MAX_WORK = 50_000
@@ -36,6 +42,7 @@ def scan_tokens(run: Run, code: str, *, prints: bool) -> Output:
     if len(code) > MAX_SCRIPT_BYTES:
         return opaque()
     tokens = [m[0] for m in re.finditer(_TOKEN, code) if not m[0].startswith(("//", "/*"))]
+    renamed = {new: old for old, new in re.findall(r"\b(\w+Sync)\s*(?::| as )\s*(\w+)", code)}
     scanner = _Scanner(run)
     reads: list[Access] = []
     for index, token in enumerate(tokens[:-1]):
@@ -45,9 +52,10 @@ def scan_tokens(run: Run, code: str, *, prints: bool) -> Output:
         if tokens[index + 1] == "=" and following[:1] not in (["="], [">"]):
             scanner.names[token] = scanner.text(_split(following, ",;")[0])
         elif tokens[index + 1] == "(" and not run.analysis.weary:
-            reads += scanner.call(token.removesuffix("Sync"), _split(following, ","))
+            name = renamed.get(token, token).removesuffix("Sync")
+            reads += scanner.call(name, _split(following, ","))
     shows = prints or not _PRINTERS.isdisjoint(tokens)
-    if "dotenv" in code and re.search(r"(?:log|dir|table)\([^;]*(?:process\.env|parsed)", code):
+    if "dotenv" in code and re.search(_PRINTS_SETTINGS, code):
         reads += act(run, "read", ".env")
     return opaque(reads + run.stdin.reads if shows else ())
 

@@ -41,6 +41,7 @@ CMDLETS = {
     "Write-Host": ("", "Value", "echo"),
     "Invoke-WebRequest": ("iwr", "Uri", "curl"),
     "Invoke-RestMethod": ("irm", "Uri", "curl"),
+    "Start-Process": ("", "Path ArgumentList", ""),
     "Measure-Object": ("measure", "", "wc"),
     "Out-Null": ("", "", "wc"),
     "Select-Object": ("select", "", "same"),
@@ -55,7 +56,7 @@ _SWITCHES = (
 )
 _VALUED = (
     "Path LiteralPath FilePath Destination Value InputObject Object Pattern Filter Include Exclude"
-    " Uri OutFile InFile NewName ChildPath Name ItemType"
+    " Uri OutFile InFile NewName ChildPath Name ItemType ArgumentList"
 )
 
 # Parameters by their full name. A switch has no values.
@@ -112,8 +113,10 @@ def expand(scope: Scope, names: list[str]) -> list[str]:
 def run_cmdlet(scope: Scope, name: str, arguments: list[list[str]]) -> Output:
     run = invoke.enlist(scope, [name, *(v for values in arguments for v in values)], {})
     bound, twin = bind(name, arguments), CMDLETS[name][2]
-    run.command.flags = [f"-{parameter}" for parameter in bound]
-    run.command.values = {f"-{key}": list(map(as_written, v)) for key, v in bound.items() if v}
+    run.command.flags = [as_written(f"-{parameter}") for parameter in bound]
+    run.command.values = {
+        as_written(f"-{key}"): list(map(as_written, v)) for key, v in bound.items() if v
+    }
     run.command.words = list(map(as_written, bound.get("Path", [])))
     if "WhatIf" in bound or any(path.lower().startswith("env:") for path in bound.get("Path", [])):
         return Output()

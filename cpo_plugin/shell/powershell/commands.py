@@ -58,6 +58,8 @@ def call(walker: Walker, scope: Scope, name: str, nodes: list[Node]) -> Output:
         return type(walker)(code).visit(inner, None)
     if key in ("cmd", "cmd.exe"):
         return _cmd(walker, scope, [value for values in arguments for value in values])
+    if key in ("start-process", "saps"):
+        return _start_process(walker, scope, arguments)
     is_posix = key in _ALSO_PROGRAMS and any(
         re.fullmatch(_POSIX_FLAG, "".join(a)) for a in arguments
     )
@@ -79,6 +81,13 @@ def _cmd(walker: Walker, scope: Scope, args: list[str]) -> Output:
         elif name:
             output.extend(walker.native(inner, name, [[word] for word in words]))
     return output
+
+
+def _start_process(walker: Walker, scope: Scope, arguments: list[list[str]]) -> Output:
+    run = invoke.enlist(scope, ["Start-Process", *(v for values in arguments for v in values)], {})
+    bound = cmdlets.bind("Start-Process", arguments)
+    words = [[word] for value in bound.get("ArgumentList", []) for word in value.split()]
+    return walker.native(run.child(), bound["Path"][0], words) if bound.get("Path") else Output()
 
 
 def _arguments(walker: Walker, scope: Scope, nodes: list[Node]) -> list[list[str]]:

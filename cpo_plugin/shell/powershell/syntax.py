@@ -10,16 +10,19 @@ from cpo_plugin.shell import limits
 from cpo_plugin.shell.model import ShellError
 
 _QUOTED = rb"""'(?:[^']|'')*+'|"(?:`.|\$\([^()]*+\)|[^"`])*+\""""
-_WORD = rb"""(?:\$\{[^}]*\}|(?<=\w)@\{[\w-]*\}|`[^\r\n]|%b|[^\s;|&(){},<>'"`])++""" % _QUOTED
-_LEXEME = rb"""(?s)<\#.*?\#>|\#[^\n]*|@'\r?\n.*?\n'@|@"\r?\n.*?\n"@|(%b(?:[ \t]*,[ \t]*%b)*+)""" % (
-    _WORD,
-    _WORD,
+_WORD = (
+    rb"""(?:\$\{[^}]*\}|(?<=\w)@\{[\w-]*\}|@\{u\w*\}|`[^\r\n]|%b|[^\s;|&(){},<>'"`])++""" % _QUOTED
 )
-# Bare arguments that the grammar rejects: `$HOME\x`, `--`, `--a=b`, `./run`, `stash@{0}`, `a, b`.
+_LEXEME = (
+    rb"""(?s)<\#.*?\#>|\#[^\n]*|@'\r?\n.*?\n'@|@"\r?\n.*?\n"@|(%b(?:[ \t]*,[ \t]*%b)*+)"""
+    rb"""|(?<=\s)&(?=[ \t]*(?:\n|\Z))""" % (_WORD, _WORD)
+)
+# Bare words that the grammar rejects: `$HOME\x`, `--`, `--a=b`, `./run`, `stash@{0}`, `@a/b`.
 _AWKWARD = (
-    rb"""\$(?:\{[^}]*\}|[\w:]+)[\\/]|--?$|--?[\w.-]+=|\.\.?[\\/]|~|[\w^~/-]+@\{"""
-    rb"""|-\w+[./*]|\d[\w.]*[/:-][a-zA-Z/]|[:+][a-zA-Z/]"""
+    rb"""\$(?:\{[^}]*\}|[\w:]+)[\\/]|--?$|--?[\w.-]+=|\.\.?[\\/]|~|[\w^~/-]+@\{|@\{u|@[\w-]+/"""
+    rb"""|-\w+[./*]|\d[\w.]*[/:-][a-zA-Z/]|[:+][a-zA-Z/]|[a-zA-Z]+-[a-zA-Z]+$|[a-z][\w.]*=['"].*[{(]"""
 )
+_STAND_INS = {b"&": b";", b"??": b"+ ", b"??=": b"+= "}
 
 
 @cache
@@ -37,15 +40,10 @@ def parse(source: bytes) -> Node:
     if len(source) > limits.MAX_POWERSHELL_CHARACTERS:
         raise limits.past_limit(f"more than {limits.MAX_POWERSHELL_CHARACTERS:,} characters")
 
-    def plain(match: re.Match[bytes]) -> bytes:
-        items = re.findall(_WORD, match[1] or b"")
-        is_list = len(items) > 1 and any(re.match(rb"[a-zA-Z_.*/]", item) for item in items)
-        awkward = is_list or any(re.match(_AWKWARD, item) for item in items)
-        before = source[max(0, match.start() - 20) : match.start()]
-        is_operator = match[0] == b"-" or (match[0][:1] in b":+-" and before[-1:] not in b" \t")
-        return b"x" * len(match[0]) if awkward and not is_operator else match[0]
-
-    root = _parser().parse(re.sub(_LEXEME, plain, source) + b"\n").root_node
+    plain = re.sub(_LEXEME, _plain, source)
+    if b"switch" in source.lower():  # the grammar wants a separator between its clauses
+        plain = re.sub(rb"""\} (?=(?:default|x+|\d+|"[^"\n]*") *\{)""", b"};", plain)
+    root = _parser().parse(plain + b"\n").root_node
     if root.has_error and re.sub(rb"(?s)<#.*?#>|#[^\n]*", b"", source).strip():
         node = root
         while faulty := next((child for child in node.children if child.has_error), None):
@@ -57,3 +55,20 @@ def parse(source: bytes) -> Node:
             " Put unusual arguments in quotes, or split the command"
         )
     return root
+
+
+def _plain(match: re.Match[bytes]) -> bytes:
+    text, source = match[0], match.string
+    if text in _STAND_INS or not match[1]:
+        return _STAND_INS.get(text, text)
+    items = re.findall(_WORD, text)
+    following = source[match.end() : match.end() + 20].lstrip(b" \t")
+    if len(items) > 1 and items[-1] == b"@" and items[0][:1].isalpha():  # `Name, @{…}`
+        return text.replace(b",", b" ")
+    is_list = len(items) > 1 and any(re.match(rb"[a-zA-Z_.*/]", item) for item in items)
+    is_label = text[:1] == b"'" and following[:1] == b"{" and b"switch" in source.lower()
+    after_space = source[match.start() - 1 : match.start()] in b" \t"
+    is_operator = text == b"-" or (text[:1] in b":+-" and not after_space)
+    if not is_operator and (is_list or is_label or any(re.match(_AWKWARD, i) for i in items)):
+        return b"x" * len(text)
+    return re.sub(rb"(?<=\d)[KMGT]B\b", lambda size: size[0].lower(), text)

@@ -6,9 +6,9 @@ import re
 from tree_sitter import Node
 
 from cpo_plugin.shell import access, invoke, limits
-from cpo_plugin.shell.holes import OPAQUE, hole
+from cpo_plugin.shell.holes import OPAQUE, as_written, hole
 from cpo_plugin.shell.model import Redirect
-from cpo_plugin.shell.output import ITEM, Output, opaque
+from cpo_plugin.shell.output import NO_ITEM, Output, opaque
 from cpo_plugin.shell.powershell import cmdlets, commands
 from cpo_plugin.shell.powershell.syntax import parse
 from cpo_plugin.shell.scope import Scope
@@ -121,7 +121,12 @@ class Walker:
 
     def _additive_expression(self, scope: Scope, node: Node) -> Output:
         text = "".join("".join(self.values(scope, child)) for child in node.named_children)
-        return Output(text + "\n", reads=scope.analysis.reads_in([text]))
+        reads = scope.analysis.reads_in([text])
+        return (
+            Output(text + "\n", reads=reads)
+            if self.text(node.children[1]) == "+"
+            else opaque(reads)
+        )
 
     def _expression_with_unary_operator(self, scope: Scope, node: Node) -> Output:
         inner = self.visit(scope, node.named_children[-1])
@@ -178,7 +183,7 @@ class Walker:
 
     def each(self, scope: Scope, name: str, items: list[str], block: Node) -> Output:
         output = Output()
-        for item in scope.analysis.each(items or [ITEM]):
+        for item in scope.analysis.each(items or [NO_ITEM]):
             scope.variables[name] = [item]
             output.extend(self.visit(scope, block))
         return output
@@ -210,7 +215,9 @@ class Walker:
                 continue
             operator = self.text(node.named_children[0])
             target = "".join(self.values(scope, node.named_children[-1].named_children[-1]))
-            script.redirects.append(Redirect(op=operator.lstrip("*123456"), target=target))
+            script.redirects.append(
+                Redirect(op=operator.lstrip("*123456"), target=as_written(target))
+            )
             takes_stdout = operator[0] in ">*1"
             access.write(
                 scope,

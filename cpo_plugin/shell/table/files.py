@@ -114,6 +114,7 @@ ROWS: Rows = {
         "value_flags": _GREP_VALUES + " -G --ignore --ignore-dir --depth",
         "recursive": True,
     },
+    "findstr": {"operands": "read", "skip": 1},
     "find,gfind,bfs": {"single_dash": True},
     "fd,fdfind": {
         "value_flags": "-e -t -d -E -S -c -j --extension --type --max-depth --exclude --size"

@@ -23,6 +23,7 @@ ROWS: Rows = {
         "value_flags": "-e -p -r -pe --eval --print --require --import --input-type --loader",
         "load_flags": "--env-file",
     },
+    "php": {"value_flags": "-r -d -c -S -t"},
     "source,.": {},
     # Wrappers
     "sudo,doas,run0,pkexec": _WRAPS

@@ -151,6 +151,7 @@ ROWS: Rows = {
     "az": _tool("-g -n -o --resource-group --name --subscription --output --query"),
     "fly,flyctl,heroku": _tool("-a -c -r --app --config --remote"),
     "vercel,netlify,wrangler,firebase": _tool("-t -e --token --scope --env --project --config"),
+    "vercel env pull": _tool(operands="overwrite"),
     "psql,pg_dump,pg_restore,dropdb,createdb": _tool(
         "-c -d -h -p -U -v -f --command --dbname --host --port --username --set --file"
     ),

@@ -1,0 +1,40 @@
+import pytest
+
+from cpo_plugin.shell.model import ShellError
+
+
+@pytest.mark.parametrize(
+    ("text", "changes"),
+    [
+        (r"Remove-Item -Rec -Force:$true $HOME\a, .\b, 'c d'", "delete ~/a, delete b, delete c d"),
+        ('$p = Join-Path $HOME a; del "$($p)x"', "delete ~/ax"),
+        ("'a', 'b' | % { rm $_ }", "delete a, delete b"),
+        ("function Wipe($p) { ri $p }; Wipe a", "delete a"),
+        ("iex 'rm a'", "delete a"),
+        ("rm -rf a", "delete a"),
+        ("'x' > a; 'y' | Out-File b -Append", "create a, append b"),
+        ("Remove-Item a -WhatIf; Write-Host 'rm b' # rm c", ""),
+        ("", ""),
+    ],
+)
+def test_cmdlets_have_the_effects_of_their_posix_twins(sh, text, changes):
+    assert sh.changes(text, dialect="powershell") == changes
+
+
+def test_a_program_gets_its_arguments_as_written(sh):
+    text = 'git log --format="%h %s" stash@{0} -- . && ./run.ps1 -x'
+    assert sh.argvs(text, dialect="powershell") == [
+        ["git", "log", "--format=%h %s", "stash@{0}", "--", "."],
+        ["run.ps1", "-x"],
+    ]
+
+
+def test_an_alias_is_listed_under_the_name_of_its_cmdlet(sh):
+    command = sh.last("ri -r a", dialect="powershell")
+    assert (command.program, command.words) == ("Remove-Item", ["a"])
+    assert "-Recurse" in command.flags
+
+
+def test_invalid_text_is_refused(sh):
+    with pytest.raises(ShellError, match="PowerShell"):
+        sh.script("if (a { b", dialect="powershell")

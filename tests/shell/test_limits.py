@@ -1,0 +1,42 @@
+import pytest
+
+from cpo_plugin.shell import limits
+from cpo_plugin.shell.model import ShellError
+
+TOO_BIG = {
+    "characters": "a" * (limits.MAX_CHARACTERS + 1),
+    "words": "a " * (limits.MAX_WORDS + 1),
+    "in one chain": 'echo "$(' + " &&\n".join(["a"] * 1000) + ')"',
+    "long chains": (" | ".join(["a"] * 150) + "\n") * 20,
+    "nesting": "( " * 1000 + "a" + " )" * 1000,
+    "levels": "sudo " * 100 + "a",
+    "expand": "a=xxxxxxxx; " + "a=$a$a; " * 60,
+    "nested scripts": "".join(f"sh -c 'a {number}'\n" for number in range(200)),
+}
+
+
+@pytest.mark.parametrize("cause", TOO_BIG)
+def test_text_past_a_limit_is_refused_with_the_cause(sh, cause):
+    with pytest.raises(ShellError, match=f"too big to check.*{cause}.*Split it"):
+        sh.script(TOO_BIG[cause])
+
+
+def test_a_tree_that_the_estimate_missed_is_cut_off(sh, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_TREE_BYTES", 10_000)
+    with pytest.raises(ShellError, match="too many parts"):
+        sh.script("if a; then " * 20 + "b" + "; fi" * 20)
+
+
+def test_operators_in_data_do_not_count(sh):
+    body = "a && b | (c {\n" * 20_000
+    assert len(sh.argvs(f"cat > f <<'E'\n{body}E\necho '{'| ' * 1000}'")) == 2
+
+
+def test_a_chain_at_the_limit_is_analysed_whole(sh):
+    assert len(sh.argvs(" && ".join(["a"] * limits.MAX_CHAIN))) == limits.MAX_CHAIN
+
+
+def test_loops_stop_unrolling_and_say_so(sh):
+    script = sh.script("for a in {1..400}; do " * 4 + "b $a" + "; done" * 4)
+    assert not script.complete
+    assert script.commands[-1].unknown
