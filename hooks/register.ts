@@ -57,10 +57,10 @@ async function launch($: EngineInterface, event: string, fields: Fields): Promis
 
 async function isCurrent($: EngineInterface, list: WatchList): Promise<boolean> {
   const checks = Object.entries(list.files).map(async ([path, mtime]) => {
-    const now = await $.fs.stat(path).catch(() => undefined)
-    return now && mtime !== null ? Math.abs(now.mtimeMs - mtime) < 1 : !now && mtime === null
+    if (mtime === null) return !(await $.fs.exists(path))
+    return Math.abs((await $.fs.stat(path)).mtimeMs - mtime) < 1
   })
-  return (await Promise.all(checks)).every(Boolean)
+  return (await Promise.all(checks).catch(() => [false])).every(Boolean)
 }
 
 /** The SessionStart hook leaves a list behind, so most sessions never have to ask for one. */
@@ -81,8 +81,9 @@ function parse(text: string): WatchList {
 
 /** Undefined while the engine can't start, which the command hooks tell the user. */
 async function watchList($: EngineInterface): Promise<WatchList | undefined> {
-  const session = await $.session.id()
-  if (known?.session === session && (await isCurrent($, known.list))) return known.list
+  const held = known
+  const [session, current] = await Promise.all([$.session.id(), held && isCurrent($, held.list)])
+  if (current && held?.session === session) return held.list
   refreshing ??= fetchWatchList($, session)
     .then(list => {
       if (list) {

@@ -3,6 +3,8 @@
 The module sends an event as Claude Code gave it, beside a command hook's common fields.
 """
 
+import os
+from collections import Counter
 from typing import Any
 
 import msgspec
@@ -17,6 +19,7 @@ from cpo_plugin.policy.model import Condition, Policy, Rulebook, Test
 from cpo_plugin.policy.operators import listed
 from cpo_plugin.policy.sources import TICK_NS, Found
 from cpo_plugin.system import places
+from cpo_plugin.system.files import within
 
 # As in register.ts. An older Claude Code runs the command hooks alone.
 MINIMUM_VERSION = (2, 1, 327)
@@ -88,14 +91,21 @@ def watch_list(rules: Rulebook, found: Found) -> bytes:
         if kind.in_module and (policies := [p for p in rules.policies if kind.name in p.events]):
             names = [_names(policy.when, kind) for policy in policies]
             events[kind.name] = Watch(_union(names), _is_steady(kind, policies))
-    # An update changes the shipped bundles' folder, which spares a look at each of them.
-    shipped = f"{places.PLUGIN_ROOT}/policies/"
+    return msgspec.json.encode(WatchList(events, _files(found), fails_open(rules))) + b"\n"
+
+
+def _files(found: Found) -> dict[str, float | None]:
+    """Each costs the module a call on every event. So the shipped bundles, which change only with
+    the plugin, are left out, and a missing folder stands for all that would be in it."""
     files = {
         path: _stamp(mtime, found.started_ns)
         for path, mtime in found.looked_at.items()
-        if not path.startswith(shipped)
+        if not within(path, f"{places.PLUGIN_ROOT}/policies")
     }
-    return msgspec.json.encode(WatchList(events, files, fails_open(rules))) + b"\n"
+    absent = Counter(os.path.dirname(path) for path, mtime in files.items() if mtime is None)
+    missing = [folder for folder, n in absent.items() if n > 1 and not os.path.exists(folder)]
+    kept = {path: mtime for path, mtime in files.items() if os.path.dirname(path) not in missing}
+    return kept | dict.fromkeys(missing)
 
 
 def _stamp(mtime_ns: int | None, read_ns: int) -> float | None:

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import time
 
 import pytest
@@ -197,7 +198,9 @@ def test_the_watch_list_holds_what_would_outdate_it(bare):
     os.utime(path, (time.time(), 1000))
     files = watch_list(bare)["files"]
     assert files[str(path)] == 1_000_000
-    assert files[str(bare.project / ".claude/policies")] is None
+    assert files[str(bare.project / ".claude")] is None
+    bare.write(".claude/settings.json")
+    assert watch_list(bare)["files"][str(bare.project / ".claude/policies")] is None
 
 
 def test_the_worker_gives_the_same_reply_and_session_start_leaves_a_watch_list(bare):
@@ -250,3 +253,8 @@ def test_examples_take_the_hosts_names(bare):
         ]
     """)
     assert faults(path) == []
+
+
+def test_the_manuals_policies_load_and_their_examples_hold(bare):
+    blocks = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/module.md").read_text(), re.DOTALL)
+    assert blocks and [faults(bare.bundle(block)) for block in blocks] == [[]] * len(blocks)

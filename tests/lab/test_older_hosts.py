@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from cpo_plugin.host.module import MINIMUM_VERSION
@@ -17,3 +19,6 @@ def test_an_older_host_does_the_main_job_once_and_doctor_says_what_it_lacks(lab,
     main_job.check(lab, session, steers=version != OLDEST)  # its PreToolUse takes no context
     assert lab.state()["echoes"] == 1
     assert session.model_saw("From the module.") == (version == MINIMUM)
+    path = f"PATH={lab.claude.parent}:{os.environ['PATH']}"
+    report = lab.command("env", path, lab.plugin / "bin/cpo", "doctor", check=False)
+    assert ("too old for the hooks module" in " ".join(report.split())) == (version != MINIMUM)
