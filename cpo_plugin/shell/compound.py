@@ -6,7 +6,7 @@ from cpo_plugin.shell import walk, words
 from cpo_plugin.shell.holes import emptied, hole, known
 from cpo_plugin.shell.output import NO_ITEM, Output, opaque
 from cpo_plugin.shell.patterns import matches
-from cpo_plugin.shell.scope import Scope
+from cpo_plugin.shell.scope import Scope, hides_code
 from cpo_plugin.shell.shfmt import Node
 
 
@@ -172,7 +172,10 @@ def _test(scope: Scope, node: Node) -> Output:
         left, operator = flatten(test["X"]), [test["Op"]] if "Op" in test else []
         return left + operator + flatten(test["Y"]) if "Y" in test else operator + left
 
-    return judge_test(scope, flatten(node["X"]))
+    args = flatten(node["X"])
+    if any(map(hides_code, args)):
+        scope.analysis.lose_track()
+    return judge_test(scope, args)
 
 
 def _prefixed(scope: Scope, node: Node) -> Output:

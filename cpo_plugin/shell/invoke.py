@@ -12,8 +12,9 @@ from cpo_plugin.shell.options import Options, parse_options
 from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.programs import UNLISTED
 from cpo_plugin.shell.run import Run
-from cpo_plugin.shell.scope import Scope
+from cpo_plugin.shell.scope import Scope, hides_code
 
+_TAKE_NAMES = ("printf", "read", "unset", "test", "[", "declare", "typeset", "local", "wait")
 _SYSTEM_FOLDERS = ("/bin/", "/usr/", "/sbin/", "/opt/", "/nix/", "/snap/")
 
 
@@ -61,7 +62,7 @@ def enlist(scope: Scope, argv: list[str], env: dict[str, str]) -> Run:
         remote=scope.remote,
     )
     analysis.script.commands.append(command)
-    if not known(argv[0]):
+    if not known(argv[0]) or (name in _TAKE_NAMES and any(map(hides_code, argv[1:]))):
         analysis.lose_track()
     run = Run(scope, argv, env, _options(scope, name, argv[1:]), command)
     run.publish(run.options)

@@ -27,6 +27,11 @@ def steers(name: str) -> bool:
     return name in _STEERING or name.startswith(_STEERING_PREFIXES)
 
 
+def hides_code(text: str) -> bool:
+    """Arithmetic, and builtins that take a variable's name, run the command in `a[$(command)]`."""
+    return "[" in text and ("$(" in text or "`" in text)
+
+
 class Analysis:
     """What all the shells of one text share."""
 
@@ -180,7 +185,7 @@ class Scope:
         return ["/tmp"] if name == "TMPDIR" and value is None else None
 
     def set(self, name: str, *values: str) -> None:
-        if steers(name):
+        if steers(name) or any(map(hides_code, values)):
             self.analysis.lose_track()
         self.variables[name] = list(values)
 

@@ -17,6 +17,8 @@ _BREAK = "\0"
 # Keeps an empty field alive, as quotes do.
 _KEEP = "\ufdd3"
 _SPECIAL = frozenset("\\*?[{~(")
+# In a pattern's parentheses: a substitution, or a zsh qualifier such as `(e:code:)` or `(+name)`.
+_RUNS_CODE = frozenset("$`:+'\"")
 _NOT_WILD = {ord(char): "\\" + char for char in "\\{},~()|"}
 _C_ESCAPE = r"(?s)\\(x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{1,4}|0?[0-7]{1,3}|.)"
 _C_LETTERS = dict(zip("abefnrtvE\\'\"", "\a\b\x1b\f\n\r\t\v\x1b\\'\"", strict=True))
@@ -125,6 +127,8 @@ def _pattern(scope: Scope, parts: list[Node], *, split: bool) -> str:
         kind = part["Type"]
         if kind == "Lit":
             text += part.get("Value", "")
+            if text.endswith(")") and not text.endswith("\\)") and set(text) & _RUNS_CODE:
+                scope.analysis.lose_track()
         elif kind == "SglQuoted":
             value = part.get("Value", "")
             text += _KEEP + escape(
@@ -134,7 +138,7 @@ def _pattern(scope: Scope, parts: list[Node], *, split: bool) -> str:
             text += _double_quoted(scope, part.get("Parts", []))
         elif kind == "ExtGlob":
             inner = part["Pattern"].get("Value", "")
-            if "$" in inner or "`" in inner:
+            if set(inner) & _RUNS_CODE:
                 scope.analysis.lose_track()
             text += f"{part['Op']}{inner})"
         else:

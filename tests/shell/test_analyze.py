@@ -142,6 +142,9 @@ def test_what_cannot_be_known_is_marked_and_kept_as_written(sh, text):
         "python3 -c 'print(1)'",
         "echo {1..100000}",
         "echo ${X@P}",
+        "X='a[$(b)]'; echo $((X))",
+        "printf -v 'a[$(b)]' x",
+        "ls *(e:b:)",
     ],
 )
 def test_code_that_cannot_be_followed_makes_the_script_incomplete(sh, text):

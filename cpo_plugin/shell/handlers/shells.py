@@ -150,12 +150,9 @@ def _follow(scope: Scope, text: str | None) -> Output:
         analysis.disk.uncertain = True
         return opaque()
     outer, scope.following, scope.in_file = scope.following, (*scope.following, text), True
-    steps = analysis.steps
     try:
         return run_code(scope, text)
     except ShellError:
-        if analysis.steps > steps:
-            raise
         analysis.lose_track()
         return opaque()
     finally:

@@ -152,6 +152,9 @@ class Walker:
             flat = [value for values in arguments for value in values]
             return commands.dotnet(scope, self.text(owner), member, flat)
         output = self.visit(scope, owner)
+        if member == "delete":
+            for path in output.lines():
+                commands.dotnet(scope, "[IO.File]", member, [path])
         return output if member in _SAME_OBJECT else opaque(output.reads)
 
     def _assignment_expression(self, scope: Scope, node: Node) -> Output:
