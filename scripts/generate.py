@@ -1,12 +1,16 @@
-"""Rewrites the files that follow from declarations. A test fails if one has drifted."""
+"""Rewrites the files that follow from declarations. With --check, only names those that drifted."""
 
 import hashlib
 import json
 import subprocess
+import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import reference
+
+from cpo_plugin.cli.schema import SCHEMAS
 from cpo_plugin.host.registration import OLDER_HOSTS, hooks_table
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -30,12 +34,28 @@ def requirements() -> str:
     return f"# runtime {hashlib.sha256(pins.encode()).hexdigest()[:12]}\n{pins}"
 
 
+def schema_json(kind: str) -> str:
+    return json.dumps(SCHEMAS[kind](), indent=1) + "\n"
+
+
 GENERATED: dict[str, Callable[[], str]] = {
     "hooks/hooks.json": hooks_json,
     **{f"hooks/older/{each}.json": partial(older_hooks_json, each) for each in OLDER_HOSTS},
     "hooks/requirements.txt": requirements,
+    **{f"schema/{kind}.json": partial(schema_json, kind) for kind in SCHEMAS},
+    **{f"docs/reference/{name}.md": page for name, page in reference.PAGES.items()},
 }
 
+
+def main() -> None:
+    texts = {ROOT / name: generate() for name, generate in GENERATED.items()}
+    stale = [p for p, text in texts.items() if not p.exists() or p.read_text("utf-8") != text]
+    if stale and "--check" in sys.argv:
+        sys.exit(f"Out of date: {', '.join(path.name for path in stale)}. Run `just generate`.")
+    for path in stale:
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(texts[path], encoding="utf-8")
+
+
 if __name__ == "__main__":
-    for name, generate in GENERATED.items():
-        (ROOT / name).write_text(generate(), encoding="utf-8")
+    main()

@@ -22,6 +22,7 @@ TABLES: dict[str, type[Struct]] = {
     "bundle": syntax.BundleFile,
     "policy": syntax.PolicyEntry,
     "let": syntax.Let,
+    "choice": syntax.Choice,
     "example": syntax.Example,
     "cpo.toml": syntax.SettingsFile,
     "program": Program,

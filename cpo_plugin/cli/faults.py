@@ -27,6 +27,10 @@ def as_plain(fault: Fault) -> dict[str, str | int]:
     }
 
 
+def as_text_lines(faults: Iterable[Fault]) -> str:
+    return "\n".join(f"{screen.short(f.file)}:{f.line}: {f.message}" for f in faults)
+
+
 def show(faults: Iterable[Fault]) -> None:
     for fault in faults:
         place = f"{screen.short(fault.file)}:{fault.line}"

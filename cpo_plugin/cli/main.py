@@ -15,9 +15,9 @@ from cpo_plugin.system.errors import CpoError, describe
 
 # Each is `command` in the module of its name, imported only when it is needed.
 SECTIONS = {
-    "Set up": ("list", "enable", "disable", "trust"),
-    "Write policies": ("check", "test", "explain", "catalog"),
-    "Look after it": ("log",),
+    "Set up": ("init", "list", "enable", "disable", "trust", "import"),
+    "Write policies": ("check", "test", "explain", "replay", "catalog", "schema"),
+    "Look after it": ("log", "doctor", "install", "uninstall", "completion"),
 }
 _MODULES = {"import": "import_", "list": "list_"}
 

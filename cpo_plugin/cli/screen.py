@@ -39,6 +39,10 @@ class Misuse(Failure):
     exit_code = 2
 
 
+def is_interactive() -> bool:
+    return bool(sys.stdin) and sys.stdin.isatty() and sys.stdout.isatty()
+
+
 def width(stream: IO[str] | None = None) -> int:
     """A pipe gets whole lines, so that grep finds them."""
     if not (stream or sys.stdout).isatty() and "COLUMNS" not in os.environ:

@@ -6,10 +6,12 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
+from cpo_plugin.cli import toml_text
 from cpo_plugin.cli.check import settings_faults
 from cpo_plugin.cli.screen import Failure, Misuse, short
 from cpo_plugin.cli.user_files import UserFile
 from cpo_plugin.cli.workspace import Workspace
+from cpo_plugin.events.fields import child
 from cpo_plugin.policy import trust
 from cpo_plugin.policy.model import Source
 from cpo_plugin.system import files, places
@@ -49,12 +51,15 @@ class SettingsEditor:
         if name not in self.toml.setdefault(to, []):
             self.toml.get(to, []).append(name)
 
+    def has_option(self, bundle: str, name: str) -> bool:
+        return child(child(self.toml.unwrap().get("options"), bundle), name) is not None
+
     def set_option(self, bundle: str, name: str, value: Any) -> None:
         try:
             options = self.toml.setdefault("options", tomlkit.table(is_super_table=True))
             inline = isinstance(options, tomlkit.items.InlineTable)
             new = tomlkit.inline_table() if inline else tomlkit.table()
-            options.setdefault(bundle, new)[name] = value
+            options.setdefault(bundle, new)[name] = tomlkit.value(toml_text.value(value))
         except (TypeError, AttributeError):
             raise self._unfit(f"has no table at options.{bundle}") from None
 

@@ -1,10 +1,10 @@
 """What is valid in a bundle, but probably not what its author meant."""
 
-import os
 import re
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 
+from cpo_plugin.cli.project_files import MAX_LISTED, NOT_LISTED, listing
 from cpo_plugin.host.tools import BUILT_IN_TOOLS
 from cpo_plugin.policy.bundle import BundleDocument
 from cpo_plugin.policy.document import closest
@@ -12,9 +12,6 @@ from cpo_plugin.policy.globs import compile_glob, fits
 from cpo_plugin.policy.model import Condition, Policy, Test
 from cpo_plugin.policy.operators import listed
 from cpo_plugin.policy.syntax import Example
-
-MAX_LISTED = 50_000
-_NOT_LISTED = (".git", ".venv", "node_modules")
 
 
 def look_over(
@@ -24,6 +21,7 @@ def look_over(
     policies = [policy for policy, _ in examples]
     if not document.header.policy:
         document.warn((), "this bundle has no [[policy]], so it does nothing. Add one.")
+    tree = cache(partial(listing, project))
     _unwritten_state(document, policies)
     _unread_options(document)
     for policy, own in examples:
@@ -32,7 +30,7 @@ def look_over(
         _unread_lets(document, policy)
         # The other layers serve many projects.
         if document.source.layer == "project":
-            _idle_globs(document, policy, project)
+            _idle_globs(document, policy, project, tree)
 
 
 def _examples(document: BundleDocument, policy: Policy, examples: list[Example]) -> None:
@@ -111,12 +109,14 @@ def _tests(condition: Condition) -> Iterator[Test]:
             yield from _tests(member)
 
 
-def _idle_globs(document: BundleDocument, policy: Policy, project: str) -> None:
+def _idle_globs(
+    document: BundleDocument, policy: Policy, project: str, tree: Callable[[], list[str]]
+) -> None:
     for pattern in listed(document.header.policy[policy.index].get("paths")):
-        if not isinstance(pattern, str) or any(name in pattern for name in ("!", *_NOT_LISTED)):
+        if not isinstance(pattern, str) or any(name in pattern for name in ("!", *NOT_LISTED)):
             continue
         globs = list(compile_glob(pattern, project, False))
-        if all(glob.base == "root" for glob in globs) or (names := _listing(project)) is None:
+        if all(glob.base == "root" for glob in globs) or len(names := tree()) > MAX_LISTED:
             continue
         if not any(fits(globs, f"{project}/{name}", name) for name in names):
             head, slash, rest = pattern.partition("/")
@@ -128,16 +128,3 @@ def _idle_globs(document: BundleDocument, policy: Policy, project: str) -> None:
                 fix = f'Did you mean "{match}/{rest}"?'
             message = f'the glob "{pattern}" matches nothing in this project. {fix}'
             document.warn(("policy", policy.index, "paths"), message, pattern)
-
-
-@cache
-def _listing(project: str) -> list[str] | None:
-    """Ignored files too, since rules are often about those. None if there are too many."""
-    names: list[str] = []
-    for folder, folders, files in os.walk(project):
-        folders[:] = [name for name in folders if name not in _NOT_LISTED]
-        prefix = f"{folder[len(project) :]}/".lstrip("/")
-        names += [f"{prefix}{name}/" for name in folders] + [prefix + name for name in files]
-        if len(names) > MAX_LISTED:
-            return None
-    return names

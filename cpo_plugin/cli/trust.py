@@ -1,7 +1,6 @@
 """`cpo trust`: vouch for the project's policy files as they are now."""
 
 import shlex
-import sys
 from typing import Any
 
 import click
@@ -38,7 +37,7 @@ def command(yes: bool, show: bool, revoke: bool, as_json: bool) -> None:
         _show(states, unlocks)
         faults.show(broken)
     if acts:
-        if not (yes or as_json) and sys.stdin.isatty() and sys.stdout.isatty():
+        if not (yes or as_json) and screen.is_interactive():
             click.confirm("Trust these files as they are now?", abort=True)
         trust.record(workspace.project, own)
         states = dict.fromkeys(states, True)

@@ -6,7 +6,8 @@ from functools import cached_property
 
 import click
 
-from cpo_plugin.cli.screen import Failure, Misuse, short
+from cpo_plugin.cli import faults
+from cpo_plugin.cli.screen import Failure, Misuse
 from cpo_plugin.policy import layers, sources
 from cpo_plugin.policy.bundle import BundleDocument
 from cpo_plugin.policy.document import unknown
@@ -96,8 +97,7 @@ class Workspace:
         document = BundleDocument(sources.read("bundle", "project", os.path.abspath(path)))
         policies = document.compile(self.project)
         if not document.valid:
-            errors = [f for f in document.faults if f.severity == "error"]
-            raise Failure("\n".join(f"{short(f.file)}:{f.line}: {f.message}" for f in errors))
+            raise Failure(faults.as_text_lines(f for f in document.faults if f.severity == "error"))
         policies.sort(key=lambda policy: (-policy.priority, policy.when.cost, policy.id))
         bundle = Bundle(name=document.name, layer="project", file=document.source.path)
         bundle.policies = dict.fromkeys(document.ids, "")

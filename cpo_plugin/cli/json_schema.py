@@ -1,0 +1,167 @@
+"""JSON Schemas for editors, from the declarations. Draft 7, which is what taplo reads.
+
+They accept all that `cpo check` does, and catch unknown keys, events, values and effects.
+"""
+
+from typing import Any
+
+import msgspec
+
+from cpo_plugin.cli import declarations
+from cpo_plugin.cli.declarations import Json, about
+from cpo_plugin.events import KINDS
+from cpo_plugin.policy import syntax
+from cpo_plugin.policy.effects import EFFECTS
+from cpo_plugin.policy.operators import OPERATORS
+from cpo_plugin.policy.shapes import record_shape
+from cpo_plugin.shell.programs import Program
+
+_DIALECT = "http://json-schema.org/draft-07/schema#"
+_DOTTED_KEYS: Json = {r"\.": {}}
+
+
+class _Builder:
+    def __init__(self) -> None:
+        self.definitions: Json = {}
+
+    def of(self, annotation: Any) -> Json:
+        [schema], named = msgspec.json.schema_components(
+            [annotation], ref_template="#/definitions/{name}"
+        )
+        self.definitions = _for_toml(named) | self.definitions
+        converted: Json = _for_toml(schema)
+        return converted
+
+    def fields(self, struct: type) -> Json:
+        self.of(struct)
+        properties: Json = self.definitions[struct.__name__]["properties"]
+        return properties
+
+    def finish(self, root: type) -> Json:
+        top: Json = self.definitions.pop(root.__name__)
+        return {"$schema": _DIALECT} | top | {"definitions": self.definitions}
+
+
+def settings_schema() -> Json:
+    builder = _Builder()
+    builder.fields(syntax.SettingsFile)["programs"]["additionalProperties"] = builder.of(Program)
+    return builder.finish(syntax.SettingsFile)
+
+
+def bundle_schema() -> Json:
+    builder = _Builder()
+    builder.fields(syntax.BundleFile)["policy"]["items"] = builder.of(syntax.PolicyEntry)
+    policy, example = builder.fields(syntax.PolicyEntry), builder.fields(syntax.Example)
+    policy["let"]["additionalProperties"] = builder.of(syntax.Let)
+    policy["examples"]["items"] = builder.of(syntax.Example)
+    policy["when"] = _described(_ref("When"), policy["when"]["description"])
+    policy["on"]["anyOf"] = [_ref("Events"), {"type": "array", "items": _ref("Events")}]
+    effects = {n: _described(builder.of(e.takes), about(e.apply)) for n, e in EFFECTS.items()}
+    policy["then"] |= {"properties": effects, "additionalProperties": False}
+    example["event"] = _described(_ref("Event"), example["event"]["description"])
+    example["expect"]["enum"] = ["pass", "nothing", *EFFECTS]
+    # An option can stand in anywhere in a policy but in its examples.
+    for name, definition in builder.definitions.items():
+        if name not in ("BundleFile", "Example"):
+            _admit_options(definition)
+    builder.definitions |= _event_names() | _conditions()
+    return builder.finish(syntax.BundleFile)
+
+
+def _ref(name: str) -> Json:
+    return {"$ref": f"#/definitions/{name}"}
+
+
+def _described(schema: Json, description: str) -> Json:
+    """Draft 7 ignores whatever stands beside a $ref."""
+    return {"description": description} | ({"allOf": [schema]} if "$ref" in schema else schema)
+
+
+def _for_toml(schema: Any) -> Any:
+    """TOML has no null."""
+    if isinstance(schema, list):
+        return [_for_toml(part) for part in schema if part != {"type": "null"}]
+    if not isinstance(schema, dict):
+        return schema
+    kept = {key: _for_toml(part) for key, part in schema.items() if part is not None}
+    if len(kept.get("anyOf", ())) == 1:
+        kept = kept.pop("anyOf")[0] | kept
+    return kept
+
+
+def _admit_options(schema: Json) -> None:
+    for name, part in schema.get("properties", {}).items():
+        if name not in ("id", "when", "examples"):
+            schema["properties"][name] = _or_option(part)
+
+
+def _or_option(schema: Json) -> Json:
+    _admit_options(schema)
+    for part in (schema, *schema.get("anyOf", ())):
+        for key in ("items", "additionalProperties"):
+            if isinstance(part.get(key), dict):
+                part[key] = _or_option(part[key])
+    if "properties" in schema or "$ref" in schema:
+        return {"anyOf": [schema, _ref("From")]} if "$ref" in schema else schema
+    notes = {key: schema.pop(key) for key in ("description", "default") if key in schema}
+    return notes | {"anyOf": [schema, _ref("From")]}
+
+
+def _event_names() -> Json:
+    kinds = [kind for kind in KINDS.values() if not kind.unregistered]
+    names = {
+        "type": "string",
+        "enum": [kind.name for kind in kinds],
+        "x-taplo": {"docs": {"enumValues": [kind.doc for kind in kinds]}},
+    }
+    glob = {"type": "string", "pattern": r"[*?\[]"}
+    return {"Event": names, "Events": {"anyOf": [_ref("Event"), glob]}}
+
+
+def _conditions() -> Json:
+    several = {"anyOf": [_ref("When"), {"type": "array", "items": _ref("When")}]}
+    groups = {
+        "all": "Holds if all of these do.",
+        "any": "Holds if one of these does.",
+        "not": "Holds if this doesn't. Of a list, none may hold.",
+    }
+    operators = {name: {"description": about(test.build)} for name, test in OPERATORS.items()}
+    nested = {name: {"description": text} for name, text in groups.items()}
+    source = {"description": "The path of another value, such as options.NAME.", "type": "string"}
+    tests = operators | nested | {"from": source}
+    roots: Json = {}
+    for value in (*declarations.values(), *_data_fields()):
+        root, _, name = value["name"].partition(".")
+        table = roots.setdefault(root, {"properties": {}, "patternProperties": _DOTTED_KEYS})
+        if value["name"] in declarations.NAMED_BY_USERS:
+            table |= {"description": value["description"], "additionalProperties": _ref("Test")}
+        else:
+            text = f"({value['type']}) {value['description']}"
+            table["properties"][name] = _described(_ref("Test"), text)
+            table["additionalProperties"] = False
+    for root, table in roots.items():
+        table["properties"] = (tests if root in ("command", "path") else nested) | table[
+            "properties"
+        ]
+    roots["command"]["description"] = 'A parsed command. "git push" is short for command.is.'
+    closed = {"type": "object", "additionalProperties": False}
+    return {
+        "From": closed | {"properties": {"from": source}, "required": ["from"]},
+        "Test": {"properties": tests},
+        "When": closed
+        | {
+            "properties": roots | {n: _described(several, text) for n, text in groups.items()},
+            "patternProperties": _DOTTED_KEYS,
+        },
+    }
+
+
+def _data_fields() -> list[Json]:
+    fields: dict[str, tuple[str, list[str]]] = {}
+    for kind in KINDS.values():
+        for name, shape in record_shape(kind.data).fields.items():
+            fields.setdefault(name, (shape.type, []))[1].append(kind.name)
+    return [
+        {"name": f"data.{name}", "type": shape, "description": f"On {', '.join(events)}."}
+        for name, (shape, events) in fields.items()
+    ]
