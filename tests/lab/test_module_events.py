@@ -37,7 +37,7 @@ def test_policies_add_to_replace_and_drop_parts_of_the_prompt(lab):
         id = "compose"
         on = "prompt.compose"
         then.append = "The house style is terse."
-        then.replace = { matches = 'You are an (\\w+) working', with = 'You are a gardening \\1 working' }
+        then.replace = { matches = 'an (\\w+) working', with = 'a gardening \\1 working' }
 
         [[policy]]
         id = "drop"
@@ -173,9 +173,10 @@ def test_turn_events_report_usage_and_can_steer(lab):
 
 
 def test_the_budget_bundle_warns_and_then_ends_the_turn(lab):
-    lab.settings(
-        'enable = ["budget"]\n[options.budget]\nwarnAfterSteps = 1\nmaxSteps = 3\nwarnAtContext = 10\n'
-    )
+    lab.settings("""
+        enable = ["budget"]
+        options.budget = { warnAfterSteps = 1, maxSteps = 3, warnAtContext = 10 }
+    """)
     heavy = bash("true") | {"usage": {"input_tokens": 120_000}}
     session = lab.run(*[heavy] * 6)
     assert len(session.steps) == 3
