@@ -34,7 +34,7 @@ def _watched_events(rules: Rulebook) -> set[str]:
 
 
 def watch_paths(call: Call, rules: Rulebook) -> list[str]:
-    """The host takes files, not globs: those named outright, and those that match today."""
+    """The host takes no globs. It gets each one's fixed folder, and the files that match today."""
     paths = (
         p
         for policy in rules.policies
@@ -51,6 +51,8 @@ def _files(policy: Policy, call: Call) -> Iterator[str]:
             "/" if glob.base == "root" else call.session.project, prefix.lstrip("/")
         )
         named = prefix == glob.pattern and not os.path.isdir(start)
+        if prefix.strip("/") and glob.include and not named:
+            yield start  # so that files made later are seen too
         found = [start] if named else itertools.islice(_walk(start), MAX_SEARCHED_FILES)
         yield from (path for path in found if admits_path(policy, call, path))
 

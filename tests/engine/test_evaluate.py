@@ -196,6 +196,7 @@ def test_watched_files_are_registered_at_the_start(bare):
     )
     assert bare.fire("SessionStart").own["watchPaths"] == [
         f"{bare.project}/.env",
+        f"{bare.project}/conf",
         f"{bare.project}/conf/a.yml",
     ]
 

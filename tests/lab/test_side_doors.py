@@ -48,3 +48,19 @@ def test_a_watched_file_raises_its_event_whoever_changes_it(lab):
 
     lab.run(bash("sleep 1"), change)
     assert lab.state()["seen"] == ["app.ini"]
+
+
+def test_a_file_made_later_in_a_watched_folder_raises_its_event_once(lab):
+    old = lab.write("config/old.ini", "a")
+    lab.policy('on = "workspace.file"', 'paths = ["config/*.ini"]', 'then.log = "{path.name}"')
+
+    def change():
+        with old.open("a") as file:
+            file.write("b")
+        lab.write("config/new.ini")
+        lab.write("config/other.txt")
+        wait_until(lambda: len(lab.audit()) >= 2)
+        return bash("sleep 1")
+
+    lab.run(bash("sleep 1"), change)
+    assert sorted(record["reason"] for record in lab.audit()) == ["new.ini", "old.ini"]
