@@ -1,6 +1,7 @@
 """An argument list, sorted into flags, their values and operands."""
 
 from collections.abc import Iterable
+from itertools import dropwhile
 
 from cpo_plugin.shell.programs import Entry, Programs
 
@@ -52,7 +53,8 @@ class Options:
 
     @property
     def words(self) -> list[str]:
-        inner = [word for word in self.wrapped if not word.startswith("-")]
+        command = dropwhile(lambda word: "=" in word and " " not in word, self.wrapped)
+        inner = [word for word in command if not word.startswith("-")]
         return self.subcommands + self.operands + inner
 
     def add(self, flag: str, *values: str) -> None:

@@ -34,7 +34,6 @@ class _Parser:
     """A shfmt process, good for one text."""
 
     def __init__(self) -> None:
-        self.owner = os.getpid()
         self.pid = 0
         self.descriptors: list[int] = []
 
@@ -95,7 +94,7 @@ class _Parser:
             while self.descriptors:
                 with contextlib.suppress(OSError):
                     os.close(self.descriptors.pop())
-            if self.pid and self.owner == os.getpid():
+            if self.pid:
                 with contextlib.suppress(OSError):
                     if os.waitpid(self.pid, os.WNOHANG)[0] == 0:
                         os.kill(self.pid, signal.SIGKILL)
@@ -117,6 +116,17 @@ class _Parser:
 
 
 _waiting: list[_Parser] = []
+
+
+def _disown() -> None:
+    """A forked child that kept the pipe open would keep its parent's parser waiting."""
+    while _waiting:
+        parser = _waiting.pop()
+        parser.pid = 0
+        parser.stop()
+
+
+os.register_at_fork(after_in_child=_disown)
 
 
 def prestart() -> None:
@@ -165,7 +175,7 @@ def _plain_command(text: str) -> list[Node]:
 def _ask(source: bytes, language: str) -> bytearray:
     if _waiting and language == "bash":
         try:
-            output = _waiting[0].exchange(source) if _waiting[0].owner == os.getpid() else None
+            output = _waiting[0].exchange(source)
         finally:
             _waiting.pop().stop()
         if output:

@@ -69,3 +69,28 @@ def wrong_answers(box, path):
 @pytest.mark.parametrize("path", sorted(CASES.glob("*.jsonl")), ids=lambda path: path.stem)
 def test_every_case_gets_its_label(desk, path):
     assert list(wrong_answers(desk, path)) == []
+
+
+def test_cpos_own_stores_are_guarded_wherever_the_config_folder_is(box, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(box.folder / "config"))
+    assert "[self/user-rules]" in box.bash('rm "$CLAUDE_CONFIG_DIR"/cpo/trust.json').reason
+    assert box.bash('echo plan > "$CLAUDE_CONFIG_DIR"/plans/a.md').verdict == "pass"
+
+
+def test_a_discard_is_judged_by_the_worktree_that_it_targets(desk):
+    desk.git("worktree", "add", "../twin", "main")
+    assert desk.bash("git -C ../twin reset --hard").verdict == "pass"
+    desk.write("../twin/README.md", "edited\n")
+    assert "README.md" in desk.bash("git -C ../twin reset --hard").reason
+    assert desk.bash("git worktree remove --force ../twin").verdict == "deny"
+
+
+def test_a_session_in_the_home_folder_does_not_make_all_of_it_fair_game(desk, monkeypatch):
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(desk.home))
+    assert "[fs/delete-outside]" in desk.bash("rm -rf ~/Documents").reason
+
+
+def test_a_secret_is_guarded_through_a_link_in_either_direction(desk):
+    (desk.project / "settings").symlink_to(".env")
+    (desk.project / ".env.local").symlink_to("notes.txt")
+    assert desk.bash("cat settings").verdict == desk.bash("cat .env.local").verdict == "deny"

@@ -63,7 +63,9 @@ def public_key(subject: Subject) -> bool:
 def partial(subject: Subject) -> bool:
     """Whether a command takes only some files of this folder, as `find . -name x -delete` does."""
     access = subject.event.access
-    return bool(access and access.partial and access.recursive)
+    if access is None or not access.recursive:
+        return False
+    return access.partial or bool(access.reach and access.reach.include)
 
 
 @value("path.expendable", IN_MEMORY)
