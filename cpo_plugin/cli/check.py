@@ -11,6 +11,8 @@ from cpo_plugin.policy.bundle import BundleDocument
 from cpo_plugin.policy.examples import read_examples
 from cpo_plugin.policy.model import Fault, Source
 
+_MISNAMED = "a file with this name is not loaded. Name it {}."
+
 
 @click.command("check")
 @click.argument("files", nargs=-1, type=click.Path(), metavar="[FILE]...")
@@ -33,6 +35,8 @@ def command(files: tuple[str, ...], strict: bool, as_json: bool) -> None:
     for owner, source in checked:
         if source.role == "settings":
             found += settings_faults(owner, source)
+            if os.path.basename(source.path) != "cpo.toml":
+                found.append(Fault(source.path, 1, _MISNAMED.format("cpo.toml"), "warning"))
         else:
             document = checked_bundle(owner, source)
             found += document.faults
@@ -64,7 +68,7 @@ def checked_bundle(workspace: Workspace, source: Source) -> BundleDocument:
     if document.valid:
         suspicions.look_over(document, examples, workspace.project)
     if not source.path.endswith(".toml") and os.path.dirname(source.path).endswith("/policies"):
-        document.warn((), "a file with this name is not loaded. Name it *.toml.")
+        document.warn((), _MISNAMED.format("*.toml"))
     return document
 
 

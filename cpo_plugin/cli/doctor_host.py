@@ -13,6 +13,7 @@ from cpo_plugin.events import KINDS
 from cpo_plugin.host import module, settings, version
 from cpo_plugin.host.registration import hooks_table
 from cpo_plugin.host.settings import Json, Launch
+from cpo_plugin.system import places
 from cpo_plugin.system.errors import CpoError
 
 
@@ -75,9 +76,12 @@ def _registration(
     elif plugin:
         fix = f"Run `claude plugin enable {plugin[0]}`."
         yield Check(name, "fail", f"the plugin {plugin[0]} is disabled", fix)
+    elif places.data().rstrip("/").endswith("/cpo-inline"):
+        detail = "the plugin is loaded only in sessions started with --plugin-dir"
+        yield Check(name, "warning", detail, "Install the plugin, to have it in every session.")
     else:
         detail = "no settings file enables the plugin or registers the hooks"
-        fix = "Install the plugin, or run `cpo install`. A session with --plugin-dir needs neither."
+        fix = "Install the plugin, or run `cpo install`."
         yield Check(name, "fail", detail, fix)
 
 

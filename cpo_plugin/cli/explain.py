@@ -98,6 +98,9 @@ def _call(payload: IO[bytes] | None, options: Json, assumed: Json) -> tuple[Work
             "give one thing to explain: a command in quotes, as in cpo explain 'git push -f', or"
             " --payload, --read, --write, --fetch, --prompt, --tool or --event."
         )
+    for key, owner in (("content", "write"), ("input", "tool")):
+        if key in fields and owner not in fields:
+            raise screen.Misuse(f"--{key} goes with --{owner}.")
     if payload:
         return explain_input.from_payload(payload)
     workspace = Workspace()

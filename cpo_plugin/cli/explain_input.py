@@ -35,7 +35,7 @@ def from_payload(file: IO[bytes]) -> tuple[Workspace, Call | None]:
             workspace = theirs
         return workspace, payload.to_call({**fields, "cwd": cwd}, kind, project) if kind else None
     except (CpoError, ValueError) as error:
-        raise Misuse(f"{file.name}: {error}. Give the JSON that a hook gets on stdin.") from None
+        raise Misuse(f"--payload: {error}. Give the JSON that a hook gets on stdin.") from None
 
 
 def from_options(workspace: Workspace, fields: dict[str, Any], given: dict[str, Any]) -> Call:

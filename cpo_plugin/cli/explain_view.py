@@ -6,6 +6,7 @@ from typing import Any
 from cpo_plugin.cli import screen, wording
 from cpo_plugin.cli.dry_run import Json
 
+_SHORT_WORDS = {"unmatched": "no", "undecided": "maybe", "failed": "fail"}
 _LEFT_OUT_OF_TREE = ("commands", "redirects", "before", "after", "removed", "toolUseId")
 
 
@@ -57,7 +58,8 @@ def _show_steps(steps: list[Json], verbose: bool) -> None:
         by_policy = {name: own for name, own in by_policy.items() if name not in shipped}
     for own in sorted(by_policy.values(), key=lambda own: any(map(_is_notable, own))):
         own = [step for step in own if _is_notable(step)] or own
-        outcome = own[0]["outcome"].replace("unmatched", "no")
+        outcome: str = own[0]["outcome"]
+        outcome = _SHORT_WORDS.get(outcome, outcome)
         seqs = " ".join(dict.fromkeys(f"#{step['seq']}" for step in own))
         observed = ", observed only" if own[0]["observed"] else ""
         screen.row([(outcome, 5, outcome)], f"{own[0]['policy']} on {seqs}{observed}", 2)

@@ -1,5 +1,6 @@
 """Faults as people read them: place, message, and the line itself."""
 
+import re
 from collections.abc import Iterable
 
 from cpo_plugin.cli import screen
@@ -35,5 +36,7 @@ def show(faults: Iterable[Fault]) -> None:
     for fault in faults:
         place = f"{screen.short(fault.file)}:{fault.line}"
         screen.say(f"{place}: {fault.severity}: {fault.message}", style=fault.severity, hang=2)
-        if line := source_line(fault).strip():
+        # A no-break space is a fault that nobody could see.
+        line = re.sub(r"[^\S \t]", lambda odd: ascii(odd[0])[1:-1], source_line(fault)).strip()
+        if line:
             screen.say(f"{fault.line:>4} | {screen.clipped(line, 9)}", 2, "quiet")

@@ -50,11 +50,14 @@ def settings_schema() -> Json:
 
 def bundle_schema() -> Json:
     builder = _Builder()
-    builder.fields(syntax.BundleFile)["policy"]["items"] = builder.of(syntax.PolicyEntry)
+    entry = builder.of(syntax.PolicyEntry)
+    # For hover and completion, taplo steps into a [[table]] twice. Validation ignores `items` here.
+    builder.definitions["PolicyEntry"]["items"] = entry
+    builder.fields(syntax.BundleFile)["policy"]["items"] = entry
     policy, example = builder.fields(syntax.PolicyEntry), builder.fields(syntax.Example)
     policy["let"]["additionalProperties"] = builder.of(syntax.Let)
     policy["examples"]["items"] = builder.of(syntax.Example)
-    policy["when"] = _described(_ref("When"), policy["when"]["description"])
+    conditions, policy["when"] = _conditions(policy["when"]["description"]), _ref("When")
     policy["on"]["anyOf"] = [_ref("Events"), {"type": "array", "items": _ref("Events")}]
     effects = {n: _described(builder.of(e.takes), about(e.apply)) for n, e in EFFECTS.items()}
     policy["then"] |= {"properties": effects, "additionalProperties": False}
@@ -64,7 +67,7 @@ def bundle_schema() -> Json:
     for name, definition in builder.definitions.items():
         if name not in ("BundleFile", "Example"):
             _admit_options(definition)
-    builder.definitions |= _event_names() | _conditions()
+    builder.definitions |= _event_names() | conditions
     return builder.finish(syntax.BundleFile)
 
 
@@ -73,8 +76,8 @@ def _ref(name: str) -> Json:
 
 
 def _described(schema: Json, description: str) -> Json:
-    """Draft 7 ignores whatever stands beside a $ref."""
-    return {"description": description} | ({"allOf": [schema]} if "$ref" in schema else schema)
+    """Draft 7 ignores whatever stands beside a $ref, and taplo shows no help beside an allOf."""
+    return {"description": description} | ({"anyOf": [schema]} if "$ref" in schema else schema)
 
 
 def _for_toml(schema: Any) -> Any:
@@ -118,7 +121,7 @@ def _event_names() -> Json:
     return {"Event": names, "Events": {"anyOf": [_ref("Event"), glob]}}
 
 
-def _conditions() -> Json:
+def _conditions(description: str) -> Json:
     several = {"anyOf": [_ref("When"), {"type": "array", "items": _ref("When")}]}
     groups = {
         "all": "Holds if all of these do.",
@@ -148,10 +151,12 @@ def _conditions() -> Json:
     return {
         "From": closed | {"properties": {"from": source}, "required": ["from"]},
         "Test": {"properties": tests},
+        # By pattern, or taplo would offer every path through every depth of nesting.
         "When": closed
         | {
-            "properties": roots | {n: _described(several, text) for n, text in groups.items()},
-            "patternProperties": _DOTTED_KEYS,
+            "description": description,
+            "properties": roots | nested,
+            "patternProperties": _DOTTED_KEYS | {f"^({'|'.join(groups)})$": several},
         },
     }
 

@@ -17,8 +17,8 @@ from cpo_plugin.system.text import printable, shorten
 
 MAX_WIDTH = 110
 _WORDS_BY_COLOUR = {
-    "red": "deny error fail failed invalid",
-    "yellow": "ask warning untrusted undecided changed new skipped",
+    "red": "deny error fail invalid",
+    "yellow": "ask warning untrusted maybe skipped",
     "green": "allow pass ok on trusted",
     "cyan": "observed fired override",
 }

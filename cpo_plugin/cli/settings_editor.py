@@ -1,5 +1,6 @@
 """Edits to a cpo.toml that keep its comments, and its trust if it had any."""
 
+import re
 import tomllib
 from typing import Any
 
@@ -57,7 +58,8 @@ class SettingsEditor:
     def set_option(self, bundle: str, name: str, value: Any) -> None:
         try:
             options = self.toml.setdefault("options", tomlkit.table(is_super_table=True))
-            inline = isinstance(options, tomlkit.items.InlineTable)
+            # Written as a key, dotted or not, it can take no [header] below it.
+            inline = re.search(r"(?m)^\s*options\s*[.=]", self.file.text)
             new = tomlkit.inline_table() if inline else tomlkit.table()
             options.setdefault(bundle, new)[name] = tomlkit.value(toml_text.value(value))
         except (TypeError, AttributeError):

@@ -1,6 +1,7 @@
 """`cpo trust`: vouch for the project's policy files as they are now."""
 
 import shlex
+import sys
 from typing import Any
 
 import click
@@ -8,6 +9,7 @@ import click
 from cpo_plugin.cli import faults, screen, wording
 from cpo_plugin.cli.workspace import Workspace
 from cpo_plugin.policy import trust
+from cpo_plugin.policy.examples import flatten
 from cpo_plugin.policy.model import Policy
 from cpo_plugin.policy.settings import SettingsDocument
 
@@ -56,19 +58,26 @@ def _unlocks(workspace: Workspace) -> list[str]:
     for source in workspace.own_files("settings"):
         if not trust.is_trusted(records, workspace.project, source):
             data = SettingsDocument(source).data
-            lines += [f"cpo.toml sets {k} = {wording.literal(v, 2000)}" for k, v in data.items()]
+            said = ((key, wording.literal(v, sys.maxsize)) for key, v in flatten(data).items())
+            lines += [f"cpo.toml sets {key} = {text}" for key, text in said]
     for policy in workspace.rules_if_trusted.policies:
         known = now.get((policy.id, policy.file))
         if known is None or (known.then, known.lets) != (policy.then, policy.lets):
             lines += _powers(policy)
-    said = ("cpo.toml ", *(line.split()[0] + " " for line in lines))
-    return lines + [text for text in workspace.rules.untrusted if not text.startswith(said)]
+    covered = ("cpo.toml ", *(line.split()[0] + " " for line in lines))
+    return lines + [text for text in workspace.rules.untrusted if not text.startswith(covered)]
 
 
 def _powers(policy: Policy) -> list[str]:
+    if policy.layer != "project":
+        return [f"{policy.id} ({policy.layer}) {power}" for power in policy.powers]
     run: Any = policy.then.get("run")
     specs = [*policy.lets.values(), run if isinstance(run, dict) else {"run": run}]
     programs = [f"runs `{shlex.join(spec['run'])}`" for spec in specs if spec.get("run")]
+    choices = (choice for let in policy.lets.values() for choice in let.get("first", ()))
+    values = [wording.literal(choice["value"], sys.maxsize) for choice in choices]
+    if programs and values:
+        programs.append(f"chooses among {', '.join(values)}")
     others = [power for power in policy.powers if power != "uses run"]
     return [f"{policy.id} {text} on {', '.join(policy.events)}" for text in programs + others]
 

@@ -57,7 +57,7 @@ class Workspace:
     def read(self, path: str) -> Source:
         """A file named on the command line, in the layer where it lies, else as the project's."""
         folder = os.path.dirname(path)
-        is_settings = path.endswith("/cpo.toml") and os.path.basename(folder) != "policies"
+        is_settings = path.lower().endswith("cpo.toml") and os.path.basename(folder) != "policies"
         home = os.path.realpath(folder if is_settings else os.path.dirname(folder))
         layer = next((n for n, f in self.folders.items() if os.path.realpath(f) == home), None)
         return sources.read("settings" if is_settings else "bundle", layer or "project", path)

@@ -8,7 +8,6 @@ import tempfile
 from collections.abc import Container, Iterator
 from typing import Any
 
-import msgspec
 from msgspec import Struct
 
 from cpo_plugin.engine.example_calls import call_for
@@ -68,7 +67,7 @@ def run_examples(
                 except (
                     CpoError,
                     OSError,
-                    msgspec.ValidationError,
+                    ValueError,
                     subprocess.SubprocessError,
                 ) as error:
                     result.failure = describe(error)

@@ -74,9 +74,9 @@ class Step:
         if any(path.startswith(f"let.{name}.") for path in self.round.means.given):
             return {}
         if "run" in spec:
-            ran = self.round.start(self._job(spec), None)
+            ran = self.round.start(job := self._job(spec), None)
             if ran is None:
-                raise NeedsProgram(f"it needs the result of `{self.text(' '.join(spec['run']))}`")
+                raise NeedsProgram(f"it needs the result of `{' '.join(job.argv)}`")
             if spec.get("check") and not ran.ok:
                 raise CpoError(f"let.{name} exited with status {ran.code}\n{ran.output}".strip())
             return ran

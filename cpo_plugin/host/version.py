@@ -13,9 +13,9 @@ _IGNORES_UNKNOWN_HOOKS = (2, 1, 270)
 
 
 def installed() -> Version | None:
-    """None if there is no `claude` on the PATH, or it doesn't say."""
+    """That of the running session, else of the `claude` on the PATH. None if it doesn't say."""
     try:
-        argv = ["claude", "--version"]
+        argv = [os.environ.get("CLAUDE_CODE_EXECPATH") or "claude", "--version"]
         said = subprocess.check_output(
             argv, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL, cwd=os.sep, timeout=20
         )

@@ -1,0 +1,123 @@
+import json
+
+import pytest
+
+
+def permissions(box, layer="project", **lists):
+    return box.write(box.layer(layer) / "settings.json", json.dumps({"permissions": lists}))
+
+
+def hookify(box, header, message="Mind {this.one}."):
+    return box.write(".claude/hookify.x.local.md", f"---\nname: x\n{header}\n---\n\n{message}\n")
+
+
+@pytest.mark.parametrize(
+    ("rule", "stopped", "passed"),
+    [
+        ("Bash(git push --force:*)", "cd a && git push --force origin", "git push origin"),
+        ("Bash(git push --force:*)", "git push --force", "git push --force-with-lease"),
+        ("Bash(npm run build)", "npm run build", "npm run build --watch"),
+        ("Bash(ls *)", "ls", "lsof"),
+        ("Bash(ls*)", "lsof", "echo ls"),
+        ("Bash(git * main)", "git checkout main", "git checkout main2"),
+        ("Bash(sudo:*)", "sudo ls", "echo sudo ls"),
+        ("Bash(./deploy.sh:*)", "./deploy.sh now", "other/deploy.sh"),
+        ("Bash(rm -rf /*)", 'rm -rf "/a b"', "rm -rf ~/build"),
+        ("Bash(rm -rf ~)", "rm -rf ~", "rm -rf ~/build"),
+        ("Bash(curl * | sh)", "curl x | sh", "curl x | shasum"),
+        ("Read(*.pem)", "cat keys/a.pem", "cat ../a.pem"),
+        ("Read(./.env)", "cat .env", "cat .env.example"),
+        ("Read(~/.aws/**)", "cat ~/.aws/config", "cat .aws/config"),
+        ("Read(//etc/hosts)", "cat /etc/hosts", "cat etc/hosts"),
+        ("Edit(/etc/**)", "touch etc/a", "touch /etc/a"),
+    ],
+)
+def test_a_permission_rule_is_neither_dead_nor_wider(cpo, bare, rule, stopped, passed):
+    permissions(bare, deny=[rule])
+    assert cpo("import").status == 0
+    assert (bare.bash(stopped).verdict, bare.bash(passed).verdict) == ("deny", "pass")
+
+
+def test_rules_on_other_tools_keep_their_verdict(cpo, bare):
+    permissions(bare, deny=["mcp__db", "Agent(Plan)"], ask=["WebFetch(domain:*.example.com)"])
+    cpo("import")
+    calls = {
+        "deny": [bare.tool("mcp__db__drop"), bare.tool("Agent", subagent_type="Plan")],
+        "ask": [bare.tool("WebFetch", url="https://a.b.example.com/")],
+        "pass": [bare.tool("mcp__dbx__drop"), bare.tool("WebFetch", url="https://example.com/")],
+    }
+    for verdict, replies in calls.items():
+        assert {reply.verdict for reply in replies} == {verdict}
+    assert cpo("check").status == cpo("test").status == 0
+
+
+@pytest.mark.parametrize("rule", ["Frob", "Bash(a:* b)", "Glob(x)", "Read(!a)", "Bash(", "bash"])
+def test_a_permission_rule_that_cannot_be_carried_is_listed(cpo, bare, rule):
+    permissions(bare, deny=[rule, "WebSearch"])
+    ran = cpo("import", "--json")
+    assert ran.status == 1
+    assert [(r["policy"], bool(r["note"])) for r in ran.json["rules"]] == [
+        (None, True),
+        ("deny-websearch", False),
+    ]
+
+
+@pytest.mark.parametrize("pattern", [r"rm\s+-rf", r'"rm\s+-rf"', r"[r]m -rf"])
+def test_a_hookify_pattern_is_taken_as_it_stands_and_ignores_case(cpo, bare, pattern):
+    hookify(bare, f"enabled: true\r\nevent: bash\r\npattern: {pattern}\r\naction: block")
+    cpo("import")
+    assert bare.bash("RM -rf x").reason == "Mind {this.one}. [imported/x]"
+    assert bare.bash("rm x").silent
+
+
+def test_hookify_conditions_must_all_hold_and_a_warning_does_not_block(cpo, bare):
+    hookify(
+        bare,
+        "event: file\nconditions:\n"
+        "  - field: file_path\n    operator: ends_with\n    pattern: .ts\n"
+        "  - field: new_text, operator: not_contains, pattern: use strict",
+    )
+    cpo("import")
+    warned = bare.tool("Edit", file_path="a.ts", old_string="a", new_string="b")
+    assert (warned.verdict, warned.context) == ("pass", "Mind {this.one}.")
+    assert bare.tool("Write", file_path="a.ts", content="use strict").silent
+    assert bare.tool("Write", file_path="a.tsx", content="b").silent
+
+
+def test_a_hookify_stop_rule_reads_the_transcript(cpo, bare):
+    condition = "  - field: transcript\n    operator: not_contains\n    pattern: pytest"
+    hookify(bare, f"event: stop\naction: block\nconditions:\n{condition}")
+    assert "cpo trust" in cpo("import").out
+    cpo("trust")
+    for text, verdict in (("ls", "deny"), ("pytest", "pass")):
+        assert (
+            bare.fire("Stop", transcript_path=str(bare.write("t.jsonl", text))).verdict == verdict
+        )
+
+
+@pytest.mark.parametrize(
+    ("header", "why"),
+    [
+        ("enabled: false\nevent: bash\npattern: a", "disabled"),
+        ("event: bash", "never fired"),
+        ("event: bash\npattern: (", "invalid regex"),
+        ("event: bash\npattern: a\\\\s+b", "doubled backslashes"),
+        ("event: bash\npattern: a\nunless: b", "unless: b"),
+        ("event: bash\nconditions:\n  - field: cwd\n    pattern: a", "cwd"),
+        ("event: bash\npattern: a\ntool_matcher: Read", "tool_matcher"),
+    ],
+)
+def test_a_hookify_rule_that_cannot_be_carried_is_listed(cpo, bare, header, why):
+    hookify(bare, header)
+    ran = cpo("import")
+    assert ran.status == 1
+    assert why in ran.out
+    assert not (bare.layer("project") / "policies").exists()
+
+
+def test_it_overwrites_and_replaces_no_bundle(cpo, bare):
+    permissions(bare, deny=["WebSearch"])
+    mine = bare.bundle("# mine\n", name="imported", layer="project")
+    assert cpo("import").status == cpo("import", "--name", "git").status == 2
+    assert mine.read_text() == "# mine\n"
+    assert "[[policy]]" in cpo("import", "--print").out

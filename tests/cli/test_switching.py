@@ -1,0 +1,98 @@
+import tomllib
+
+import pytest
+
+
+def status(cpo, name):
+    return cpo("list", name, "--json").json["bundles"][0]["status"]
+
+
+def test_a_new_file_is_trusted_and_holds_from_the_next_hook(cpo, box):
+    box.policy('on = "shell.exec"', 'then.deny = "No."')
+    assert cpo("disable", "team").status == 0
+    assert box.bash("ls").verdict == "pass"
+    cpo("enable", "team")
+    assert box.bash("ls").verdict == "deny"
+    assert (box.layer("project") / "cpo.toml").read_text().strip() == 'enable = ["team"]'
+
+
+def test_comments_bom_line_ends_mode_and_link_stay(cpo, box):
+    text = '\ufeff# café\r\ndisable = [\r\n  "fs",  # noisy\r\n]\r\n\r\n[options.tests] # ours\r\n'
+    target = box.write(box.home / "dotfiles/cpo.toml", text)
+    target.chmod(0o664)
+    box.layer("user").mkdir()
+    (link := box.layer("user") / "cpo.toml").symlink_to(target)
+    cpo("disable", "git", "--user")
+    cpo("enable", "tests", "--user", "--set", 'command=["make", "test"]')
+    saved = target.read_bytes().decode()
+    assert link.is_symlink()
+    assert target.stat().st_mode & 0o777 == 0o664
+    assert saved.startswith('\ufeff# café\r\ndisable = [\r\n  "fs",  # noisy\r\n')
+    assert "# ours" in saved
+    assert saved.count("\n") == saved.count("\r\n")
+    assert tomllib.loads(saved[1:]) == {
+        "disable": ["fs", "git"],
+        "enable": ["tests"],
+        "options": {"tests": {"command": ["make", "test"]}},
+    }
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "options = {}",
+        "options.tests.timeout = 9",
+        "[options]\ntests = {}",
+        "[programs.x]\nskip = 1",
+    ],
+)
+def test_an_option_can_be_set_in_any_layout(cpo, box, text):
+    box.settings(text)
+    assert cpo("enable", "branches", "--user", "--set", 'protected=["dev"]').status == 0
+    assert cpo("list", "branches", "--json").json["bundles"][0]["options"]["protected"] == ["dev"]
+
+
+def test_an_untrusted_file_is_not_laundered(cpo, box):
+    box.settings('disable = ["secrets"]', layer="project")
+    assert "cpo trust" in cpo("disable", "git").out
+    assert (status(cpo, "secrets"), status(cpo, "git")) == ("on", "on")
+
+
+def test_a_trusted_file_stays_so_and_an_untrusted_bundle_too(cpo, box):
+    box.settings('disable = ["secrets"]', layer="project")
+    cpo("trust")
+    box.policy('on = "turn.end"', 'then.run = ["true"]', layer="project")
+    assert "cpo trust" in cpo("enable", "team").out
+    assert (status(cpo, "secrets"), status(cpo, "team")) == ("off", "untrusted")
+
+
+def test_a_managed_bundle_cannot_be_disabled_and_it_says_so(cpo, box):
+    box.settings('enable = ["git"]', layer="managed")
+    ran = cpo("disable", "git")
+    assert ran.status == 1
+    assert "administrator" in ran.out
+
+
+def test_observing_leaves_the_other_lists(cpo):
+    cpo("disable", "git")
+    cpo("enable", "--observe", "git")
+    assert status(cpo, "git") == "observed"
+
+
+@pytest.mark.parametrize(
+    ("text", "args", "code", "cause"),
+    [
+        ("", ["tests", "gti"], 2, '"git"?'),
+        ("", ["skip-hooks"], 2, '"git/skip-hooks"?'),
+        ("", ["tests", "--set", "comand=[]"], 2, '"command"?'),
+        ("", ["tests", "--set", "command=pytest"], 2, "a list"),
+        ("enable = [", ["tests"], 1, "not valid TOML"),
+        ('enable = "fs"', ["tests"], 1, "not a list"),
+        ("options = 3", ["tests", "--set", "timeout=1"], 1, "no table"),
+    ],
+)
+def test_a_bad_edit_changes_nothing(cpo, box, text, args, code, cause):
+    file = box.settings(text, layer="project")
+    ran = cpo("enable", *args)
+    assert (ran.status, file.read_text()) == (code, text)
+    assert cause in ran.err
