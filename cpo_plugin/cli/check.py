@@ -44,7 +44,8 @@ def command(files: tuple[str, ...], strict: bool, as_json: bool) -> None:
     found = faults.in_order(found)
     errors = sum(fault.severity == "error" for fault in found)
     failed = bool(errors or (strict and found))
-    untrusted = [] if files else workspace.rules.untrusted
+    in_project = any(source in workspace.own_files(source.role) for _, source in checked)
+    untrusted = workspace.rules.untrusted if in_project else []
     if as_json:
         screen.print_json(
             {

@@ -24,7 +24,8 @@ def test_disabled_bundles_and_examples_are_checked_too(cpo, box):
 
 
 def test_it_says_what_waits_for_trust(cpo, box):
-    box.policy('on = "turn.end"', 'then.run = ["true"]', layer="project")
+    file = box.policy('on = "turn.end"', 'then.run = ["true"]', layer="project")
+    assert "team/rule uses run" in cpo("check", file).out
     assert "team/rule uses run" in cpo("check").out
     cpo("trust")
     assert cpo("check", "--json").json["untrusted"] == []
