@@ -98,9 +98,9 @@ def reaches(access: Access, path: str) -> bool:
 
 def would_show(access: Access, path: str) -> bool:
     """False if the tool skips the file as ignored, or is a search that finds nothing in it."""
-    return _has_match(access.search, path) and not _skips(
-        access.reach or Reach(), access.path, path
-    )
+    reach = access.reach or Reach()
+    found = _has_match(access.search, path) and _has_match(reach.containing, path)
+    return found and not _skips(reach, access.path, path)
 
 
 def _has_match(search: Search | None, path: str) -> bool:

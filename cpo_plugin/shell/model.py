@@ -65,6 +65,8 @@ class Reach(Struct, kw_only=True):
     include_wins: bool = False
     # A further test of an absolute path, such as a `find` expression.
     test: Callable[[str], bool] | None = None
+    # Only the files that hold a match, as `grep -l` lists them. Too costly to try on a listing.
+    containing: Search | None = None
 
 
 class Access(Struct, kw_only=True):

@@ -42,6 +42,11 @@ def test_the_grep_tool_skips_ignored_files_unless_its_glob_names_them(repo, glob
     assert found(repo, inside.grep_tool_access(repo.project, "key", glob, True)) == names
 
 
+def test_what_grep_lists_is_what_the_next_command_reaches(repo):
+    deletion = repo.accesses("grep -rl 'KEY = 1' . | xargs rm")[-1]
+    assert (deletion.operation, found(repo, deletion)) == ("delete", "src/a.py")
+
+
 def test_a_listing_is_bounded_and_nearest_first(sh, monkeypatch):
     monkeypatch.setattr(inside, "MAX_FOLDERS", 2)
     for name in ("z", "a/y", "a/b/x"):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from cpo_plugin.policy.values.git import base_ref, ledger
 from cpo_plugin.policy.values.registry import ASKS_GIT, Subject, value
+from cpo_plugin.shell.model import Reach
 from cpo_plugin.system.files import within
 
 # Leftovers that are no one's work, even where a .gitignore forgets them.
@@ -79,7 +80,7 @@ def _changes(subject: Subject) -> list[tuple[str, bool]]:
 
 
 def _at_stake(subject: Subject) -> Iterator[tuple[str, bool]]:
-    from cpo_plugin.shell.inside import files_inside, reaches
+    from cpo_plugin.shell.inside import files_inside, reaches, would_show
 
     place, access, repo = subject.place, subject.event.access, subject.repo
     if not os.path.lexists(place) or (access and (access.expendable or access.unknown)):
@@ -99,8 +100,9 @@ def _at_stake(subject: Subject) -> Iterator[tuple[str, bool]]:
         if access is None or path == place:
             yield path, is_new
         elif access.recursive and reaches(access, path):
-            spared = is_new and access.reach is not None and not access.reach.untracked
-            if not spared:
+            reach = access.reach or Reach()
+            spared = is_new and not reach.untracked
+            if not spared and (reach.containing is None or would_show(access, path)):
                 yield path, is_new
 
 

@@ -108,7 +108,7 @@ def _is_claudes_own(inside: str) -> bool:
 def holds(subject: Subject) -> list[Vital]:
     """What a deletion of it would take whole: the `system`, the `home`, the `project`, its `git`
     folder, or a `temp` folder. An unknown path is judged by `path.ifEmpty`."""
-    from cpo_plugin.shell.inside import reaches
+    from cpo_plugin.shell.inside import reaches, would_show
 
     access, project = subject.event.access, subject.call.session.project
     path = access.if_empty if access and access.unknown else subject.place
@@ -127,7 +127,7 @@ def holds(subject: Subject) -> list[Vital]:
         head
         and within(head, path)
         and (access or head != path)
-        and (not access or access.unknown or reaches(access, head))
+        and (not access or access.unknown or (reaches(access, head) and would_show(access, head)))
     ):
         found.append("git")
     return list(dict.fromkeys(found))

@@ -2,11 +2,12 @@
 
 import os
 import re
-from functools import partial
+
+from msgspec.structs import replace
 
 from cpo_plugin.shell.handlers.generic import read_all
 from cpo_plugin.shell.holes import known
-from cpo_plugin.shell.model import Access, Reach, Search
+from cpo_plugin.shell.model import Reach, Search
 from cpo_plugin.shell.output import Output, listing, opaque
 from cpo_plugin.shell.run import Run
 
@@ -99,18 +100,16 @@ def _matching_lines(lines: list[str], wanted: Search, inverted: bool) -> list[st
 
 
 def _matching_files(run: Run, files: list[str], stream: Output) -> list[str] | None:
-    from cpo_plugin.shell.inside import reaches, would_show
-
-    def is_listed(read: Access, path: str) -> bool:
-        return reaches(read, path) and would_show(read, path)
+    from cpo_plugin.shell.inside import would_show
 
     if len(files) != len(stream.reads) or any(read.unknown for read in stream.reads):
         return None
     names = []
     for name, read in zip(files, stream.reads, strict=True):
         if read.recursive:
-            reach = Reach(ignored=(read.reach or Reach()).ignored, test=partial(is_listed, read))
-            names.append(run.analysis.selection(read.path, "<matching files>", reach))
+            reach = replace(read.reach or Reach(), containing=read.search)
+            folder = os.path.dirname(name) if read.partial else name
+            names.append(run.analysis.selection(folder, "<matching files>", reach))
         elif os.path.exists(read.path) and would_show(read, read.path):
             names.append(name)
     return names
