@@ -6,10 +6,10 @@ import msgspec
 
 from cpo_plugin.events import KINDS
 from cpo_plugin.policy.bundle import BundleDocument
-from cpo_plugin.policy.compiler import PolicyCompiler
 from cpo_plugin.policy.document import Invalid, Key, convert, unknown
 from cpo_plugin.policy.effects import EFFECTS
 from cpo_plugin.policy.model import Policy
+from cpo_plugin.policy.options import with_options
 from cpo_plugin.policy.shapes import Vocabulary, record_shape
 from cpo_plugin.policy.syntax import Example, Let
 
@@ -69,9 +69,10 @@ def _read(document: BundleDocument, key: Key, table: dict[str, Any], policy: Pol
     # In a sequence the whole bundle runs, so any of its policies' `let`s can be assumed.
     tables = (entry.get("let") for entry in document.header.policy)
     written = {name: let for lets in tables if isinstance(lets, dict) for name, let in lets.items()}
-    compiler = PolicyCompiler(document, document.name, document.header.options, "")
     lets = (
-        msgspec.convert(compiler.with_options(written) | policy.lets, dict[str, Let])
+        msgspec.convert(
+            with_options(written, document.header.options) | policy.lets, dict[str, Let]
+        )
         if document.valid
         else {}
     )

@@ -62,6 +62,7 @@ def faults(box, *lines, severity="error"):
         ((SHELL, 'then.run = "pytest -q"'), "a list"),
         ((SHELL, "then.allow = false"), "do nothing"),
         ((SHELL, 'then = { deny = "a", ask = "b" }'), "one verdict"),
+        (('on = "turn.end"', DENY, 'agents = ["subagent"]'), 'Did you mean on = "agent.stop"?'),
         (('on = "turn.end"', 'then.ask = "x"'), "can't carry"),
         (('on = "tool.error"', 'then.redact = "x"'), "tool.result"),
         (('on = "session.end"', 'then.steer = "x"'), "can't carry"),
@@ -81,6 +82,7 @@ def test_a_mistake_is_reported_at_its_line(box, lines, hint):
         'when.data.command.matches = "\\brm"',
         'when.command.flags = "-rf"',
         'then.steer = "{branch}"',
+        'when.git.branch = "release/*"',
         "when.data.command.matches = '[[:space:]]'",
     ],
 )
@@ -110,6 +112,17 @@ def test_all_faults_are_found_at_once_each_at_its_own_line(box):
         SHELL,
     )
     assert sorted(line for line, _ in faults(box, *lines)) == [9, 12, 14, 17]
+
+
+def test_a_named_event_that_lacks_a_tested_field_draws_a_warning(box):
+    lines = ('on = ["shell.exec", "file.write"]', 'when.data.operation = "delete"', DENY)
+    [(line, message)] = faults(box, *lines, severity="warning")
+    assert (line, message.startswith("shell.exec has no data.operation")) == (3, True)
+
+
+def test_an_options_name_is_not_taken_for_a_glob(box):
+    [(_, message)] = faults(box, WRITE, DENY, 'paths = "options.x"', "[options]", 'x = ["a"]')
+    assert 'Write { from = "options.x" }' in message
 
 
 def test_a_glob_of_events_stands_for_those_that_suit(box):
