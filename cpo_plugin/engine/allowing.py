@@ -12,7 +12,7 @@ from cpo_plugin.events.derive import derive
 from cpo_plugin.events.lifecycle import ToolCall, ToolPermission, ToolUse
 from cpo_plugin.events.module import ToolCheck
 from cpo_plugin.policy.model import Condition, Policy, Rulebook, Test
-from cpo_plugin.policy.operators import listed
+from cpo_plugin.policy.operators import command_words, listed
 from cpo_plugin.shell.model import Command, Redirect, Script
 
 _SYSTEM_FOLDERS = ("/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin")
@@ -85,33 +85,32 @@ def _covers(grant: Finding, command: Command, script: Script) -> bool:
     policy = grant.policy
     if policy is None or command.unknown:
         return False
-    if not any(read.partition(".")[0] == "command" for read in policy.reads) and any(
-        read.startswith(_SHELL_TEXT) for read in policy.reads
-    ):
+    reads = policy.reads
+    about_commands = any(read.partition(".")[0] == "command" for read in reads)
+    if not about_commands and any(read.startswith(_SHELL_TEXT) for read in reads):
         # A pattern on the whole text says nothing of the second command in it.
         return len(script.commands) == 1
     if not any(command is matched for matched in grant.detail):
         return False
-    # LD_PRELOAD=x ls, and ./ls, are not the ls that the policy has in mind, unless it says so.
-    if not all(
-        "command.env" in policy.reads or f"command.env.{name}" in policy.reads
-        for name in command.env
-    ):
+    forms = [form for form in _forms(policy.when) if command.begins_with(command_words(form))]
+    if forms and not any(command.begins_with(command_words(form), surely=True) for form in forms):
         return False
-    folder = os.path.dirname(command.invoked)
+    # LD_PRELOAD=x ls, and ./ls, are not the ls that the policy has in mind, unless it says so.
+    if "command.env" not in reads and any(f"command.env.{v}" not in reads for v in command.env):
+        return False
     return (
-        folder in ("", *_SYSTEM_FOLDERS)
-        or "command.invoked" in policy.reads
-        or _names(policy.when, command.invoked)
+        os.path.dirname(command.invoked) in ("", *_SYSTEM_FOLDERS)
+        or "command.invoked" in reads
+        or any(form.split()[0] == command.invoked for form in forms)
     )
 
 
-def _names(condition: Condition, invoked: str) -> bool:
+def _forms(condition: Condition) -> list[str]:
+    """The commands that a condition asks for by name."""
     if isinstance(condition, Test):
-        return condition.operator == "is" and any(
-            form.split()[0] == invoked for form in listed(condition.operand)
-        )
-    return condition.mode != "not" and any(_names(member, invoked) for member in condition.members)
+        return listed(condition.operand) if condition.operator == "is" else []
+    members = [] if condition.mode == "not" else condition.members
+    return [form for member in members for form in _forms(member)]
 
 
 def _writes(redirect: Redirect) -> bool:

@@ -165,21 +165,10 @@ def secret(wanted: Any) -> Check:
 def runs(forms: Any) -> Check:
     """For `command` only: the program and its leading positional words, whatever options come
     between, or one of a list. A word may be a glob. `when.command = "git push"` is short for it."""
-    wanted = [command_words(form) for form in listed(forms)]
-
-    def check(command: Any, _: Call) -> bool:
-        if not isinstance(command, Command):
-            return False
-        have = [command.program, *command.words]
-        return any(0 < len(words) <= len(have) and all(map(_fits, have, words)) for words in wanted)
-
-    return check
+    wanted = [words for words in map(command_words, listed(forms)) if words]
+    return lambda command, _: isinstance(command, Command) and any(map(command.begins_with, wanted))
 
 
 def command_words(form: str) -> list[str]:
     words = form.split()
     return [os.path.basename(word) for word in words[:1]] + words[1:]
-
-
-def _fits(word: str, wanted: str) -> bool:
-    return word == wanted or ("*" in wanted and fnmatchcase(word, wanted))

@@ -61,6 +61,9 @@ def enlist(scope: Scope, argv: list[str], env: dict[str, str]) -> Run:
         background=scope.background,
         remote=scope.remote,
     )
+    if analysis.branches and (repo := analysis.repos.of(scope.cwd)):
+        branch = analysis.branches.get(repo.root)
+        command.branch = branch and as_written(branch)
     analysis.script.commands.append(command)
     if not known(argv[0]) or (name in _TAKE_NAMES and any(map(hides_code, argv[1:]))):
         analysis.lose_track()

@@ -1,6 +1,7 @@
 """What shell text would do. Field names reach policies in camelCase."""
 
 from collections.abc import Callable
+from fnmatch import fnmatchcase
 from typing import Literal
 
 from msgspec import Struct
@@ -37,6 +38,22 @@ class Command(Struct, rename="camel", kw_only=True):
     branch: str | None = None
     # It runs on another machine or in a container, so its paths are not ours.
     remote: bool = False
+    # Places in `words` of those that may be a flag's value, since the program is not known.
+    _maybe_values: list[int] = []
+
+    def begins_with(self, words: list[str], surely: bool = False) -> bool:
+        """Whether the program and its leading words fit these globs. Unless `surely`, a word that
+        may be a flag's value is passed over, so `tool --env prod deploy` is `tool deploy`."""
+        matched = 0
+        for place, word in enumerate((self.program, *self.words), -1):
+            wanted = words[matched]
+            if word == wanted or ("*" in wanted and fnmatchcase(word, wanted)):
+                matched += 1
+                if matched == len(words):
+                    return True
+            elif surely or place not in self._maybe_values:
+                return False
+        return False
 
 
 class Redirect(Struct, kw_only=True):

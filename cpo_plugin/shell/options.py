@@ -13,6 +13,7 @@ class Options:
         "dashes",
         "entry",
         "flags",
+        "maybe_values",
         "operands",
         "program",
         "subcommands",
@@ -27,6 +28,8 @@ class Options:
         self.values: dict[str, list[str]] = {}
         self.subcommands: list[str] = []
         self.operands: list[str] = []
+        # For a program not in the table: the operands that follow a flag, and may be its value.
+        self.maybe_values: list[int] = []
         # The command that a wrapper runs, with its own arguments untouched.
         self.wrapped: list[str] = []
         # How many operands came before `--`.
@@ -84,6 +87,9 @@ def parse_options(name: str, args: list[str], entry: Entry, programs: Programs) 
             options.wrapped = args[index - 1 :]
             break
         else:
+            before = args[index - 2] if index > 1 and options.dashes is None else ""
+            if not entry.name and before.startswith("-") and "=" not in before:
+                options.maybe_values.append(len(options.operands))
             options.operands.append(arg)
     return options
 

@@ -28,6 +28,7 @@ class Run:
     def publish(self, options: Options) -> None:
         command = self.command
         command.words = list(map(as_written, options.words))
+        command._maybe_values = options.maybe_values
         command.flags = list(map(as_written, options.flags))
         command.values = {
             as_written(flag): list(map(as_written, values))

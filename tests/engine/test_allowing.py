@@ -43,6 +43,16 @@ def test_anything_more_leaves_the_prompt_in_place(bare, command):
     assert bare.bash(command).silent
 
 
+def test_a_guess_at_an_unknown_programs_flags_can_refuse_but_not_allow(bare):
+    commands = ("tool status -v", "tool --env prod status", "tool -v status", "tool push status")
+    for effect, verdicts in (
+        ("allow", ["allow", "pass", "allow", "pass"]),
+        ("deny", ["deny", "deny", "deny", "pass"]),
+    ):
+        bare.policy('on = "shell.exec"', 'when.command = "tool status"', f'then.{effect} = "Why."')
+        assert [bare.bash(command).verdict for command in commands] == verdicts
+
+
 def test_several_policies_can_cover_one_call(bare):
     bare.policy('on = "shell.exec"', *READ_ONLY)
     bare.policy('on = "shell.exec"', 'when.command = "make"', "then.allow = true", name="make")

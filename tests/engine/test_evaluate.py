@@ -49,6 +49,12 @@ def test_scope_follows_the_commands_own_folder(bare):
     assert bare.bash("cd / && make").verdict == "deny"
 
 
+def test_a_switch_earlier_in_the_text_counts_for_any_program(bare):
+    bare.repository()
+    bare.policy(SHELL, 'when.command = "npm publish"', 'then.steer = "{git.branch}"')
+    assert bare.bash("git switch -c topic && npm publish").context == "topic"
+
+
 def test_commands_are_known_after_the_call_too(bare):
     bare.policy(
         'on = ["tool.result", "tool.error"]', 'when.command = "pytest"', "then.add.runs = 1"

@@ -134,6 +134,14 @@ def test_without_python_each_way_of_failing_open_works(box):
     assert not passes(CPO_ON_ERROR="pass")
 
 
+def test_a_full_disk_changes_no_verdict_that_needs_no_state(guarded):
+    full = ("/bin/sh", "-c", 'ulimit -f 0 && exec /bin/sh "$@"', "-")
+    guarded.policy('on = "file.written"', "then.log = true", name="watching")
+    refused, passed = (guarded.launch_bash(text, shell=full) for text in ("make", "rm junk"))
+    assert (refused.reason, "audit log" in refused.stderr) == ("No. [team/rule]", True)
+    assert passed.silent
+
+
 @pytest.mark.parametrize("fault", ["no home", "home is a file", "no cwd"])
 def test_a_verdict_needs_neither_home_nor_cwd(box, fault):
     box.policy('on = "shell.exec"', 'when.command = "make"', 'then.deny = "No."', layer="project")
