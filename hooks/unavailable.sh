@@ -1,8 +1,17 @@
 # shellcheck shell=sh
 # The answer when the engine can't start. Sourced by launch.sh, and exits.
 
+# Whether onError = "pass" stands among the file's top-level keys.
 says_pass() {
-  grep -Eqs "^[^#]*onError[[:space:]]*=[[:space:]]*[\"']pass" "$1"
+  [ -r "$1" ] || return
+  while read -r line || [ -n "$line" ]; do
+    case ${line%%#*} in
+      '['*) break ;;
+      *.onError*) ;;
+      *onError*=*[\"\']pass[\"\']*) return 0 ;;
+    esac
+  done <"$1"
+  return 1
 }
 
 is_trusted() {

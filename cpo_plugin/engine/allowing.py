@@ -86,11 +86,9 @@ def _covers(grant: Finding, command: Command, script: Script) -> bool:
     if policy is None or command.unknown:
         return False
     reads = policy.reads
-    about_commands = any(read.partition(".")[0] == "command" for read in reads)
-    if not about_commands and any(read.startswith(_SHELL_TEXT) for read in reads):
-        # A pattern on the whole text says nothing of the second command in it.
-        return len(script.commands) == 1
-    if not any(command is matched for matched in grant.detail):
+    if len(script.commands) > 1 and _tests_text(policy.when, policy) and not _names_it(policy.when):
+        return False  # a pattern on the whole text says nothing of the second command in it
+    if policy.per_command and not any(command is matched for matched in grant.detail):
         return False
     forms = [form for form in _forms(policy.when) if command.begins_with(command_words(form))]
     if forms and not any(command.begins_with(command_words(form), surely=True) for form in forms):
@@ -103,6 +101,22 @@ def _covers(grant: Finding, command: Command, script: Script) -> bool:
         or "command.invoked" in reads
         or any(form.split()[0] == command.invoked for form in forms)
     )
+
+
+def _tests_text(condition: Condition, policy: Policy) -> bool:
+    """Whether it can pass for what the whole text holds, seen directly or through a `let`."""
+    if isinstance(condition, Test):
+        paths = policy.reads if condition.path.startswith("let.") else [condition.path]
+        return any(path.startswith(_SHELL_TEXT) for path in (*paths, condition.operand_path or ""))
+    return any(_tests_text(member, policy) for member in condition.members)
+
+
+def _names_it(condition: Condition) -> bool:
+    """Whether it passes only for a command that it names."""
+    if isinstance(condition, Test):
+        return condition.path in ("command", "command.program", "command.text")
+    parts = map(_names_it, condition.members)
+    return condition.mode != "not" and (any(parts) if condition.mode == "all" else all(parts))
 
 
 def _forms(condition: Condition) -> list[str]:

@@ -50,7 +50,7 @@ def location() -> str:
 
 
 def records_of(findings: list[Finding], call: Call, rules: Rulebook, clock: Clock) -> list[Record]:
-    masked = cache(lambda text: _masked(text, rules))
+    masked = cache(lambda text: _masked(text, call.shell_text or "", rules))
     try:
         clock.deadline = time.monotonic() + MASKING_SECONDS
         return [_record(finding, call, masked) for finding in findings]
@@ -82,9 +82,9 @@ def _record(finding: Finding, call: Call, masked: Callable[[str], str]) -> Recor
     )
 
 
-def _masked(text: str, rules: Rulebook) -> str:
+def _masked(text: str, source: str, rules: Rulebook) -> str:
     """What a `redact` policy keeps from Claude stays out of the log too."""
-    text = mask_secrets(text[: 10 * MAX_TEXT])
+    text = mask_secrets(text[: 10 * MAX_TEXT], source[: 10 * MAX_TEXT])
     for policy in rules.policies:
         for pattern in listed(policy.then.get("redact")):
             text = (

@@ -37,7 +37,7 @@ def _repairs(call: Call, rules: Rulebook) -> bool:
         script.complete
         and bool(checks or script.effects)
         and all(
-            c in checks or (c.program in _FILE_TOOLS and not c.unknown) for c in script.commands
+            c in checks or (c.invoked in _FILE_TOOLS and not c.unknown) for c in script.commands
         )
         and all(isinstance(effect, Access) and effect.path in broken for effect in script.effects)
     )

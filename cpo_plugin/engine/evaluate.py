@@ -9,7 +9,14 @@ from typing import Any
 from cpo_plugin.engine.decision import Finding, Outcome, Trace
 from cpo_plugin.engine.failing import fails_open
 from cpo_plugin.engine.means import Means
-from cpo_plugin.engine.plan import admits_agent, admits_place, commands_of, plan, targets
+from cpo_plugin.engine.plan import (
+    admits_agent,
+    admits_contents,
+    admits_place,
+    commands_of,
+    plan,
+    targets,
+)
 from cpo_plugin.engine.state import SESSION, TURN
 from cpo_plugin.engine.step import NeedsProgram, Step
 from cpo_plugin.events.call import Call
@@ -52,6 +59,9 @@ class Evaluation:
         self.tool_result: Any = getattr(call.data, "tool_response", None)
         self.fired: set[str] = set()
         self._repeated: set[str] = earlier.fired | earlier._repeated if earlier else set()
+        # Fields that a managed policy has rewritten, which no other may change again.
+        self._settled: set[str] = set(earlier._settled) if earlier else set()
+        self._rewritten = False
         self._subjects: dict[tuple[int, int], Subject] = {}
         self._effects_run = 0
 
@@ -68,6 +78,8 @@ class Evaluation:
                 and getattr(event.data, "applied", False)
             ):
                 continue
+            if self._rewritten and "rewrite" in policy.then and not policy.observed:
+                continue  # it meets the new input in the next round
             if stoppers and any(_cuts(stopper, policy) for stopper in stoppers):
                 self._trace(policy, event, "cut", f"{stoppers[0].id} refused first")
                 continue
@@ -103,12 +115,19 @@ class Evaluation:
         return None
 
     def _subjects_for(self, policy: Policy, event: Event) -> list[Subject] | Iterator[Subject]:
-        if not (policy.per_command or policy.paths is not None or policy.exclude):
+        if policy.trusted and not (
+            policy.per_command or policy.paths is not None or policy.exclude
+        ):
             return [self._subject(event, event.command)]
         return self._admitted(policy, event)
 
     def _admitted(self, policy: Policy, event: Event) -> Iterator[Subject]:
         for target in targets(policy, self.call, event):
+            if not admits_contents(policy, self.call, target):
+                self._trace(
+                    policy, target, "cut", "it reads a file outside the project: run `cpo trust`"
+                )
+                continue
             commands: list[Command | None] = (
                 [*commands_of(self.call, target)] if policy.per_command else []
             )
@@ -176,8 +195,15 @@ class Evaluation:
             if finding.effect == "redact":
                 self.tool_result = finding.detail
             elif finding.effect == "rewrite" and self._may_rewrite(finding):
-                self.tool_input = self.tool_input | finding.detail
+                self._rewrite(policy, finding.detail)
         return policy.stop_on_first and any(finding.effect == "deny" for finding in fresh)
+
+    def _rewrite(self, policy: Policy, changes: dict[str, Any]) -> None:
+        if policy.locked:
+            self._settled.update(changes)
+        free = {k: v for k, v in changes.items() if policy.locked or k not in self._settled}
+        self._rewritten = self.tool_input | free != self.tool_input
+        self.tool_input = self.tool_input | free
 
     def _may_rewrite(self, finding: Finding) -> bool:
         """A file rule's `content` or `file_path` means nothing to the shell that also raises it."""

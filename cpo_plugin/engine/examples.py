@@ -89,7 +89,7 @@ def _rules(
         if not changed.valid:
             raise CpoError(f"with these options: {changed.faults[0].message}")
     chosen = [other for other in policies if example.steps or other.id == policy.id]
-    chosen.sort(key=lambda other: (-other.priority, other.when.cost, other.id))
+    chosen.sort(key=lambda other: other.order)
     return Rulebook(policies=chosen, options={document.name: options}, programs=programs or {})
 
 

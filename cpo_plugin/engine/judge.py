@@ -27,7 +27,7 @@ from cpo_plugin.system.errors import describe
 
 __all__ = ["Judgement", "judge"]
 
-MAX_REWRITES = 5
+MAX_REWRITES = 10
 OWN_WORK_SECONDS = 20
 
 

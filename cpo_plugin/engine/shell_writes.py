@@ -17,7 +17,8 @@ def note_before(call: Call, rules: Rulebook) -> None:
         from cpo_plugin.events import snapshot
 
         dirty_matters = watch.may_exist(call, call.script)
-        snapshot.take(call, call.script, lambda path: watch.wants(call, path), dirty_matters)
+        named = (os.path.join(call.session.project, name) for name in watch.named)
+        snapshot.take(call, call.script, lambda path: watch.wants(call, path), named, dirty_matters)
 
 
 def derive_after(call: Call, rules: Rulebook, means: Means) -> None:
@@ -34,6 +35,11 @@ class _Watch:
     def __init__(self, rules: Rulebook) -> None:
         self.policies = [policy for policy in rules.policies if policy.sees_applied]
         globs = [glob for policy in self.policies for glob in policy.paths or ()]
+        self.named = {
+            glob.pattern if glob.base == "root" else glob.pattern.lstrip("/")
+            for glob in globs
+            if literal_prefix(glob.pattern) == glob.pattern
+        }
         everywhere = any(policy.paths is None for policy in self.policies)
         # An empty needle is in every path, and an empty top stands for any.
         self._needles = {""} if everywhere else {glob.needle for glob in globs}

@@ -157,6 +157,23 @@ class Step:
             return None
         return self.round.start(self._job(spec), (self.policy.id, self.subject.event.path))
 
+    def in_place_of_command(self, text: str) -> str:
+        """A policy about one command replaces that command, and keeps the rest of the line."""
+        command, call = self.subject.command, self.subject.call
+        about_it = any(read.partition(".")[0] == "command" for read in self.policy.reads)
+        if not (command and about_it and call.script and call.shell_text):
+            return text
+        words = (rf"""["']?{re.escape(word)}["']?""" for word in (command.invoked, *command.args))
+        pattern = r"(?<![^\s;&|(`])" + r"\s+".join(words) + r"(?![^\s;&|)`<>])"
+        line, count = re.subn(pattern, lambda _: text, call.shell_text)
+        if count == 1:
+            return line
+        if len(call.script.commands) > 1 or call.script.redirects:
+            raise CpoError(
+                f"it can't rewrite `{command.program}` within this line. Run `{text}` instead"
+            )
+        return text
+
     def is_shell_text(self, path: str) -> bool:
         """Whether a value is shell already, and so goes into a rewritten command unquoted."""
         source = self.policy.lets.get(path.removeprefix("let."), {}).get("from")

@@ -13,6 +13,7 @@ from cpo_plugin.shell.model import Command, Operation, Redirect
 
 BEFORE = ("tool.call", "skill.shell")
 AFTER = ("tool.result", "tool.error")
+CONTENT_VALUES = ("data.before", "data.after", "data.added", "data.removed")
 
 
 @action("shell.exec", *BEFORE, has_commands=True)

@@ -1,13 +1,16 @@
 """What a shell command really wrote: note the working tree before it, and compare after."""
 
 import contextlib
+import itertools
 import os
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 import msgspec
 from msgspec import Struct
 
+from cpo_plugin.events import checkouts
 from cpo_plugin.events.actions import FileWrite, FileWritten
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.contents import Contents, Text
@@ -18,10 +21,7 @@ from cpo_plugin.system import files, places
 from cpo_plugin.system.git import Repo
 
 MAX_KEPT_BYTES = 32 * 2**20
-# Files that these bring in from history are not the agent's writing.
-_MOVES_HEAD = frozenset(
-    {"bisect", "checkout", "cherry-pick", "merge", "pull", "rebase", "reset", "revert", "switch"}
-)
+MAX_ARGUMENTS = 200
 
 Stamp = tuple[int, int, int]
 Wanted = Callable[[str], bool]
@@ -36,9 +36,9 @@ class Noted(Struct, array_like=True):
 
 
 class Snapshot(Struct):
-    """Git knows the clean files, so only the dirty ones and the parsed targets are noted."""
+    """Git knows the clean files, so only the dirty ones and those named are noted."""
 
-    heads: dict[bytes, str | None] = {}
+    marks: dict[bytes, checkouts.Mark] = {}
     files: dict[bytes, Noted] = {}
     version: int = 1
 
@@ -48,15 +48,21 @@ def location(call: Call) -> str:
     return places.data("snapshots", places.file_name(name))
 
 
-def take(call: Call, script: Script, wanted: Wanted, dirty_matters: bool) -> None:
+def take(
+    call: Call, script: Script, wanted: Wanted, named: Iterable[str], dirty_matters: bool
+) -> None:
+    """`named` are files to note even if git ignores them."""
     if _only_looks(script):
         return
     folders = {call.session.project, call.session.cwd, *(c.cwd for c in script.commands)}
-    repos = {repo.root: repo for repo in map(call.repos.of, folders) if repo}
-    snapshot = Snapshot({os.fsencode(root): repo.head for root, repo in repos.items()})
-    dirty = (os.path.join(root, c.path) for root, repo in repos.items() for c in repo.changes)
+    repos = checkouts.involved(call.repos, folders)
+    repos += checkouts.nested(call.repos, repos) if dirty_matters else []
+    snapshot = Snapshot({os.fsencode(repo.root): checkouts.mark(repo) for repo in repos})
+    dirty = (
+        os.path.join(repo.root, c.path) for repo in repos if dirty_matters for c in repo.changes
+    )
     room = MAX_KEPT_BYTES
-    for path in dict.fromkeys((*_targets(script), *(dirty if dirty_matters else ()))):
+    for path in dict.fromkeys((*_targets(script), *_arguments(script), *named, *dirty)):
         if wanted(path):
             noted = snapshot.files[os.fsencode(path)] = Noted(_stamp(path))
             if noted.stamp and noted.stamp[0] <= room:
@@ -119,31 +125,12 @@ def _changes(call: Call, script: Script, wanted: Wanted) -> Iterator[tuple[str, 
             noted.content is None or _content(path) != noted.content
         ):
             yield path, noted.stamp is not None, noted.read
-    moved_by_git = any(
-        c.program == "git" and _MOVES_HEAD.intersection(c.words[:1]) for c in script.commands
-    )
-    for root, head in snapshot.heads.items():
+    for root, mark in snapshot.marks.items():
         repo = Repo(os.fsdecode(root))
-        for name, existed in _once_clean(repo, head, moved_by_git).items():
+        for name, commit in checkouts.changed_since(repo, mark).items():
             path = os.path.join(repo.root, name)
-            if path not in seen and wanted(path) and _touched(path, existed, taken):
-                yield path, existed, _blob(repo, head if existed else None, name)
-
-
-def _once_clean(repo: Repo, head: str | None, moved_by_git: bool) -> dict[str, bool]:
-    """The files that differ from the old HEAD now, and whether it had them."""
-    found = {
-        change.path: change.index not in "?A" and change.worktree != "A" for change in repo.changes
-    }
-    now = repo.head
-    if now and now != head and not moved_by_git:
-        span = (head, now) if head else ("--root", "--no-commit-id", now)
-        listing = repo.ask("diff-tree", "-r", "-z", "--name-status", "--no-renames", *span) or ""
-        fields = listing.split("\0")
-        found |= {
-            name: status != "A" for status, name in zip(fields[::2], fields[1::2], strict=False)
-        }
-    return found
+            if path not in seen and wanted(path) and _touched(path, bool(commit), taken):
+                yield path, bool(commit), partial(checkouts.blob, repo, commit, name)
 
 
 def _touched(path: str, existed: bool, since: int) -> bool:
@@ -161,13 +148,12 @@ def _targets(script: Script) -> Iterator[str]:
                 yield from files_inside(access)
 
 
-def _blob(repo: Repo, head: str | None, name: str) -> Before:
-    def read() -> bytes | None:
-        size = repo.ask("cat-file", "-s", f"{head}:{name}") if head else None
-        small = size is not None and int(size) <= files.MAX_FILE_BYTES
-        return repo.ask_bytes("cat-file", "blob", f"{head}:{name}") if small else None
-
-    return read
+def _arguments(script: Script) -> Iterator[str]:
+    """Files that a program is given, as in `gen.py .env`. Git tracks the rest."""
+    words = ((c.cwd, word) for c in script.commands if c.program != "git" for word in c.words)
+    for cwd, word in itertools.islice(words, MAX_ARGUMENTS):
+        if cwd and os.path.isfile(path := os.path.join(cwd, word)):
+            yield os.path.realpath(path)
 
 
 def _stamp(path: str) -> Stamp | None:

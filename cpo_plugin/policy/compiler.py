@@ -17,7 +17,7 @@ from cpo_plugin.policy.options import refuse_bare_name, with_options
 from cpo_plugin.policy.shapes import Vocabulary
 from cpo_plugin.policy.syntax import MAX_TIMEOUT, Let, PolicyEntry, Seconds
 from cpo_plugin.policy.templates import placeholders
-from cpo_plugin.policy.triggers import read_on, warn_of_idle_events
+from cpo_plugin.policy.triggers import check_against_events, read_on
 
 DEFAULT_TIMEOUT = 5.0
 DEFAULT_RUN_TIMEOUT = 60.0
@@ -42,7 +42,7 @@ class PolicyCompiler:
         vocabulary = Vocabulary(events, self.options, lets)
         check_lets(document, (*key, "let"), vocabulary)
         when = read_when(document, (*key, "when"), entry.when, vocabulary)
-        warn_of_idle_events(document, key, entry, when)
+        check_against_events(document, key, entry, events, when)
         self._check_templates((*key, "then"), then, vocabulary)
         roots = {path.partition(".")[0] for path in vocabulary.mentioned}
         # `allow` with paths = ["*.md"] must not open up every Markdown file on the machine.
@@ -70,7 +70,7 @@ class PolicyCompiler:
             max_blocks=entry.max_blocks,
             once=entry.once,
             reads=list(vocabulary.mentioned),
-            per_command="command" in roots or entry.scope != "any",
+            per_command=bool(roots & {"command", "git"}) or entry.scope != "any",
             needs_command=traits.needs_command(when),
             programs=traits.required_programs(when),
             sees_applied=traits.sees_applied(events, when, then),

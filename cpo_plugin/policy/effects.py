@@ -8,7 +8,7 @@ from typing import Any, Literal, Protocol
 from msgspec import Struct
 
 from cpo_plugin.policy.operators import leaves, listed
-from cpo_plugin.policy.templates import fill, fill_argv, fill_value, render
+from cpo_plugin.policy.templates import fill, fill_argv, fill_value, placeholders, render
 from cpo_plugin.system.errors import CpoError
 from cpo_plugin.system.process import Ran
 from cpo_plugin.system.text import MASK, token_pattern
@@ -29,6 +29,7 @@ class Firing(Protocol):
     def write(self, operation: str, key: str, value: Any = None) -> None: ...
     def start(self, spec: dict[str, Any]) -> Ran | None: ...
     def is_shell_text(self, path: str) -> bool: ...
+    def in_place_of_command(self, text: str) -> str: ...
 
 
 Apply = Callable[[Firing, Any], None]
@@ -233,7 +234,10 @@ def rewrite(firing: Firing, fields: Any) -> None:
             old = firing.tool_input.get(field)
             return re.sub(new.get("matches", ""), text, old) if isinstance(old, str) else None
         if field == "command" and isinstance(new, str):
-            return fill(new, lambda path: show(field, path))
+            text = fill(new, lambda path: show(field, path))
+            paths = (path for path in placeholders(new) if path != "command.text")
+            is_whole = any(firing.is_shell_text(p) and not p.startswith("options.") for p in paths)
+            return text if is_whole else firing.in_place_of_command(text)
         return fill_value(new, firing.get)
 
     changes = {k: value for k, new in fields.items() if (value := new_value(k, new)) is not None}

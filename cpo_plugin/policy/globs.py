@@ -60,6 +60,11 @@ def literal_prefix(pattern: str) -> str:
     return head.rpartition("/")[0] if rest else head.rstrip("/")
 
 
+def _is_anchor(top: str, project: str, generously: bool) -> bool:
+    """Whether a leading slash also means the project's root, as it does in a .gitignore."""
+    return not os.path.lexists(top) or (generously and os.path.lexists(project + top))
+
+
 def _readings(text: str, project: str, beyond_project: bool) -> Iterator[Glob]:
     if text.startswith("../"):
         text = os.path.normpath(os.path.join(project, text))
@@ -72,8 +77,7 @@ def _readings(text: str, project: str, beyond_project: bool) -> Iterator[Glob]:
         floats = "/" not in text.rstrip("/") or text.startswith("**/")
         yield Glob("anywhere" if floats and beyond_project else "project", text, "", "", True)
         return
-    elif not os.path.lexists("/" + text.split("/")[1]):
-        # Gitignore's anchor, as in /build, where the machine has no such folder.
+    elif _is_anchor("/" + text.split("/")[1], project, beyond_project):
         yield Glob("project", text, "", "", True)
     # Events carry resolved paths, so a pattern through a symlink needs its resolved form too.
     prefix = literal_prefix(text)

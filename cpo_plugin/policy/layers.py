@@ -39,7 +39,7 @@ class _Assembly:
         )
         for bundle in bundles.values():
             self._add(bundle)
-        self.rules.policies.sort(key=lambda policy: (-policy.priority, policy.when.cost, policy.id))
+        self.rules.policies.sort(key=lambda policy: policy.order)
         self._add_programs()
         for settings in self.settings:
             self.rules.faults += [fault for fault in settings.faults if fault.severity == "error"]

@@ -98,6 +98,12 @@ class Policy(Struct, kw_only=True, dict=True, omit_defaults=True):
     locked: bool = False
     fail_open: bool = False
 
+    @property
+    def order(self) -> tuple[bool, int, int, str]:
+        """A managed mask or rewrite goes first, so that no other can spoil what it looks for."""
+        leads = self.locked and ("redact" in self.then or "rewrite" in self.then)
+        return not leads, -self.priority, self.when.cost, self.id
+
 
 class Bundle(Struct, kw_only=True):
     name: str

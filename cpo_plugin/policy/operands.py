@@ -32,6 +32,8 @@ def check_operand(
 ) -> None:
     if operator == "matches":
         check_regex(document, key, item)
+        if path in ("data.path", "path") and re.fullmatch(r"\^(\w|\\\.)[^|]*", item):
+            raise Invalid(f"{path} is absolute, so '{item}' never matches. Test path.relative.")
     elif operator == "glob":
         try:
             expand_braces(item)
@@ -75,6 +77,10 @@ def _check_type(document: Document, key: Key, path: str, shape: Shape, item: Any
 def _check_text(document: Document, key: Key, path: str, text: str) -> None:
     if path in ("data.path", "path") and not text.startswith("/"):
         raise Invalid(f'{path} is absolute, so it never equals "{text}". Use paths = ["{text}"].')
+    if path == "data.host" and (text != text.lower() or "/" in text):
+        raise Invalid(
+            f'data.host is a bare name in lower case, such as "example.com", never "{text}".'
+        )
     if path == "command.program" and re.search(r"[\s/]", text):
         cause = f'command.program is one base name, never "{text}".'
         raise Invalid(f'{cause} Use when.command = "{text}".')

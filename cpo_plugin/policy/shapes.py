@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_typ
 from msgspec import Struct
 
 from cpo_plugin.events import KINDS
+from cpo_plugin.events.actions import CONTENT_VALUES
 from cpo_plugin.events.fields import attributes, is_index
 from cpo_plugin.events.model import Session
 from cpo_plugin.policy.document import Invalid, unknown
@@ -20,7 +21,6 @@ from cpo_plugin.system.process import Ran
 Type = Literal["text", "number", "boolean", "table", "record", "any"]
 
 _SCALARS: dict[Any, Type] = {str: "text", int: "number", float: "number", bool: "boolean"}
-_READS_CONTENTS = ("data.before", "data.after", "data.added", "data.removed")
 
 
 class Shape(Struct, frozen=True):
@@ -183,6 +183,6 @@ class Vocabulary:
         if root == "let":
             let = self.lets[name]
             return RUNS_PROGRAM if let.run else self.cost(let.source) if let.source else READS_DISK
-        if root == "state" or head in _READS_CONTENTS:
+        if root == "state" or head in CONTENT_VALUES:
             return READS_DISK
         return PARSES if root == "command" else IN_MEMORY

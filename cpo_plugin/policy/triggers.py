@@ -1,6 +1,7 @@
 """`on`: the events that a policy names, and whether it can ever fire on each."""
 
-from collections.abc import Collection
+import itertools
+from collections.abc import Collection, Iterator
 from fnmatch import fnmatchcase
 
 from cpo_plugin.events import KINDS
@@ -8,8 +9,8 @@ from cpo_plugin.events.fields import attributes
 from cpo_plugin.events.model import Kind
 from cpo_plugin.policy.document import Document, Invalid, Key, unknown
 from cpo_plugin.policy.effects import EFFECTS
-from cpo_plugin.policy.model import Group, Test
-from cpo_plugin.policy.operators import listed
+from cpo_plugin.policy.model import Condition, Group, Test
+from cpo_plugin.policy.operators import command_words, listed
 from cpo_plugin.policy.syntax import PolicyEntry
 
 # The key at fault within the policy, and what is wrong.
@@ -17,6 +18,16 @@ Objection = tuple[Key, str]
 
 _INSTEAD = {"ask": "deny", "steer": "message"}
 _INSTEAD_FOR_TEXT = {"deny": "replace", "rewrite": "replace", "steer": "append"}
+_FILE_INPUTS = {name.replace("_", ""): name for name in ("file_path", "old_string", "new_string")}
+# The input fields of the tools behind each action event. A shell raises most of them too.
+_SHELL = "command description timeout timeout_ms run_in_background dangerouslyDisableSandbox"
+_EDITS = "old_string new_string replace_all edits"
+_REWRITABLE = {
+    "shell.exec": _SHELL,
+    "file.write": f"{_SHELL} {_EDITS} file_path content notebook_path new_source",
+    "file.read": f"{_SHELL} file_path offset limit pages path glob output_mode head_limit",
+    "net.fetch": f"{_SHELL} url prompt query allowed_domains blocked_domains",
+}
 
 
 def read_on(
@@ -36,10 +47,58 @@ def read_on(
     return list(dict.fromkeys(events))
 
 
-def warn_of_idle_events(document: Document, key: Key, entry: PolicyEntry, when: Group) -> None:
+def check_against_events(
+    document: Document, key: Key, entry: PolicyEntry, events: list[str], when: Group
+) -> None:
+    """Mistakes that show only once the events and the whole condition are known."""
+    tests = list(_required(when))
+    _warn_of_idle_events(document, key, entry, tests)
+    for test in tests:
+        field = test.path.removeprefix("data.toolInput.")
+        if match := field != test.path and _FILE_INPUTS.get(field.lower()):
+            document.warn(
+                (*key, "when"), f'built-in tools call "{field}" "{match}". Use that.', field
+            )
+        if events == ["mcp.call"] and test.path == "data.tool" and "'mcp__" in repr(test.operand):
+            document.warn(
+                (*key, "when"),
+                'data.tool has no "mcp__server__" in it. Test data.server for that.',
+                "mcp__",
+            )
+    with document.at((*key, "when")):
+        commands = [listed(t.operand) for t in tests if t.operator == "is" and not t.operand_path]
+        for ones, others in itertools.combinations(commands, 2):
+            if not any(itertools.starmap(_overlap, itertools.product(ones, others))):
+                cause = "all tests must hold of one command, which can't be both of these."
+                raise Invalid(f"{cause} Use a list for either, or test data.commands.program.")
+    known = [_REWRITABLE.get(event) for event in events]
+    for field in (
+        entry.then.get("rewrite", ()) if isinstance(entry.then.get("rewrite"), dict) else ()
+    ):
+        with document.at((*key, "then", "rewrite", field)):
+            if all(known) and field not in (names := " ".join(filter(None, known)).split()):
+                raise unknown("field of the tool's input", field, names)
+
+
+def _required(condition: Condition) -> Iterator[Test]:
+    if isinstance(condition, Test):
+        yield condition
+    elif condition.mode == "all":
+        for member in condition.members:
+            yield from _required(member)
+
+
+def _overlap(one: str, other: str) -> bool:
+    pairs = zip(command_words(one), command_words(other), strict=False)
+    return all(a == b or "*" in a + b for a, b in pairs)
+
+
+def _warn_of_idle_events(
+    document: Document, key: Key, entry: PolicyEntry, tests: list[Test]
+) -> None:
     """With several events named, a test on a field that one of them lacks rules that one out."""
-    tests = [t for t in when.members if isinstance(t, Test) and t.operand is not False]
-    fields = [test.path.split(".")[1] for test in tests if test.path.startswith("data.")]
+    paths = (test.path for test in tests if test.operand is not False)
+    fields = [path.split(".")[1] for path in paths if path.startswith("data.")]
     for name in listed(entry.on):
         for field in fields if name in KINDS else ():
             if field not in attributes(KINDS[name].data):

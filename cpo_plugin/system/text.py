@@ -31,15 +31,20 @@ _SECRET_NAME = (
     r"(?:secret|token|passw(?:or)?d|passphrase|pwd|(?<![a-z])pass|[_-]key|apikey|credential)"
 )
 _VALUE = r"""(?:"[^"\n]*"|'[^'\n]*'|[^\s"';&|]+)"""
-# Guesses from context, too eager to refuse on but right for a log. Group 1 is kept.
+_LINE = r"[^\n;&|]{0,200}?"
+# Guesses from context, too eager to refuse on but right for a log. The group is the secret.
 _IN_CONTEXT = (
-    r"(authorization\s?[:=]\s?[\"']?(?:bearer |basic |token )?|\bbearer |cookie:\s?)[^\s\"']+",
-    rf"""({_SECRET_NAME}[\w-]{{0,30}}\\?["']?\s?[:=]\s?\\?){_VALUE}""",
-    rf"(--[\w-]{{0,30}}{_SECRET_NAME} +|secret_access_key +){_VALUE}",
-    r"(://[^\s/:@]{0,100}:)[^\s/@]+(?=@)",
-    r"((?:\s-u|--user)[ =]?[\"']?[^\s:]{1,100}:)[^\s\"']+",
-    rf"(\b(?:mysql\w*|mariadb)\b[^\n;&|]{{0,200}}? (?-i:-p)){_VALUE}",
-    rf"(\b(?:sshpass|login|mongo\w*|redis-cli)\b[^\n;&|]{{0,200}}? (?-i:-[pa]) ?){_VALUE}",
+    r"(?:authorization\s?[:=]\s?[\"']?(?:bearer |basic |token )?|\bbearer )([^\s\"']+)",
+    r"cookie:\s?([^\n\"']+)",
+    rf"""{_SECRET_NAME}[\w-]{{0,30}}\\?["']?\s?[:=]\s?\\?({_VALUE})""",
+    rf"(?:--[\w-]{{0,30}}{_SECRET_NAME}|secret_access_key) +({_VALUE})",
+    r"://[^\s/:@]{0,100}:(?!\d+/)([^\s]{1,200})@",
+    r"://([^\s/:@]{16,200})@",
+    r"(?:\s-[a-z]{0,6}u|--user)[ =]?[\"']?[^\s:]{1,100}:([^\s\"']+)",
+    rf"\b(?:mysql\w*|mariadb)\b{_LINE} (?-i:-p)({_VALUE})",
+    rf"\b(?:sshpass|login|mongo\w*|redis-cli)\b{_LINE} (?-i:-[pa]) ?({_VALUE})",
+    rf"\b(?:echo|printf)(?: +(?:-n|\S?%s\S*))? +({_VALUE}) *\|"
+    rf"{_LINE}(?:-stdin|--with-token|sudo -S)",
 )
 _UNPRINTABLE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 
@@ -49,14 +54,26 @@ def token_pattern() -> re.Pattern[str]:
     return re.compile("|".join(_TOKENS))
 
 
-def mask_secrets(text: str) -> str:
-    for name, value in os.environ.items():
-        if len(value) >= 8 and value in text and re.search(_SECRET_NAME + "S?(_|$)", name, re.I):
-            text = text if value.startswith("/") else text.replace(value, MASK)
+def mask_secrets(text: str, source: str = "") -> str:
+    """`source` is where `text` may quote from: what is plainly a secret there is one here too."""
+    named = (v for name, v in os.environ.items() if re.search(f"{_SECRET_NAME}S?(_|$)", name, re.I))
+    known = [value for value in named if len(value) >= 8 and not value.startswith("/")]
+    for pattern in _IN_CONTEXT if source else ():
+        known += (found.strip("\"'") for found in re.findall(pattern, source, re.IGNORECASE))
     text = token_pattern().sub(MASK, text)
     for pattern in _IN_CONTEXT:
-        text = re.sub(pattern, rf"\1{MASK}", text, flags=re.IGNORECASE)
+        text = re.sub(pattern, _mask_group, text, flags=re.IGNORECASE)
+    for secret in sorted(known, key=len, reverse=True):
+        text = text.replace(secret, MASK) if len(secret) >= 4 else text
     return text
+
+
+def _mask_group(match: re.Match[str]) -> str:
+    return (
+        match.string[match.start() : match.start(1)]
+        + MASK
+        + match.string[match.end(1) : match.end()]
+    )
 
 
 def printable(text: str) -> str:

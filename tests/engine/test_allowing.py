@@ -53,6 +53,13 @@ def test_a_guess_at_an_unknown_programs_flags_can_refuse_but_not_allow(bare):
         assert [bare.bash(command).verdict for command in commands] == verdicts
 
 
+def test_git_facts_are_those_of_each_commands_own_repository(bare):
+    bare.repository()
+    bare.git("worktree", "add", "-b", "topic", "../twin")
+    bare.policy('on = "shell.exec"', 'when.git.branch = "main"', "then.allow = true")
+    assert [bare.bash(c).verdict for c in ("ls; make", "cd ../twin && make")] == ["allow", "pass"]
+
+
 def test_several_policies_can_cover_one_call(bare):
     bare.policy('on = "shell.exec"', *READ_ONLY)
     bare.policy('on = "shell.exec"', 'when.command = "make"', "then.allow = true", name="make")
@@ -62,8 +69,17 @@ def test_several_policies_can_cover_one_call(bare):
     assert bare.bash("cargo test > a.log").silent
 
 
-def test_a_pattern_on_the_text_allows_one_command_only(bare):
-    bare.policy('on = "shell.exec"', "when.data.command.matches = '^ls'", "then.allow = true")
+@pytest.mark.parametrize(
+    "more",
+    [
+        "",
+        'when.not.command.flags = "--force"',
+        'then.log = "{command.program}"',
+        "when.git.root.exists = false",
+    ],
+)
+def test_a_pattern_on_the_text_allows_one_command_only(bare, more):
+    bare.policy('on = "shell.exec"', "when.data.command.matches = '^ls'", "then.allow = true", more)
     assert [bare.bash(command).verdict for command in ("ls -l", "ls; make", "ls > x")] == [
         "allow",
         "pass",

@@ -39,6 +39,11 @@ def test_refusals_questions_and_logs_are_recorded_for_the_owner_alone(bare):
         "mysql -u root -phunter2",
         "docker login -u me -p hunter2",
         "deploy --token hunter2",
+        "curl -su me:hunter2 example.com",
+        "curl -H 'Cookie: a=1; session=hunter2' example.com",
+        "psql postgres://me:ab/hunter2@db/x",
+        "git clone https://hunter2hunter2hunter2@example.com/x",
+        "echo hunter2 | docker login --password-stdin",
         "echo from-the-hunter2-environment",
         "echo ACME-hunter2",
         "echo '-----BEGIN RSA PRIVATE KEY-----\nhunter2hunter2hunter2hunter2\n-----END RSA"
@@ -47,7 +52,7 @@ def test_refusals_questions_and_logs_are_recorded_for_the_owner_alone(bare):
 )
 def test_secrets_never_reach_the_log(bare, monkeypatch, command):
     monkeypatch.setenv("SERVICE_TOKEN", "from-the-hunter2-environment")
-    bare.policy(SHELL, 'then.deny = "{data.command}"')
+    bare.policy(SHELL, 'then.deny = "{data.command} {command.args}"')
     bare.policy('on = "tool.result"', "then.redact = 'ACME-\\w+'", name="masks")
     bare.bash(command)
     [record] = bare.audit()

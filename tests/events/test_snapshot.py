@@ -58,6 +58,37 @@ def test_switching_branches_writes_nothing_of_the_agents(repo):
     assert repo.run_bash("git switch -q main").silent
 
 
+@pytest.mark.parametrize(
+    "command",
+    ["git switch -qc new && EDIT", "EDIT && git rebase -q other", "git switch -q other && EDIT"],
+)
+def test_a_commit_counts_beside_a_move_of_head(repo, command):
+    repo.git("switch", "-c", "other")
+    repo.write("b.txt", "other\n")
+    repo.git("commit", "-am", "Other")
+    repo.git("switch", "main")
+    edit = opaque(repo, "echo new >> a.txt; git commit -qam x")
+    assert repo.run_bash(command.replace("EDIT", edit)).context == "a.txt edit +new -"
+
+
+@pytest.mark.parametrize("kind", ["submodule", "nested"])
+def test_a_repository_inside_the_project_is_looked_at_too(repo, kind):
+    repo.git("clone", ".", "lib")
+    if kind == "submodule":
+        repo.git("submodule", "add", "./lib", "lib")
+        repo.git("commit", "-m", "Submodule")
+    assert repo.run_bash(opaque(repo, "echo x >> lib/a.txt")).context == "lib/a.txt edit +x -"
+
+
+def test_an_ignored_file_is_seen_if_the_command_or_a_policy_names_it(repo):
+    repo.write("a.log", "old\n")
+    assert (
+        repo.run_bash(opaque(repo, "echo x >> a.log") + " all a.log").context == "a.log edit +x -"
+    )
+    repo.bundle(REPORT + 'paths = ["b.log"]')
+    assert repo.run_bash(opaque(repo, "echo y > b.log")).context == "b.log create +y -"
+
+
 def test_parsed_targets_serve_for_ignored_files_and_outside_git(repo):
     assert repo.run_bash("echo x > out.log").context == "out.log create +x -"
     assert repo.run_bash("echo y >> ~/notes").context == f"{repo.home}/notes create +y -"

@@ -63,6 +63,13 @@ def faults(box, *lines, severity="error"):
         ((SHELL, "then.allow = false"), "do nothing"),
         ((SHELL, 'then = { deny = "a", ask = "b" }'), "one verdict"),
         (('on = "turn.end"', DENY, 'agents = ["subagent"]'), 'Did you mean on = "agent.stop"?'),
+        ((WRITE, DENY, "when.data.path.matches = '^src/'"), "path.relative"),
+        (('on = "net.fetch"', DENY, 'when.data.host = "https://example.com"'), "bare name"),
+        (
+            (SHELL, DENY, 'when.all = [{ command = "git add" }, { command = "git rm" }]'),
+            "one command",
+        ),
+        ((SHELL, 'then.rewrite.comand = "x"'), 'Did you mean "command"?'),
         (('on = "turn.end"', 'then.ask = "x"'), "can't carry"),
         (('on = "tool.error"', 'then.redact = "x"'), "tool.result"),
         (('on = "session.end"', 'then.steer = "x"'), "can't carry"),
@@ -118,6 +125,16 @@ def test_a_named_event_that_lacks_a_tested_field_draws_a_warning(box):
     lines = ('on = ["shell.exec", "file.write"]', 'when.data.operation = "delete"', DENY)
     [(line, message)] = faults(box, *lines, severity="warning")
     assert (line, message.startswith("shell.exec has no data.operation")) == (3, True)
+
+
+@pytest.mark.parametrize(
+    ("on", "test"), [("mcp.call", 'tool = "mcp__a__b"'), ("tool.call", 'toolInput.filePath = "/a"')]
+)
+def test_a_name_in_the_wrong_spelling_draws_a_warning(box, on, test):
+    assert [
+        line
+        for line, _ in faults(box, f'on = "{on}"', DENY, f"when.data.{test}", severity="warning")
+    ] == [5]
 
 
 def test_an_options_name_is_not_taken_for_a_glob(box):

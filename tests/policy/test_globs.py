@@ -34,6 +34,12 @@ def test_paths_read_as_in_a_gitignore(bare, paths, inside, outside):
     ] == inside
 
 
+def test_a_leading_slash_anchors_to_the_project_too_if_it_has_that_folder(bare):
+    bare.write("bin/tool")
+    deny_paths(bare, ["/bin/**"])
+    assert bare.tool("Read", file_path="bin/tool").verdict == "deny"
+
+
 def test_exclude_wins(bare):
     deny_paths(bare, ["src/**"], 'exclude = ["*.md"]')
     assert bare.tool("Read", file_path="src/a.md").silent

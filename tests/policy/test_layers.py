@@ -187,6 +187,34 @@ def test_nothing_loosens_the_managed_layer(box, monkeypatch, how):
     assert box.bash("echo 'open").verdict == "deny"
 
 
+@pytest.mark.parametrize("priority", [-1, 1])
+def test_no_other_rewrite_or_mask_undoes_a_managed_one(bare, priority):
+    for layer, model, secret in (("managed", "haiku", "ACME-1"), ("user", "opus", "ACME")):
+        first = f"priority = {priority * (layer == 'user')}"
+        bare.policy(
+            'on = "agent.spawn"',
+            first,
+            f'then.rewrite.model = "{model}"',
+            name=f"{layer}1",
+            layer=layer,
+        )
+        bare.policy(
+            'on = "tool.result"', first, f'then.redact = "{secret}"', name=f"{layer}2", layer=layer
+        )
+    assert bare.tool("Agent", prompt="Go").own["updatedInput"]["model"] == "haiku"
+    masked = bare.tool("Bash", "PostToolUse", {"tool_response": "ACME-1"}, command="ls")
+    assert masked.own["updatedToolOutput"] == "[REDACTED]"
+
+
+def test_an_untrusted_policy_cannot_quote_a_file_outside_the_project(bare):
+    bare.policy('on = "file.write"', 'then.steer = "{data.before}"', layer="project")
+    bare.write("inside", "Ours.")
+    assert bare.bash("echo >> inside").context == "Ours."
+    assert bare.bash("echo >> ~/.gitconfig").silent
+    vouch(bare)
+    assert "[user]" in bare.bash("echo >> ~/.gitconfig").context
+
+
 def test_a_session_at_home_does_not_take_the_users_files_for_a_project(box, monkeypatch):
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(box.home))
     box.policy('on = "shell.exec"', "then.allow = true")
