@@ -181,7 +181,7 @@ class Vocabulary:
         if head in VALUES:
             return VALUES[head].cost
         if root == "let":
-            let = self.lets[name]
+            let = self.lets.get(name, Let())  # an unknown one has its fault already
             return RUNS_PROGRAM if let.run else self.cost(let.source) if let.source else READS_DISK
         if root == "state" or head in CONTENT_VALUES:
             return READS_DISK
