@@ -40,6 +40,7 @@ def expand_glob(scope: Scope, pattern: str) -> list[str]:
         return [unescape(pattern)]
     parts = pattern.split("/")
     fixed = next((n for n, part in enumerate(parts) if is_wild(part)), len(parts) - 1)
+    parts[fixed:-1] = filter(None, parts[fixed:-1])  # past a wildcard, bash makes `//` one slash
     start = unescape("".join(part + "/" for part in parts[:fixed]))
     try:
         names = _search(scope, start, parts[fixed:], hidden)

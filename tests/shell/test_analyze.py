@@ -188,3 +188,8 @@ def test_a_user_can_declare_wrappers_and_programs(sh):
     programs = msgspec.msgpack.decode(packed, type=dict[str, Program])
     assert sh.changes("proxy --via x tool wipe db", programs=programs) == "delete db"
     assert sh.last("g -C /usr push", programs=programs).words == ["push"]
+
+
+def test_doubled_slashes_are_kept_only_before_a_wildcard(sh):
+    sh.write("sub/s.txt")
+    assert sh.last("ls *// *//s.txt sub//*").args == ["sub/", "sub/s.txt", "sub//s.txt"]
