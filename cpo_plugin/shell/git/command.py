@@ -5,7 +5,7 @@ import os
 from cpo_plugin.shell.handlers.generic import by_table, run_code
 from cpo_plugin.shell.holes import as_written, known
 from cpo_plugin.shell.options import Options, parse_options
-from cpo_plugin.shell.output import Output, opaque
+from cpo_plugin.shell.output import NO_ITEM, Output, opaque
 from cpo_plugin.shell.programs import UNLISTED
 from cpo_plugin.shell.run import Run
 
@@ -54,6 +54,9 @@ def git(run: Run) -> Output:
         return opaque()
     for target in options.all_of(["--output", *entry.row.write_flags]):
         run.write(target, "overwrite")
+    if listed := options.value("--pathspec-from-file"):
+        options.dashes = len(options.operands)
+        options.operands = options.operands + (run.read(listed).lines() or [NO_ITEM])
     from cpo_plugin.shell.git import queries
 
     if query := queries.QUERIES.get(name):

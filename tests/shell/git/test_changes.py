@@ -25,6 +25,11 @@ def repo(sh):
         ("git commit -m x && git reset --hard", "overwrite edited"),
         ("git add new && git clean -f", ""),
         ("git diff --name-only | xargs rm", "delete edited"),
+        ("git diff --name-only | git restore --pathspec-from-file=-", "overwrite edited"),
+        ("echo clean | git restore --pathspec-from-file=-", ""),
+        ("echo staged | git checkout HEAD --pathspec-from-file -", "overwrite staged"),
+        ("echo clean | git rm -f --pathspec-from-file -", "delete clean"),
+        ("echo staged | git stash --pathspec-from-file=-; git reset --hard", "overwrite edited"),
     ],
 )
 def test_git_changes_only_the_files_that_it_would_really_touch(repo, text, changes):
