@@ -10,7 +10,7 @@ import msgspec
 from cpo_plugin.events.lifecycle import ToolUse
 from cpo_plugin.events.model import KINDS, Data, Event, Kind, Session
 from cpo_plugin.shell.model import Access, Dialect, Script
-from cpo_plugin.system.files import within
+from cpo_plugin.system.files import from_folder, within
 from cpo_plugin.system.git import Repos
 
 SHELL_TOOLS: dict[str, Dialect] = {"Bash": "bash", "Monitor": "bash", "PowerShell": "powershell"}
@@ -90,7 +90,7 @@ class Call:
         return self._listings[seq]
 
     def absolute(self, path: str) -> str:
-        return os.path.join(self.session.cwd, os.path.expanduser(path))
+        return from_folder(self.session.cwd, os.path.expanduser(path))
 
     def resolve(self, path: str) -> str:
         return os.path.realpath(self.absolute(path))

@@ -12,7 +12,7 @@ from cpo_plugin.shell.model import Access, Reach, Script
 from cpo_plugin.shell.output import Output
 from cpo_plugin.shell.programs import Programs
 from cpo_plugin.shell.shfmt import Node
-from cpo_plugin.system.files import within
+from cpo_plugin.system.files import from_folder, within
 from cpo_plugin.system.git import Repos
 
 # Setting one of these can make a familiar name run other code.
@@ -200,9 +200,9 @@ class Scope:
 
     def absolute(self, path: str) -> str:
         """`path` from the root, or from a hole if its start can't be known."""
-        if path.startswith("/") or starts_unknown(path):
+        if starts_unknown(path):
             return path
-        return os.path.join(self.cwd or hole("$PWD", filled=True), path)
+        return from_folder(self.cwd or hole("$PWD", filled=True), path)
 
     def folder(self, path: str) -> str | None:
         """The cwd after a change to `path`."""

@@ -44,6 +44,14 @@ def within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
+def from_folder(cwd: str, path: str) -> str:
+    """`path` as a process in `cwd` means it. Left alone, /proc/self would be CPO's own process."""
+    for link in ("/proc/self/cwd", "/proc/thread-self/cwd"):
+        if within(path, link):
+            return cwd + path.removeprefix(link)
+    return os.path.join(cwd, path)
+
+
 def make_private_folder(path: str) -> None:
     os.makedirs(path, mode=0o700, exist_ok=True)
 
