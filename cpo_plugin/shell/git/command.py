@@ -55,8 +55,9 @@ def git(run: Run) -> Output:
     for target in options.all_of(["--output", *entry.row.write_flags]):
         run.write(target, "overwrite")
     if listed := options.value("--pathspec-from-file"):
+        names = run.analysis.each(run.read(listed).lines() or [NO_ITEM])
         options.dashes = len(options.operands)
-        options.operands = options.operands + (run.read(listed).lines() or [NO_ITEM])
+        options.operands = [*options.operands, *names]
     from cpo_plugin.shell.git import queries
 
     if query := queries.QUERIES.get(name):
