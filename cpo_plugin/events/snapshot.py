@@ -152,7 +152,7 @@ def _arguments(script: Script) -> Iterator[str]:
     """Files that a program is given, as in `gen.py .env`. Git tracks the rest."""
     words = ((c.cwd, word) for c in script.commands if c.program != "git" for word in c.words)
     for cwd, word in itertools.islice(words, MAX_ARGUMENTS):
-        if cwd and os.path.isfile(path := os.path.join(cwd, word)):
+        if cwd and os.path.isfile(path := files.from_folder(cwd, word)):
             yield os.path.realpath(path)
 
 
