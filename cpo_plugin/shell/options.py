@@ -108,6 +108,7 @@ def _take_flag(options: Options, arg: str, following: list[str]) -> int:
     row, takes_value = options.entry.row, options.entry.takes_value
     if arg[1] == "-" or row.single_dash or arg in takes_value or arg[1:].isdigit():
         flag, equals, value = arg.partition("=")
+        flag = options.entry.spelled_out(flag)
         if equals:
             options.add(flag, value)
             return 0

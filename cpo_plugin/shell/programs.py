@@ -20,6 +20,11 @@ class Program(Struct, rename="camel", forbid_unknown_fields=True, omit_defaults=
     value_flags: Annotated[list[str], _doc("Flags that take a value.")] = []
     pair_flags: Annotated[list[str], _doc("Flags that take two values.")] = []
     attached_flags: Annotated[list[str], _doc("Flags whose value, if any, is attached.")] = []
+    long_flags: Annotated[
+        list[str],
+        _doc("All its long flags, if it accepts them abbreviated. `--name=` takes a value."),
+    ] = []
+    negates: Annotated[bool, _doc("Each of `longFlags` has an opposite, with `--no-`.")] = False
     single_dash: Annotated[bool, _doc("`-name` is one flag, not a bundle of letters.")] = False
     skip: Annotated[int, _doc("Operands that come before the files or the wrapped command.")] = 0
     skip_flags: Annotated[list[str], _doc("Flags whose value replaces those operands.")] = []
@@ -56,7 +61,7 @@ class Program(Struct, rename="camel", forbid_unknown_fields=True, omit_defaults=
 class Entry:
     """A row, ready for use. `name` is the first of the names that share it."""
 
-    __slots__ = ("name", "row", "takes_value")
+    __slots__ = ("long_names", "name", "row", "takes_value")
 
     def __init__(self, name: str, row: Program, inherited: frozenset[str] = frozenset()) -> None:
         self.name, self.row = name, row
@@ -68,7 +73,38 @@ class Entry:
             row.read_flags,
             row.load_flags,
             row.write_flags,
+            (flag.removesuffix("=") for flag in row.long_flags if flag.endswith("=")),
         )
+        self.long_names = _long_names(row)
+
+    def spelled_out(self, flag: str) -> str:
+        """The flag that an abbreviation stands for, as `--rec` does for `--recursive`.
+
+        One that fits several flags stays as it is, since the program rejects it.
+        """
+        if flag in self.long_names or not flag.startswith("--"):
+            return flag
+        matches = [name for name in self.long_names if name.startswith(flag)]
+        return matches[0] if len(matches) == 1 else flag
+
+
+def _long_names(row: Program) -> frozenset[str]:
+    """Every long flag of a program that accepts abbreviations. For any other, none."""
+    if not row.long_flags:
+        return frozenset()
+    names = {flag.removesuffix("=") for flag in row.long_flags}
+    if row.negates:
+        names.update([_opposite(name) for name in names])
+    for field in row.__struct_fields__:
+        if field.endswith("_flags") and field != "long_flags":
+            names.update(flag for flag in getattr(row, field) if flag.startswith("--"))
+    return frozenset(names)
+
+
+def _opposite(flag: str) -> str:
+    if flag.startswith("--no-"):
+        return "--" + flag.removeprefix("--no-")
+    return "--no-" + flag.removeprefix("--")
 
 
 UNLISTED = Entry("", Program())
@@ -102,10 +138,10 @@ def built_in() -> dict[str, Entry]:
 
 @cache
 def _index() -> dict[str, tuple[str, dict[str, Any]]]:
-    from cpo_plugin.shell.table import files, runners, tools
+    from cpo_plugin.shell.table import files, git, runners, tools
 
     index = {}
-    for names, fields in (files.ROWS | runners.ROWS | tools.ROWS).items():
+    for names, fields in (files.ROWS | runners.ROWS | tools.ROWS | git.ROWS).items():
         group = names.split(",")
         index.update(dict.fromkeys(group, (group[0], fields)))
     return index
