@@ -12,6 +12,7 @@ from cpo_plugin.events.model import KINDS, Data, Event, Kind, Session
 from cpo_plugin.shell.model import Access, Dialect, Script
 from cpo_plugin.system.files import from_folder, within
 from cpo_plugin.system.git import Repos
+from cpo_plugin.system.spelling import real_path
 
 SHELL_TOOLS: dict[str, Dialect] = {"Bash": "bash", "Monitor": "bash", "PowerShell": "powershell"}
 
@@ -93,7 +94,7 @@ class Call:
         return from_folder(self.session.cwd, os.path.expanduser(path))
 
     def resolve(self, path: str) -> str:
-        return os.path.realpath(self.absolute(path))
+        return real_path(self.absolute(path))
 
     def project_root(self, path: str) -> str | None:
         """The project's folder that holds `path`: its own, or its twin in another worktree."""

@@ -13,6 +13,7 @@ from cpo_plugin.events.fields import camel
 from cpo_plugin.events.model import Kind, Session
 from cpo_plugin.system import places
 from cpo_plugin.system.errors import CpoError
+from cpo_plugin.system.spelling import real_path
 
 MAX_PAYLOAD_BYTES = 16 * 2**20  # the launcher reads one byte more
 MAX_BRACKETS = 1_000_000  # an empty list takes 2 bytes to write and 70 to hold
@@ -79,7 +80,7 @@ def to_call(fields: dict[str, Any], kind: Kind, project: str | None = None) -> C
 
 
 def _session(common: _Common, project: str | None) -> Session:
-    cwd = os.path.realpath(common.cwd or project or os.environ.get("CLAUDE_PROJECT_DIR") or ".")
+    cwd = real_path(common.cwd or project or os.environ.get("CLAUDE_PROJECT_DIR") or ".")
     return Session(
         id=common.session_id,
         cwd=cwd,
