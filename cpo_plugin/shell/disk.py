@@ -4,6 +4,7 @@ import os
 
 from cpo_plugin.shell.output import Output
 from cpo_plugin.system.files import within
+from cpo_plugin.system.spelling import real_path, spelled
 
 
 def _under(path: str, folders: set[str]) -> bool:
@@ -69,9 +70,9 @@ class Disk:
         """`follow` is false for commands that act on a link itself, such as `rm`."""
         folder, name = os.path.split(path)
         if not follow and name not in ("", ".", ".."):
-            return os.path.join(self.resolve(folder), name)
-        path = os.path.realpath(path)
+            return spelled(os.path.join(self.resolve(folder), name))
+        path = real_path(path)
         for link, target in self.links.items():
             if within(path, link):
-                return os.path.realpath(target + path[len(link) :])
+                return real_path(target + path[len(link) :])
         return path

@@ -8,6 +8,7 @@ from cpo_plugin.shell.holes import known
 from cpo_plugin.shell.model import Reach
 from cpo_plugin.shell.patterns import is_wild, matches, unescape
 from cpo_plugin.shell.scope import Analysis, Scope
+from cpo_plugin.system.spelling import real_path
 
 _ZSH_QUALIFIER = r"(?<!\\)\(([./@NDo^][./@NDoOmLn^\[\]\d,+-]*)\)$"
 
@@ -46,7 +47,7 @@ def expand_glob(scope: Scope, pattern: str) -> list[str]:
         names = _search(scope, start, parts[fixed:], hidden)
     except TooMany:
         scope.analysis.lose_track()
-        root, tail = os.path.realpath(scope.absolute(start)), "/".join(parts[fixed:])
+        root, tail = real_path(scope.absolute(start)), "/".join(parts[fixed:])
         wanted = tail.rstrip("/").replace("**/", "*")
 
         def test(path: str) -> bool:

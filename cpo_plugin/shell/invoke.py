@@ -1,6 +1,7 @@
 """From an argument list to a Command and its effects."""
 
 import importlib
+import os
 from collections.abc import Callable
 from functools import cache
 
@@ -13,6 +14,7 @@ from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.programs import UNLISTED
 from cpo_plugin.shell.run import Run
 from cpo_plugin.shell.scope import Scope, hides_code
+from cpo_plugin.system.spelling import spelled
 
 _TAKE_NAMES = ("printf", "read", "unset", "test", "[", "declare", "typeset", "local", "wait")
 _SYSTEM_FOLDERS = ("/bin/", "/usr/", "/sbin/", "/opt/", "/nix/", "/snap/")
@@ -45,8 +47,7 @@ def enlist(scope: Scope, argv: list[str], env: dict[str, str]) -> Run:
     if len(analysis.script.commands) >= limits.MAX_COMMANDS:
         raise limits.past_limit(f"more than {limits.MAX_COMMANDS:,} commands")
     analysis.spend(sum(map(len, argv)) + 40 * len(argv))
-    # zsh reads `=name` as that program's path.
-    name = argv[0].rpartition("/")[2].removeprefix("=").removesuffix(".exe") or argv[0]
+    name = _program_name(scope, argv[0])
     stdin = scope.stdin.literal() if scope.stdin else None
     command = Command(
         program=as_written(name),
@@ -70,6 +71,28 @@ def enlist(scope: Scope, argv: list[str], env: dict[str, str]) -> Run:
     run = Run(scope, argv, env, _options(scope, name, argv[1:]), command)
     run.publish(run.options)
     return run
+
+
+def _program_name(scope: Scope, word: str) -> str:
+    """The name of the program that a word starts. Where case is ignored, `Git` starts `git`."""
+    word = word.removeprefix("=") or word  # zsh reads `=name` as that program's path
+    name = word.rpartition("/")[2]
+    if name != name.lower() and known(word) and not scope.remote:
+        name = _name_on_disk(scope, word) or name
+    return name.removesuffix(".exe") or word
+
+
+def _name_on_disk(scope: Scope, word: str) -> str | None:
+    candidates = [word]
+    if "/" not in word:
+        search_path = "".join(scope.get("PATH") or [scope.analysis.env.get("PATH", "")])
+        candidates = [os.path.join(folder, word) for folder in search_path.split(":")]
+    for path in map(scope.absolute, candidates):
+        if os.path.isfile(path):
+            name = os.path.basename(spelled(os.path.normpath(path)))
+            # macOS has a program /usr/bin/cd, which `CD` finds. It moves no shell.
+            return None if name == "cd" else name
+    return None
 
 
 def _options(scope: Scope, name: str, args: list[str]) -> Options:

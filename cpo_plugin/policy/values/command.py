@@ -1,10 +1,9 @@
 """`command.*` values beyond the fields of the parsed command."""
 
-import os
-
 from cpo_plugin.policy.values.registry import PARSES, READS_DISK, Subject, value
 from cpo_plugin.shell.model import Access, Command
 from cpo_plugin.system.files import from_folder, read_text
+from cpo_plugin.system.spelling import real_path
 
 # By program: the flags that give a message's parts, in order, and those that name its file.
 _MESSAGE_FLAGS = {
@@ -34,7 +33,7 @@ def paths(subject: Subject) -> list[str]:
     if command is None or command.remote:
         return []
     words = [word for word in command.words if command.cwd or word.startswith("/")]
-    return [os.path.realpath(from_folder(command.cwd or "/", word)) for word in words]
+    return [real_path(from_folder(command.cwd or "/", word)) for word in words]
 
 
 @value("command.message", READS_DISK)
@@ -67,7 +66,7 @@ def _file_text(subject: Subject, command: Command, name: str) -> str | None:
     if name in ("-", "/dev/stdin"):
         return command.stdin
     script = subject.call.script
-    path = os.path.realpath(from_folder(command.cwd or subject.call.session.cwd, name))
+    path = real_path(from_folder(command.cwd or subject.call.session.cwd, name))
     effects = [e for e in (script.effects if script else ()) if isinstance(e, Access)]
     writes = [e for e in effects if e.path == path and e.operation not in (None, "delete")]
     if not writes:

@@ -7,6 +7,7 @@ from cpo_plugin.shell.model import Access
 from cpo_plugin.shell.output import NO_ITEM, Output
 from cpo_plugin.shell.run import Run
 from cpo_plugin.shell.scope import Scope
+from cpo_plugin.system.spelling import real_path
 
 
 def nothing(run: Run) -> Output:
@@ -144,7 +145,7 @@ def judge_test(scope: Scope, args: list[str]) -> Output:
         return output
     if len(args) == 2 and args[0] in ("-e", "-f", "-d", "-s", "-r"):
         if known(path := scope.absolute(args[1])) and "\0" not in path:
-            output.absent_if = {False: os.path.realpath(path)}
+            output.absent_if = {False: real_path(path)}
     elif len(args) == 2 and args[0] in ("-n", "-z"):
         output.truth = bool(args[1]) == (args[0] == "-n")
     elif len(args) == 3 and args[1] in ("=", "==", "!=") and not set(args[2]) & set("*?["):

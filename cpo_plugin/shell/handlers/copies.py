@@ -95,6 +95,8 @@ def install(run: Run) -> Output:
 
 def move(run: Run) -> Output:
     disk, pairs = run.analysis.disk, _pairs(run)
+    if len(run.options.operands) == 2 and _is_same_entry(run, *run.options.operands):
+        return Output()
     sources = {run.scope.absolute(source) for source, _ in pairs}
     for folder, visible in run.analysis.swept.items():
         away = visible <= sources and run.resolve(os.path.dirname(pairs[0][1]))
@@ -113,6 +115,15 @@ def move(run: Run) -> Output:
         if gone and origin and destination and not fresh:
             disk.moved[destination] = origin
     return Output()
+
+
+def _is_same_entry(run: Run, source: str, target: str) -> bool:
+    """Where case is ignored, `mv Foo foo` only respells a name, and loses nothing."""
+    paths = [run.scope.absolute(name) for name in (source, target)]
+    if not all(map(known, paths)):
+        return False
+    first, second = (run.analysis.disk.resolve(path, follow=False) for path in paths)
+    return first == second
 
 
 def link(run: Run) -> Output:
