@@ -4,9 +4,10 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from cpo_plugin.engine.context_limit import MAX_CONTEXT, fit
 from cpo_plugin.events.model import Event, Kind
 from cpo_plugin.policy.model import Condition, Policy
-from cpo_plugin.system.text import printable
+from cpo_plugin.system.text import printable, shorten
 
 Verdict = Literal["deny", "ask", "allow", "pass"]
 Outcome = Literal["fired", "unmatched", "failed", "spent", "undecided", "cut"]
@@ -87,11 +88,11 @@ def carried(finding: Finding, kind: Kind) -> Finding | None:
     return Finding(effect, text, finding.policy, finding.event)
 
 
-def decide(findings: list[Finding], allowed: bool) -> Decision:
-    """`allowed` says whether the `allow`s cover the whole call."""
+def decide(findings: list[Finding], allowed: bool, reason_is_context: bool = False) -> Decision:
+    """`allowed` says whether the `allow`s cover the whole call. With `reason_is_context`, the hook
+    sends a refusal's reason as context, so it takes a share of that room."""
     present = {finding.effect for finding in findings}
     decision = Decision(
-        context=_join(findings, "steer", labelled=False),
         message=_join(findings, "message", labelled=False),
         # Those that reached the desktop need not ring the terminal too.
         notification=_join([f for f in findings if not f.detail], "notify", labelled=False),
@@ -108,10 +109,32 @@ def decide(findings: list[Finding], allowed: bool) -> Decision:
     elif allowed:
         decision.verdict = "allow"
     decision.reason = _join(findings, decision.verdict, labelled=True)
+    _set_context(decision, _texts(findings, "steer", labelled=False), reason_is_context)
     return decision
 
 
+def _set_context(decision: Decision, steers: list[tuple[str, str]], with_reason: bool) -> None:
+    """Fit the steers into one answer, and tell the user whose text was cut."""
+    reasons = [decision.reason] if with_reason and decision.reason else []
+    fitted = fit(reasons + [text for _, text in steers])
+    if reasons:
+        decision.reason = fitted.pop(0)
+    decision.context = "\n".join(fitted)
+    whole = set(fitted)
+    if cut := list(dict.fromkeys(label for label, text in steers if text not in whole)):
+        notice = (
+            f"CPO: Claude got only part of the `steer` text of {shorten(', '.join(cut), 500)}. "
+            f"One answer holds {MAX_CONTEXT:,} characters in all. Shorten the texts."
+        )
+        decision.message = f"{decision.message}\n{printable(notice)}".lstrip("\n")
+
+
 def _join(findings: list[Finding], effect: str, labelled: bool) -> str:
+    return "\n".join(text for _, text in _texts(findings, effect, labelled))
+
+
+def _texts(findings: list[Finding], effect: str, labelled: bool) -> list[tuple[str, str]]:
+    """The distinct texts of one effect, each after its policy's label."""
     texts: dict[str, dict[str, None]] = {}
     for finding in findings:
         if finding.effect == effect:
@@ -121,5 +144,5 @@ def _join(findings: list[Finding], effect: str, labelled: bool) -> str:
         shown = list(distinct)[:MAX_LINES_PER_POLICY]
         if len(distinct) > len(shown):
             shown.append(f"And {len(distinct) - len(shown)} more like these.")
-        lines += [f"{text} [{label}]".lstrip() if labelled else text for text in shown]
-    return printable("\n".join(filter(None, lines)))
+        lines += [(label, f"{text} [{label}]".lstrip() if labelled else text) for text in shown]
+    return [(label, printable(text)) for label, text in lines if text]
