@@ -18,7 +18,8 @@ CONTENT_VALUES = ("data.before", "data.after", "data.added", "data.removed")
 
 @action("shell.exec", *BEFORE, has_commands=True)
 class ShellExec(Data):
-    """Bash, PowerShell, Monitor or a skill is about to run shell text."""
+    """Bash, PowerShell, Monitor or a skill is about to run shell text. ExitWorktree, when it
+    discards changes, counts as the git commands that do the same."""
 
     command: str
     commands: list[Command] = []
@@ -67,7 +68,8 @@ class FileWritten(FileWrite):
 
 @action("file.read", *BEFORE, "turn.prompt", path_field="path", has_commands=True)
 class FileRead(Data):
-    """A file is about to be read: by Read, Grep, a shell command, or `@file` in a prompt."""
+    """A file is about to be read: by Read, Grep, a shell command, a tool that uploads it, or
+    `@file` in a prompt."""
 
     path: str
     via: str
@@ -90,17 +92,19 @@ class Search(Data):
 
 @action("agent.spawn", "tool.call")
 class AgentSpawn(Data):
-    """A subagent is about to be started."""
+    """A subagent is about to be started: by Agent, a workflow, a skill with `context: fork` or a
+    remote trigger. `unknown` marks a skill whose file CPO can't find, which may start none."""
 
     type: str
     prompt: str
     model: str | None = None
     background: bool = False
+    unknown: bool = False
 
 
 @action("net.fetch", *BEFORE, has_commands=True)
 class NetFetch(Data):
-    """WebFetch, WebSearch or a program such as curl is about to use the network.
+    """WebFetch, WebSearch, Monitor or a program such as curl is about to use the network.
     `query` is the text of a web search, which has no `url` or `host`."""
 
     tool: str
@@ -111,7 +115,8 @@ class NetFetch(Data):
 
 @action("mcp.call", "tool.call")
 class McpCall(Data):
-    """A tool of an MCP server is about to run."""
+    """A tool of an MCP server is about to run. For its resources, `tool` is `read_resource` or
+    `list_resources`."""
 
     server: str
     tool: str

@@ -1,12 +1,11 @@
 """A file's text before and after a change, worked out only when a policy reads it."""
 
+import codecs
 from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
 
-from cpo_plugin.system.errors import CpoError
-from cpo_plugin.system.files import MAX_FILE_BYTES
+from cpo_plugin.system.files import as_text, read_bytes
 
 Text = str | None
 
@@ -22,7 +21,7 @@ class Contents:
         deleted: bool = False,
     ) -> None:
         self._before, self._after = before, after
-        self._fragments, self._deleted = fragments, deleted
+        self.fragments, self._deleted = fragments, deleted
 
     @cached_property
     def before(self) -> Text:
@@ -34,14 +33,14 @@ class Contents:
 
     @cached_property
     def added(self) -> list[str]:
-        if self._fragments and (self.after is None or self.before is None):
-            return new_lines(*self._fragments)
+        if self.fragments and (self.after is None or self.before is None):
+            return new_lines(*self.fragments)
         return [] if self.after is None else new_lines(self.before or "", self.after)
 
     @cached_property
     def removed(self) -> list[str]:
-        if self._fragments and (self.after is None or self.before is None):
-            return new_lines(self._fragments[1], self._fragments[0])
+        if self.fragments and (self.after is None or self.before is None):
+            return new_lines(self.fragments[1], self.fragments[0])
         known = self._deleted or self.after is not None
         return new_lines(self.after or "", self.before or "") if known else []
 
@@ -62,18 +61,11 @@ def _lines(text: str) -> list[str]:
     return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
 
 
-def apply_edits(text: Text, edits: list[dict[str, Any]]) -> Text:
-    for edit in edits:
-        old, new = str(edit.get("old_string", "")), str(edit.get("new_string", ""))
-        if not old and not text:
-            text = new
-            continue
-        if text and old not in text:  # the Edit tool sees a CRLF file with LF endings
-            old, new = old.replace("\n", "\r\n"), new.replace("\n", "\r\n")
-        if not text or not old or old not in text:
-            return None
-        count = text.count(old) if edit.get("replace_all") else 1
-        if len(text) + count * (len(new) - len(old)) > 2 * MAX_FILE_BYTES:
-            raise CpoError(f"the edit would make the file larger than {MAX_FILE_BYTES // 2**19} MB")
-        text = text.replace(old, new, count)
-    return text
+def file_text(path: str) -> Text:
+    """A file as the host's tools read it: UTF-8, or UTF-16 if it starts with that mark."""
+    data = read_bytes(path)
+    if data is None:
+        return None
+    if data.startswith(codecs.BOM_UTF16_LE):
+        return data.decode("utf-16", "replace")
+    return as_text(data)

@@ -28,10 +28,16 @@ def _apply(notebook: Any, edit: dict[str, Any], source: str) -> tuple[str, str]:
     old_source = ""
     if edit.get("edit_mode") == "insert":
         kind = edit.get("cell_type", "code")
-        cells.insert(index + 1, {"cell_type": kind, "source": source, "metadata": {}})
+        cell = {"cell_type": kind, "source": source, "metadata": {}}
+        cells.insert(index + 1, cell)
     else:
-        old_source = "".join(cells[index]["source"])
-        cells[index]["source"] = source
+        cell = cells[index]
+        old_source = "".join(cell.get("source", ""))
+        cell["source"] = source
         if edit.get("edit_mode") == "delete":
             del cells[index]
+    if cell.get("cell_type") == "code":
+        cell.update(execution_count=None, outputs=[])
+    if edit.get("cell_type"):
+        cell["cell_type"] = edit["cell_type"]
     return old_source, json.dumps(notebook, indent=1, ensure_ascii=False)

@@ -1,11 +1,72 @@
-"""The names of Claude Code's built-in tools. It adds to them, so no other name is an error."""
+"""Claude Code's built-in tools, and what each does that a policy can watch.
 
-BUILT_IN_TOOLS = (
-    *("Bash", "PowerShell", "Monitor", "BashOutput", "KillShell"),
-    *("Read", "Write", "Edit", "MultiEdit", "NotebookEdit", "Glob", "Grep", "LSP"),
-    *("WebFetch", "WebSearch", "ListMcpResourcesTool", "ReadMcpResourceTool", "ToolSearch"),
-    *("Agent", "Task", "Skill", "SendMessage", "AskUserQuestion", "TodoWrite"),
-    *("TaskCreate", "TaskGet", "TaskList", "TaskUpdate", "TaskOutput", "TaskStop"),
-    *("EnterPlanMode", "ExitPlanMode", "EnterWorktree", "ExitWorktree"),
-    *("CronCreate", "CronDelete", "CronList"),
+A lab test fails if the host's own list has a tool, or a path or URL field, that is missing here.
+The host adds tools, so another name is no error: events/unknown_tool.py takes it.
+"""
+
+from typing import NamedTuple
+
+
+class Tool(NamedTuple):
+    # The action events that a call may raise. With none, only `tool.call` sees it.
+    events: tuple[str, ...] = ()
+    # Input fields that name local files whose content it shows or uploads.
+    reads: tuple[str, ...] = ()
+    # Whether it does more than its events say, so that allowing them doesn't allow the call.
+    does_more: bool = False
+
+
+_SHELL = Tool(("shell.exec", "file.read", "file.write", "net.fetch"))
+_WRITER = Tool(("file.write",))
+_MCP_RESOURCES = Tool(("mcp.call", "file.read"), does_more=True)
+_NOTHING_TO_WATCH = (
+    # These talk to the user or to agents that already run.
+    *("AskUserQuestion", "PushNotification", "ReadNotifications", "ReportFindings"),
+    *("SendMessage", "ListAgents", "StructuredOutput"),
+    # These put a proposal to the user, who decides.
+    *("ProposeSkills", "ProposeGoal", "ShowOnboardingRolePicker", "OfferChromeSetup"),
+    # These keep the session's own lists and modes. What they lead to is judged when it happens.
+    *("TodoWrite", "TaskCreate", "TaskGet", "TaskList", "TaskUpdate", "TaskOutput", "TaskStop"),
+    *("BashOutput", "KillShell", "EnterPlanMode", "ExitPlanMode", "ToolSearch", "RefreshMcpTools"),
+    *("CronDelete", "CronList", "ScheduleWakeup"),
+    # It adds a checkout or moves into one, and changes no file that exists.
+    "EnterWorktree",
 )
+
+TOOLS: dict[str, Tool] = {
+    "Bash": _SHELL,
+    "PowerShell": _SHELL,
+    "Monitor": _SHELL,
+    "Read": Tool(("file.read",)),
+    "Write": _WRITER,
+    "Edit": _WRITER,
+    "MultiEdit": _WRITER,
+    "NotebookEdit": _WRITER,
+    "Glob": Tool(("search",)),
+    "Grep": Tool(("search", "file.read")),
+    "WebFetch": Tool(("net.fetch",)),
+    "WebSearch": Tool(("net.fetch",)),
+    "Agent": Tool(("agent.spawn",)),
+    "Task": Tool(("agent.spawn",)),
+    "Skill": Tool(("agent.spawn",), does_more=True),
+    "Workflow": Tool(("agent.spawn", "file.read"), reads=("scriptPath",), does_more=True),
+    "RemoteTrigger": Tool(("agent.spawn",), does_more=True),
+    "Artifact": Tool(
+        ("file.read", "file.write"), reads=("file_path", "file_paths"), does_more=True
+    ),
+    "Projects": Tool(("file.read",), reads=("local_path",), does_more=True),
+    "LSP": Tool(("file.read",), reads=("filePath",), does_more=True),
+    "CronCreate": Tool(("file.write",), does_more=True),
+    "ExitWorktree": Tool(("shell.exec", "file.write"), does_more=True),
+    "ListMcpResourcesTool": _MCP_RESOURCES,
+    "ReadMcpResourceTool": _MCP_RESOURCES,
+    "ReadMcpResourceDirTool": _MCP_RESOURCES,
+    **dict.fromkeys(_NOTHING_TO_WATCH, Tool()),
+}
+
+BUILT_IN_TOOLS = tuple(TOOLS)
+
+
+def is_unknown(name: str) -> bool:
+    """Whether CPO has no account of this tool. An example's made-up call has no name."""
+    return bool(name) and name not in TOOLS and not name.startswith("mcp__")

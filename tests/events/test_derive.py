@@ -16,7 +16,7 @@ def events_of(payload):
     return call.events
 
 
-def from_tool(box, name, **tool_input):
+def from_tool(box, name, /, **tool_input):
     return events_of(box.payload("PreToolUse", tool_name=name, tool_input=tool_input))
 
 
@@ -70,7 +70,7 @@ def test_an_edit_applies_to_a_file_with_bom_and_crlf(box):
 
 
 def test_an_edit_that_does_not_apply_still_shows_what_it_adds(box):
-    box.write("a", "“quoted”\n")
+    box.write("a", "other\n")
     event = from_tool(box, "Edit", file_path="a", old_string='"quoted"', new_string="new")[1]
     assert (event.data.after, event.data.added) == (None, ["new"])
 

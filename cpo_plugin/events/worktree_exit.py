@@ -1,0 +1,32 @@
+"""What the ExitWorktree tool destroys, as the git commands that would do the same."""
+
+import glob
+import os
+import shlex
+
+from cpo_plugin.events.call import Call
+from cpo_plugin.system.git import Repo
+
+
+def removal_commands(call: Call) -> str:
+    """Shell text that removes the session's worktree and its branch by force."""
+    lines = []
+    for worktree in _candidates(call):
+        git = ["git", "-C", worktree.root]
+        if worktree.branch:
+            lines.append(shlex.join([*git, "branch", "-D", worktree.branch]))
+        lines.append(shlex.join([*git, "worktree", "remove", "--force", worktree.root]))
+    return "\n".join(lines)
+
+
+def _candidates(call: Call) -> list[Repo]:
+    """The worktree around the shell's folder. If the shell has left it, any that the host made."""
+    repo = call.repos.of(call.resolve("."))
+    made: list[str] = []
+    while repo:
+        if repo.git_dir != repo.common_dir:
+            return [repo]
+        made += glob.glob(f"{glob.escape(repo.root)}/.claude/worktrees/*/.git")
+        parent = os.path.dirname(repo.root)
+        repo = call.repos.of(parent) if parent != repo.root else None
+    return [worktree for path in made if (worktree := call.repos.of(os.path.dirname(path)))]
