@@ -64,10 +64,10 @@ def command(files: tuple[str, ...], strict: bool, as_json: bool) -> None:
 
 def checked_bundle(workspace: Workspace, source: Source) -> BundleDocument:
     document = BundleDocument(source)
-    policies = document.compile(workspace.project)
+    policies = document.compile(workspace.folder_of(source))
     examples = [(policy, list(read_examples(document, policy).values())) for policy in policies]
     if document.valid:
-        suspicions.look_over(document, examples, workspace.project)
+        suspicions.look_over(document, examples, workspace.folder_of(source))
     if not source.path.endswith(".toml") and os.path.dirname(source.path).endswith("/policies"):
         document.warn((), _MISNAMED.format("*.toml"))
     return document
@@ -75,7 +75,12 @@ def checked_bundle(workspace: Workspace, source: Source) -> BundleDocument:
 
 def settings_faults(workspace: Workspace, source: Source) -> list[Fault]:
     """A cpo.toml means something only beside the bundles that it names."""
-    others = [s for s in workspace.sources if (s.role, s.layer) != ("settings", source.layer)]
+
+    def is_replaced(other: Source) -> bool:
+        alike = (other.role, other.layer) == ("settings", source.layer)
+        return alike and workspace.folder_of(other) == workspace.folder_of(source)
+
+    others = [other for other in workspace.sources if not is_replaced(other)]
     rules = layers.assemble(workspace.project, [*others, source], assume_trusted=True)
     return [fault for fault in rules.faults + rules.warnings if fault.file == source.path]
 

@@ -8,10 +8,12 @@ import click
 
 from cpo_plugin.cli import faults, screen, wording
 from cpo_plugin.cli.workspace import Workspace
-from cpo_plugin.policy import trust
+from cpo_plugin.host import added_folders, settings
+from cpo_plugin.policy import sources, trust
 from cpo_plugin.policy.examples import flatten
-from cpo_plugin.policy.model import Policy
+from cpo_plugin.policy.model import Policy, Source
 from cpo_plugin.policy.settings import SettingsDocument
+from cpo_plugin.system import places
 
 
 @click.command("trust")
@@ -31,9 +33,14 @@ def command(yes: bool, show: bool, revoke: bool, as_json: bool) -> None:
     if revoke:
         trust.record(workspace.project, [])
     own = [s for s in workspace.own_files("bundle", "settings") if s.layer == "project"]
+    widening = _settings_that_add_folders(workspace)
+    own += widening
     records = trust.stored()
     states = {source.path: trust.is_trusted(records, workspace.project, source) for source in own}
     unlocks, broken = _unlocks(workspace), workspace.rules_if_trusted.faults
+    for source, folders in widening.items():
+        if not states[source.path]:
+            unlocks.append(f"{screen.short(source.path)} counts {', '.join(folders)} as inside")
     acts = not (show or revoke or all(states.values()))
     if not as_json:
         _show(states, unlocks)
@@ -49,6 +56,19 @@ def command(yes: bool, show: bool, revoke: bool, as_json: bool) -> None:
     else:
         screen.say(_conclusion(states, acts, revoke))
     raise click.exceptions.Exit(show and not all(states.values()))
+
+
+def _settings_that_add_folders(workspace: Workspace) -> dict[Source, list[str]]:
+    """Claude Code's own settings files in the project, if they name `additionalDirectories`."""
+    if "project" not in workspace.folders:
+        return {}
+    paths = [
+        settings.locations(folder)[scope]
+        for folder in places.project_folders(workspace.project)
+        for scope in ("project", "local")
+    ]
+    named = {path: added_folders.named_in(path) for path in paths}
+    return {sources.read("settings", "project", path): named[path] for path in paths if named[path]}
 
 
 def _unlocks(workspace: Workspace) -> list[str]:

@@ -29,9 +29,10 @@ def account(
     else:
         why.append(f"it is not in force: {bundle.policies[name]}")
         document = workspace.document(bundle)
-        policies = document.compile(workspace.project, bundle.options)
+        policies = document.compile(workspace.folder_of(document.source), bundle.options)
         why += [f"line {f.line}: {f.message}" for f in document.faults if f.severity == "error"]
         for dormant in (each for each in policies if each.id == name and document.valid):
+            dormant.folder = workspace.folder_of(document.source)
             dormant.trusted = False  # so that it reads nothing outside the project
             alone = Rulebook(
                 policies=[dormant], options={bundle.name: bundle.options}, programs=rules.programs
@@ -72,7 +73,7 @@ def _not_planned(policy: Policy, call: Call, event: Event) -> str:
         agent = event.session.agent_type or "main"
         return f"agents is {wording.literal(policy.agents)}, and this is {agent}"
     if event.path and not any(plan.targets(policy, call, event)):
-        relative = call.relative(event.path)
+        relative = call.seen_from(policy.folder).relative(event.path)
         excluded = fits(policy.exclude, event.path, relative, os.path.isdir(event.path))
         globs = policy.exclude if excluded else policy.paths or []
         patterns = wording.literal([("" if g.include else "!") + g.pattern for g in globs])

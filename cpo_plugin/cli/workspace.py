@@ -8,11 +8,12 @@ import click
 
 from cpo_plugin.cli import faults
 from cpo_plugin.cli.screen import Failure, Misuse
-from cpo_plugin.policy import layers, sources
+from cpo_plugin.policy import layers, sources, trust
 from cpo_plugin.policy.bundle import BundleDocument
 from cpo_plugin.policy.document import unknown
 from cpo_plugin.policy.model import Bundle, Layer, Rulebook, Source
-from cpo_plugin.system import places
+from cpo_plugin.system import files, places
+from cpo_plugin.system.spelling import real_path
 
 
 class Workspace:
@@ -31,7 +32,7 @@ class Workspace:
         known = {os.path.realpath(each) for each in here.folders.values()}
         if os.path.basename(folder) != ".claude" or os.path.realpath(folder) in known:
             return here
-        return cls(os.path.realpath(os.path.dirname(folder)))
+        return cls(real_path(os.path.dirname(folder)))
 
     @cached_property
     def sources(self) -> list[Source]:
@@ -90,14 +91,29 @@ class Workspace:
         return list(dict.fromkeys(every))
 
     def document(self, bundle: Bundle) -> BundleDocument:
-        return BundleDocument(next(s for s in self.sources if s.path == bundle.file))
+        document = BundleDocument(next(s for s in self.sources if s.path == bundle.file))
+        document.name = bundle.name
+        return document
+
+    def folder_of(self, source: Source) -> str:
+        """Where a file's paths start."""
+        if source.layer != "project":
+            return self.project
+        return places.folder_of(source.path, self.project)
 
     def draft(self, path: str) -> Rulebook:
-        """One file's policies and no others, trusted and on, with its own options."""
+        """One file's policies and no others, on and with its own options."""
         document = BundleDocument(sources.read("bundle", "project", os.path.abspath(path)))
-        policies = document.compile(self.project)
+        folder = self.folder_of(document.source)
+        policies = document.compile(folder)
         if not document.valid:
             raise Failure(faults.as_text_lines(f for f in document.faults if f.severity == "error"))
+        # A file that came with the repository must not get at secrets by being tried out.
+        inside = files.within(document.source.path, places.project_folders(self.project)[-1])
+        trusted = not inside or trust.is_trusted(trust.stored(), self.project, document.source)
+        for policy in policies:
+            policy.trusted = trusted
+            policy.folder = None if folder == self.project else folder
         policies.sort(key=lambda policy: (-policy.priority, policy.when.cost, policy.id))
         bundle = Bundle(name=document.name, layer="project", file=document.source.path)
         bundle.policies = dict.fromkeys(document.ids, "")

@@ -53,6 +53,11 @@ class _Trial:
             derive(call)
             if call.kind.name in AFTER:
                 shell_writes.derive_after(call, self.rules, self.means)
+        if self.means.live and call.kind.name == "workspace.directory" and call.events[0].path:
+            from cpo_plugin.host import added_folders
+
+            with self._own_work(failures):
+                added_folders.remember(call.session.id, call.events[0].path)
         if self.means.live and call.kind.name == "session.start":
             upkeep.prune(call.session.id)
         while True:

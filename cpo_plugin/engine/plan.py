@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import product
 
 import msgspec
 
@@ -16,6 +17,7 @@ from cpo_plugin.policy.model import Policy, Rulebook
 from cpo_plugin.shell.model import Access, Command
 from cpo_plugin.system.clock import Clock
 from cpo_plugin.system.files import within
+from cpo_plugin.system.spelling import fold, spelled
 
 
 def plan(call: Call, rules: Rulebook, clock: Clock, everything: bool) -> list[tuple[Policy, Event]]:
@@ -58,9 +60,14 @@ def admits_agent(policy: Policy, event: Event) -> bool:
 
 
 def admits_place(policy: Policy, call: Call, place: str) -> bool:
-    return policy.scope == "any" or (call.project_root(place) is not None) == (
-        policy.scope == "project"
-    )
+    if policy.scope == "any":
+        return True
+    if policy.layer == "project":
+        root = call.seen_from(policy.folder).project_root(place)
+    else:
+        root = call.outer_root(place)
+    is_inside = root is not None or call.added_root(place) is not None
+    return is_inside == (policy.scope == "project")
 
 
 def admits_contents(policy: Policy, call: Call, event: Event) -> bool:
@@ -73,9 +80,22 @@ def admits_contents(policy: Policy, call: Call, event: Event) -> bool:
 
 
 def admits_path(policy: Policy, call: Call, path: str, folder: bool = False) -> bool:
-    relative = call.relative(path)
-    named = policy.paths is None or fits(policy.paths, path, relative, folder)
-    return named and not fits(policy.exclude, path, relative, folder)
+    relatives = {view.relative(path) for view in _views(policy, call)}
+    if policy.paths is not None and not any(
+        fits(policy.paths, path, relative, folder) for relative in relatives
+    ):
+        return False
+    return not any(fits(policy.exclude, path, relative, folder) for relative in relatives)
+
+
+def _views(policy: Policy, call: Call) -> list[Call]:
+    """The call from each folder where the policy's paths start.
+
+    A user's rule for a repository's root must hold in a package that has policies of its own.
+    """
+    if policy.layer == "project" or "allow" in policy.then:
+        return [call.seen_from(policy.folder)]
+    return [call.seen_from(folder) for folder in call.project_folders]
 
 
 def targets(policy: Policy, call: Call, event: Event) -> Iterator[Event]:
@@ -100,9 +120,9 @@ def _inside(policy: Policy, call: Call, event: Event, access: Access) -> Iterato
 
     # Most files hold no pattern's fixed text, which one search of all their names shows.
     listing = call.files_inside(event.seq, access)
-    names = "\0".join(listing)
+    names = fold("\0".join(listing))
     needles = {glob.needle for glob in policy.paths or () if glob.include and glob.needle in names}
-    likely = (path for needle in sorted(needles) for path in listing if needle in path)
+    likely = (path for needle in sorted(needles) for path in listing if needle in fold(path))
     for path in dict.fromkeys((*likely, *_named_inside(policy, call, access))):
         if admits_path(policy, call, path) and would_show(access, path):
             known = next((e for e in call.events if e.parent == event.seq and e.path == path), None)
@@ -118,11 +138,12 @@ def _named_inside(policy: Policy, call: Call, access: Access) -> Iterator[str]:
 
     if access.operation != "delete":
         return
-    project = call.project_root(access.path) or call.session.project
-    for glob in policy.paths or ():
-        start = os.path.join(
-            "/" if glob.base == "root" else project, literal_prefix(glob.pattern).lstrip("/")
-        )
+    roots = [
+        view.project_root(access.path) or view.session.project for view in _views(policy, call)
+    ]
+    for root, glob in product(roots, policy.paths or ()):
+        base = "/" if glob.base == "root" else root
+        start = spelled(os.path.join(base, literal_prefix(glob.pattern).lstrip("/")))
         if glob.include and start != access.path and within(start, access.path):
             if os.path.isdir(start):
                 inside = files_inside(msgspec.structs.replace(access, path=start))

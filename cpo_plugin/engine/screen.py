@@ -14,11 +14,13 @@ from typing import Any
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.model import Event
 from cpo_plugin.policy.model import Policy, Test
+from cpo_plugin.policy.name_tests import NAME_VALUES
 from cpo_plugin.policy.operators import leaves, listed
 from cpo_plugin.policy.values import Subject
 from cpo_plugin.policy.values.registry import PARSES
 from cpo_plugin.shell.model import Command
 from cpo_plugin.system.clock import Clock, OutOfTime
+from cpo_plugin.system.spelling import fold
 
 # A regex slower than this is left to its own step, whose timeout can name it.
 _SEARCH_SECONDS = 0.1
@@ -100,7 +102,7 @@ class Screen:
             if access.operation == "delete":
                 return self.path_bound
             names += call.files_inside(event.seq, access)
-        text = "/\n".join(filter(None, names))
+        text = fold("/\n".join(filter(None, names)))
         return _union([bits for needle, bits in self.needles.items() if needle in text])
 
     def _found(self, values: dict[str, list[Any]], clock: Clock) -> int:
@@ -123,6 +125,9 @@ class Screen:
 
 
 def _is_plain(test: Test) -> bool:
+    # A path may match in another case, and a monorepo has a project for each policy.
+    if test.path in NAME_VALUES or test.path == "session.project":
+        return False
     is_ours = test.path == "command" or test.path.startswith(("data.", "command.", "session."))
     return is_ours and test.cost <= PARSES and not test.operand_path
 

@@ -13,8 +13,9 @@ from cpo_plugin.policy.model import Policy, Rulebook
 
 MAX_WATCHED_FILES = 1000
 MAX_SEARCHED_FILES = 50_000
-# CPO's own upkeep: warnings and pruning, a new turn and its pass codes, the worker's leave.
-_ALWAYS = ("session.start", "turn.prompt", "session.end")
+# CPO's own upkeep: warnings and pruning, a new turn and its pass codes, the worker's leave,
+# and folders added to the session.
+_ALWAYS = ("session.start", "turn.prompt", "session.end", "workspace.directory")
 
 
 def watched_events(rules: Rulebook) -> set[str]:
@@ -48,7 +49,8 @@ def _files(policy: Policy, call: Call) -> Iterator[str]:
     for glob in policy.paths or ():
         prefix = literal_prefix(glob.pattern)
         start = os.path.join(
-            "/" if glob.base == "root" else call.session.project, prefix.lstrip("/")
+            "/" if glob.base == "root" else policy.folder or call.session.project,
+            prefix.lstrip("/"),
         )
         named = prefix == glob.pattern and not os.path.isdir(start)
         if prefix.strip("/") and glob.include and not named:

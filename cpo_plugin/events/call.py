@@ -1,5 +1,6 @@
 """One occurrence of a hook, with the facts that all its events share."""
 
+import copy
 import os
 from collections.abc import Mapping
 from functools import cache, cached_property
@@ -10,9 +11,10 @@ import msgspec
 from cpo_plugin.events.lifecycle import ToolUse
 from cpo_plugin.events.model import KINDS, Data, Event, Kind, Session
 from cpo_plugin.shell.model import Access, Dialect, Script
+from cpo_plugin.system import places
 from cpo_plugin.system.files import from_folder, within
 from cpo_plugin.system.git import Repos
-from cpo_plugin.system.spelling import real_path
+from cpo_plugin.system.spelling import ignores_case, real_path
 
 SHELL_TOOLS: dict[str, Dialect] = {"Bash": "bash", "Monitor": "bash", "PowerShell": "powershell"}
 
@@ -26,7 +28,12 @@ class Call:
         self.events: list[Event] = []
         self._listings: dict[int, list[str]] = {}
         self.is_folder = cache(os.path.isdir)
+        self.ignores_case = cache(ignores_case)
+        self.real_path = cache(real_path)
         self._relative: dict[str, str | None] = {}
+        # Set only in what `seen_from` gives.
+        self._original: Call | None = None
+        self._views: dict[str, Call] = {}
         self.add(kind.name, data, None)
 
     def add(self, name: str, data: Data, parent: Event | None, **origin: Any) -> Event:
@@ -53,6 +60,36 @@ class Call:
         call.repos, call.programs = self.repos, self.programs
         return call
 
+    def seen_from(self, folder: str | None) -> "Call":
+        """This call and its events, for a policy of an outer folder, which is then the project."""
+        if folder is None or folder == self.session.project:
+            return self
+        if folder not in self._views:
+            view = self._views[folder] = copy.copy(self)
+            view.session = msgspec.structs.replace(self.session, project=folder)
+            view._original = self._original or self
+            view._relative, view._views = {}, {}
+        return self._views[folder]
+
+    @cached_property
+    def project_folders(self) -> list[str]:
+        """The session's project, then the folders above it whose policies apply too."""
+        return places.project_folders((self._original or self).session.project)
+
+    @cached_property
+    def added_folders(self) -> list[str]:
+        from cpo_plugin.host import added_folders
+
+        return added_folders.of((self._original or self).session)
+
+    def added_root(self, path: str) -> str | None:
+        """The folder added to the session that holds `path`."""
+        return next((folder for folder in self.added_folders if within(path, folder)), None)
+
+    def outer_root(self, path: str) -> str | None:
+        """As `project_root`, but for the whole of a monorepo."""
+        return self.seen_from(self.project_folders[-1]).project_root(path)
+
     @property
     def tool_use(self) -> ToolUse:
         if not isinstance(self.data, ToolUse):
@@ -70,6 +107,8 @@ class Call:
     def script(self) -> Script | None:
         if self.shell_text is None:
             return None
+        if self._original:
+            return self._original.script
         from cpo_plugin.shell.analyze import analyze
         from cpo_plugin.shell.programs import Program
 

@@ -4,9 +4,16 @@ import os
 import re
 from collections.abc import Iterator
 
+from cpo_plugin.policy import gitignore
 from cpo_plugin.policy.model import Glob
+from cpo_plugin.system.spelling import composed, fold, ignores_case, ignores_form, real_path
 
 MAX_ALTERNATIVES = 256
+# A pattern such as /etc/** means the project's own folder only if there is one.
+_MACHINES_OWN = frozenset(
+    {"boot", "dev", "etc", "home", "mnt", "opt", "proc", "root", "run", "sys", "tmp", "usr", "var"}
+    | {"Applications", "Library", "System", "Users", "Volumes", "private"}
+)
 _WILDCARD = r"\[.*?\]|[*?\\]"
 
 
@@ -19,9 +26,23 @@ def fits(globs: list[Glob], path: str, relative: str | None, folder: bool = Fals
             if glob.base == "root" or (relative is None and glob.base == "anywhere")
             else relative
         )
-        if text and glob.needle in text + end and re.search(glob.regex, text + end):
+        if text and _matches(glob, text + end, path):
             return glob.include
     return False
+
+
+def _matches(glob: Glob, text: str, path: str) -> bool:
+    if glob.needle not in fold(text):
+        return False
+    if re.search(glob.regex, text):
+        return True
+    if ignores_case(os.path.dirname(path)):
+        flags = re.IGNORECASE
+    elif not text.isascii() and ignores_form(os.path.dirname(path)):
+        flags = re.NOFLAG
+    else:
+        return False
+    return re.search(gitignore.to_regex(composed(glob.pattern)), composed(text), flags) is not None
 
 
 def expand_braces(pattern: str) -> list[str]:
@@ -40,18 +61,18 @@ def expand_braces(pattern: str) -> list[str]:
 
 def compile_glob(written: str, project: str, beyond_project: bool) -> Iterator[Glob]:
     """Raises ValueError. With `beyond_project`, a pattern for any depth matches outside too."""
-    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
-
     for text in expand_braces(written.removeprefix("!")):
         for glob in _readings(text, project, beyond_project):
-            regex, _ = GitIgnoreSpecPattern.pattern_to_regex(glob.pattern)
-            if not isinstance(regex, str):
-                raise ValueError("it can match nothing")
-            glob.regex, glob.include = regex, not written.startswith("!")
-            glob.needle = max(
-                (part.strip("/ ") for part in re.split(_WILDCARD, glob.pattern)), key=len
-            )
+            glob.regex = gitignore.to_regex(glob.pattern)
+            glob.needle = fold(gitignore.longest_literal(glob.pattern))
+            glob.include = not written.startswith("!")
             yield glob
+
+
+def disk_facts(pattern: str, project: str) -> str:
+    """All that `compile_glob` learns from the disk about a pattern from `/`."""
+    anchors = [_is_anchor(_top(pattern), project, generously) for generously in (False, True)]
+    return f"{anchors} {_through_links(pattern)}"
 
 
 def literal_prefix(pattern: str) -> str:
@@ -60,16 +81,31 @@ def literal_prefix(pattern: str) -> str:
     return head.rpartition("/")[0] if rest else head.rstrip("/")
 
 
+def _top(pattern: str) -> str:
+    return "/" + pattern.split("/")[1]
+
+
 def _is_anchor(top: str, project: str, generously: bool) -> bool:
     """Whether a leading slash also means the project's root, as it does in a .gitignore."""
-    return not os.path.lexists(top) or (generously and os.path.lexists(project + top))
+    if not os.path.lexists(top):
+        return True
+    return generously and (top[1:] not in _MACHINES_OWN or os.path.lexists(project + top))
+
+
+def _through_links(pattern: str) -> str:
+    """Events carry resolved paths, so a pattern through a symlink needs its resolved form too."""
+    fixed = re.match(r"(?:/(?:\\.|[^/*?\[\\])+(?=/|$))*", pattern)
+    if not fixed or not fixed[0]:
+        return pattern
+    resolved = real_path(re.sub(r"\\(.)", r"\1", fixed[0]))
+    return gitignore.escape(resolved) + pattern[fixed.end() :]
 
 
 def _readings(text: str, project: str, beyond_project: bool) -> Iterator[Glob]:
     if text.startswith("../"):
-        text = os.path.normpath(os.path.join(project, text))
+        text = os.path.normpath(os.path.join(gitignore.escape(project), text))
     if text == "~" or text.startswith("~/"):
-        text = os.path.expanduser(text)
+        text = gitignore.escape(os.path.expanduser("~").rstrip("/")) + text[1:] or "/"
     elif text.startswith("./"):
         yield Glob("project", text[1:], "", "", True)
         return
@@ -77,9 +113,7 @@ def _readings(text: str, project: str, beyond_project: bool) -> Iterator[Glob]:
         floats = "/" not in text.rstrip("/") or text.startswith("**/")
         yield Glob("anywhere" if floats and beyond_project else "project", text, "", "", True)
         return
-    elif _is_anchor("/" + text.split("/")[1], project, beyond_project):
+    elif _is_anchor(_top(text), project, beyond_project):
         yield Glob("project", text, "", "", True)
-    # Events carry resolved paths, so a pattern through a symlink needs its resolved form too.
-    prefix = literal_prefix(text)
-    for form in {text, os.path.realpath(prefix) + text[len(prefix) :] if prefix else text}:
+    for form in dict.fromkeys((text, _through_links(text))):
         yield Glob("root", form, "", "", True)

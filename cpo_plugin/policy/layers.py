@@ -1,13 +1,13 @@
 """From the four layers' files to the policies in force."""
 
-import os
 from typing import Any
 
-from cpo_plugin.policy import trust
+from cpo_plugin.policy import namesakes, trust
 from cpo_plugin.policy.bundle import BundleDocument
 from cpo_plugin.policy.document import Document
 from cpo_plugin.policy.model import Bundle, Fault, Policy, Rulebook, Source
 from cpo_plugin.policy.settings import SettingsDocument
+from cpo_plugin.system import places
 
 _NEEDS_TRUST = "run `cpo trust`"
 
@@ -27,7 +27,9 @@ class _Assembly:
         }
         self.settings = [SettingsDocument(s) for s in sources if s.role == "settings"]
         self.managed = [s for s in self.settings if s.source.layer == "managed"]
-        bundles = self._choose([BundleDocument(s) for s in sources if s.role == "bundle"])
+        documents = [BundleDocument(s) for s in sources if s.role == "bundle"]
+        namesakes.tell_apart(documents, self.settings, project)
+        bundles = self._choose(documents)
         for settings in self.settings:
             settings.check_names(bundles)
             self._drop_untrusted_keys(settings)
@@ -46,7 +48,8 @@ class _Assembly:
             self.rules.warnings += [
                 fault for fault in settings.faults if fault.severity == "warning"
             ]
-        self.rules.warnings += filter(None, map(_stray_warning, sources))
+        strays = (source for source in sources if source.role == "stray")
+        self.rules.warnings += [Fault(s.path, 1, s.problem, "warning") for s in strays]
         if records is None:
             path = next(s.path for s in sources if s.role == "trust")
             message = (
@@ -56,6 +59,12 @@ class _Assembly:
 
     def _trusts(self, document: Document) -> bool:
         return document.source.path not in self.untrusted
+
+    def _folder(self, document: Document) -> str:
+        """Where its paths start."""
+        if document.source.layer != "project":
+            return self.project
+        return places.folder_of(document.source.path, self.project)
 
     def _locks(self, name: str) -> bool:
         """Whether the managed cpo.toml turns this bundle or policy on."""
@@ -151,7 +160,7 @@ class _Assembly:
         if all(off.values()):
             bundle.status, bundle.policies = "off", {name: off[name] for name in document.ids}
             return
-        policies = document.compile(self.project, bundle.options)
+        policies = document.compile(self._folder(document), bundle.options)
         if not document.valid:
             self.rules.faults += self._errors(document)
             bundle.status, bundle.policies = (
@@ -177,7 +186,7 @@ class _Assembly:
         """If the bundle is sound with its own options, the fault lies with their overrides."""
         errors = [fault for fault in document.faults if fault.severity == "error"]
         plain = BundleDocument(document.source)
-        plain.compile(self.project)
+        plain.compile(self._folder(document))
         setter = next(
             (
                 s
@@ -197,6 +206,8 @@ class _Assembly:
     def _admit(self, document: BundleDocument, policy: Policy) -> str:
         """Put the policy in force, or say why not."""
         policy.trusted = self._trusts(document)
+        if self._folder(document) != self.project:
+            policy.folder = self._folder(document)
         if policy.powers and not policy.trusted:
             self.rules.untrusted.append(f"{policy.id} {policy.powers[0]}")
             return f"it {policy.powers[0]}, and its file is not trusted: {_NEEDS_TRUST}"
@@ -226,20 +237,3 @@ class _Assembly:
 
 def _on_error(settings: list[SettingsDocument]) -> str | None:
     return next((s.values.on_error for s in reversed(settings) if s.values.on_error), None)
-
-
-def _stray_warning(source: Source) -> Fault | None:
-    if source.role != "stray":
-        return None
-    if os.path.isdir(source.path):
-        nested = any(
-            name.endswith(".toml") for _, _, names in os.walk(source.path) for name in names
-        )
-        message = "bundles in a subfolder are not loaded. Move them up into the policies folder."
-        return Fault(source.path, 1, message, "warning") if nested else None
-    extension = os.path.splitext(source.path)[1].lower()
-    if b"[[policy]]" in (source.content or b"") or extension in (".toml", ".tml", ".yaml", ".yml"):
-        return Fault(
-            source.path, 1, "this looks like a bundle but is not loaded. Name it *.toml.", "warning"
-        )
-    return None

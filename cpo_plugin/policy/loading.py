@@ -8,6 +8,8 @@ from functools import cache
 import msgspec
 from msgspec import Struct
 
+from cpo_plugin.policy import trust
+from cpo_plugin.policy.globs import disk_facts
 from cpo_plugin.policy.model import Rulebook, Source
 from cpo_plugin.system import files, places
 
@@ -20,6 +22,13 @@ class _Cached(Struct):
     context: list[str]
     sources: list[Source]
     rules: Rulebook
+    # Each pattern from `/`, its policy's folder, and what the disk said of it when it was compiled.
+    facts: set[tuple[str, str, str]]
+
+    def is_current(self, context: list[str], sources: list[Source]) -> bool:
+        if self.context != context or self.sources != sources:
+            return False
+        return all(disk_facts(pattern, folder) == facts for pattern, folder, facts in self.facts)
 
 
 _loaded: dict[str, _Cached] = {}
@@ -27,8 +36,10 @@ _loaded: dict[str, _Cached] = {}
 
 def load(project: str, sources: list[Source]) -> Rulebook:
     context = [_code_stamp(), project, places.home()]
+    if any(source.layer == "project" for source in sources):
+        context.append(trust.main_checkout(project))
     cached = _loaded.get(project)
-    if not (cached and cached.context == context and cached.sources == sources):
+    if not (cached and cached.is_current(context, sources)):
         if len(_loaded) >= _KEPT_IN_MEMORY:
             _loaded.clear()
         cached = _loaded[project] = _from_disk(project, context, sources)
@@ -41,11 +52,19 @@ def _from_disk(project: str, context: list[str], sources: list[Source]) -> _Cach
         stored = files.read_bytes(path, 64 * 2**20) or b""
         if stored[:4] == _checksum(stored[4:]):
             cached = msgspec.msgpack.decode(stored[4:], type=_Cached)
-            if cached.context == context and cached.sources == sources:
+            if cached.is_current(context, sources):
                 return cached
     from cpo_plugin.policy.layers import assemble
 
-    cached = _Cached(context, sources, assemble(project, sources))
+    rules = assemble(project, sources)
+    patterns = {
+        (glob.pattern, policy.folder or project)
+        for policy in rules.policies
+        for glob in (*(policy.paths or ()), *policy.exclude)
+        if glob.base == "root"
+    }
+    facts = {(pattern, folder, disk_facts(pattern, folder)) for pattern, folder in patterns}
+    cached = _Cached(context, sources, rules, facts)
     with contextlib.suppress(OSError, UnicodeError, OverflowError):
         body = msgspec.msgpack.encode(cached)
         files.make_private_folder(os.path.dirname(path))
@@ -61,6 +80,6 @@ def _checksum(body: bytes) -> bytes:
 def _code_stamp() -> str:
     """An update in place may compile the same files differently."""
     here = os.path.dirname(__file__)
-    folders = (here, f"{here}/values", f"{here}/../events", f"{here}/../shell")
+    folders = (here, f"{here}/values", f"{here}/../events", f"{here}/../shell", f"{here}/../system")
     entries = (entry for folder in folders for entry in os.scandir(folder))
     return f"{here}:{sum(e.stat().st_mtime_ns for e in entries if e.name.endswith('.py'))}"

@@ -48,7 +48,7 @@ Condition = Test | Group
 
 
 class Glob(Struct, array_like=True):
-    """One gitignore pattern. `needle` is text that any match contains, to spare the regex."""
+    """One gitignore pattern. Any match, once folded, contains `needle`, which spares the regex."""
 
     base: Literal["project", "anywhere", "root"]
     pattern: str
@@ -93,6 +93,8 @@ class Policy(Struct, kw_only=True, dict=True, omit_defaults=True):
     # What in it needs `cpo trust` in a project, such as "uses run".
     powers: list[str] = []
     # The rest is settled by the layers.
+    # In a monorepo, the folder above the project that it comes from, where its paths start.
+    folder: str | None = None
     observed: bool = False
     trusted: bool = True
     locked: bool = False

@@ -1,5 +1,6 @@
 """Finding the files that bear on a project's policies."""
 
+import contextlib
 import os
 import stat
 import time
@@ -10,12 +11,15 @@ from msgspec import Struct
 from cpo_plugin.policy.model import Layer, Source
 from cpo_plugin.system import files, places
 from cpo_plugin.system.errors import describe
+from cpo_plugin.system.spelling import real_path, same_name
 
 MAX_SOURCE_BYTES = 2 * 2**20
 # A file's mtime comes from a clock that lags by up to a kernel tick.
 TICK_NS = 20_000_000
 # Some file systems keep whole seconds, so a file this fresh may change again unnoticed.
 _SETTLED_NS = 2 * 10**9
+# Places beside `policies/` where bundles get put by mistake.
+_MISTAKEN_FOLDERS = ("pol", "rule", "bundle", "cpo", ".pol")
 _EDITOR_LITTER = (
     "~",
     ".bak",
@@ -49,24 +53,84 @@ def layer_folders(project: str) -> dict[Layer, str]:
         "project": os.path.join(project, ".claude"),
         "managed": places.managed_dir(),
     }
-    user, own = _status(folders["user"]), _status(folders["project"])
-    if user and own and os.path.samestat(user, own):
+    if _is_users_folder(folders["project"]):
         del folders["project"]
     return folders
 
 
 def find(project: str) -> Found:
     found = Found(time.time_ns())
-    for layer, folder in layer_folders(project).items():
+    for layer, folder in _folders_in_order(project):
         _scan(found, layer, os.path.join(folder, "policies"))
         if layer != "shipped":
             _add(found, "settings", layer, os.path.join(folder, "cpo.toml"))
+            _find_misplaced(found, layer, folder)
     _add(found, "trust", "user", places.store("trust.json"))
+    _note_other_candidates(found, project)
     return found
+
+
+def _folders_in_order(project: str) -> list[tuple[Layer, str]]:
+    """In a monorepo the project layer has several folders, of which the nearest is strongest."""
+    outer = (f"{folder}/.claude" for folder in reversed(places.project_folders(project)[1:]))
+    folders = list(layer_folders(project).items())
+    folders[2:2] = [("project", folder) for folder in outer if not _is_users_folder(folder)]
+    return folders
+
+
+def _is_users_folder(folder: str) -> bool:
+    user, own = _status(places.config_dir()), _status(folder)
+    return bool(user and own and os.path.samestat(user, own))
+
+
+def _note_other_candidates(found: Found, project: str) -> None:
+    """Policies or a repository may yet appear in any folder on the way up."""
+    start = real_path(os.environ.get("CLAUDE_PROJECT_DIR") or project)
+    for folder in places.searched_folders(start):
+        for marker in (*places.POLICY_MARKERS, ".git"):
+            path = os.path.join(folder, marker)
+            if not os.path.exists(path):
+                found.looked_at.setdefault(path, None)
+
+
+def _find_misplaced(found: Found, layer: Layer, folder: str) -> None:
+    """What lies beside `policies/` or `.claude/`, and was probably meant to be loaded."""
+    for name in _listing(folder):
+        path, lower = f"{folder}/{name}", name.lower()
+        if name.startswith("#") or name.endswith(_EDITOR_LITTER):
+            continue
+        if any(same_name(folder, name, proper) for proper in ("policies", "cpo.toml")):
+            continue
+        if lower.startswith(_MISTAKEN_FOLDERS) and os.path.isdir(path):
+            if any(inner.endswith(".toml") for inner in _listing(path)):
+                problem = f'bundles here are not loaded. Move them to "{folder}/policies".'
+                found.sources.append(Source("stray", layer, path, None, problem))
+        elif lower.startswith(("cpo.", ".cpo.")):
+            problem = 'settings are read only from "cpo.toml". Move them there.'
+            found.sources.append(Source("stray", layer, path, None, problem))
+        elif lower.endswith(".toml") and b"[[policy]]" in (
+            read("stray", layer, path).content or b""
+        ):
+            problem = f'this bundle is not loaded. Move it to "{folder}/policies".'
+            found.sources.append(Source("stray", layer, path, None, problem))
+    beside = os.path.join(os.path.dirname(folder), "cpo.toml")
+    if layer == "project" and os.path.isfile(beside):
+        problem = f'settings are not read from here. Move the file to "{folder}".'
+        found.sources.append(Source("stray", layer, beside, None, problem))
+
+
+def _listing(folder: str) -> list[str]:
+    """For warnings only. If the folder is shut, looking for its policies has failed already."""
+    try:
+        return sorted(os.listdir(folder))
+    except OSError:
+        return []
 
 
 def read(role: Role, layer: Layer, path: str) -> Source:
     try:
+        with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+            os.stat(path)  # to learn why, if a folder on the way is shut
         content = files.read_bytes(path, MAX_SOURCE_BYTES)
     except files.TooLarge as error:
         return Source(role, layer, path, None, f"{error}. Split it.")
@@ -86,25 +150,51 @@ def _status(path: str) -> os.stat_result | None:
 def _scan(found: Found, layer: Layer, folder: str) -> None:
     status = _status(folder)
     found.looked_at[folder] = status.st_mtime_ns if status else None
-    if status is None or not stat.S_ISDIR(status.st_mode):
+    if status is None and files.is_absent(folder) and not _is_dead_link(os.path.dirname(folder)):
+        return
+    if status and not stat.S_ISDIR(status.st_mode):
+        problem = "this is not a folder, so no bundle is loaded. Make it one, with *.toml files."
+        found.sources.append(Source("stray", layer, folder, None, problem))
         return
     try:
         names = sorted(os.listdir(folder))
     except OSError as error:
-        found.sources.append(
-            Source("bundle", layer, folder, None, f"{describe(error)}. Make it readable.")
-        )
+        problem = f"{describe(error)}. Make it readable."
+        if isinstance(error, FileNotFoundError):
+            problem = "a link on the way to this folder leads nowhere. Restore it or remove it."
+        found.sources.append(Source("bundle", layer, folder, None, problem))
         return
     for name in names:
-        if not name.startswith((".", "#")) and not name.endswith(_EDITOR_LITTER):
-            _add(found, "bundle" if name.endswith(".toml") else "stray", layer, f"{folder}/{name}")
+        path = f"{folder}/{name}"
+        if name.startswith((".", "#")) or name.endswith(_EDITOR_LITTER):
+            continue
+        if name.endswith(".toml"):
+            _add(found, "bundle", layer, path)
+        elif problem := _why_not_loaded(layer, path):
+            found.sources.append(Source("stray", layer, path, None, problem))
+
+
+def _is_dead_link(path: str) -> bool:
+    return os.path.islink(path) and not os.path.exists(path)
+
+
+def _why_not_loaded(layer: Layer, path: str) -> str:
+    """For something else in a policies folder, if it looks meant to be loaded."""
+    if os.path.isdir(path):
+        if any(name.endswith(".toml") for _, _, names in os.walk(path) for name in names):
+            return "bundles in a subfolder are not loaded. Move them up into the policies folder."
+        return ""
+    named_so = path.lower().endswith((".toml", ".tml", ".yaml", ".yml"))
+    if named_so or b"[[policy]]" in (read("stray", layer, path).content or b""):
+        return "this looks like a bundle but is not loaded. Name it *.toml."
+    return ""
 
 
 def _add(found: Found, role: Role, layer: Layer, path: str) -> None:
     status = _status(path)
     found.looked_at[path] = status.st_mtime_ns if status else None
     if status is None:
-        if role == "bundle" or os.path.islink(path):
+        if role == "bundle" or not files.is_absent(path):
             found.sources.append(read(role, layer, path))
         return
     stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)

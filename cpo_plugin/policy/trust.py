@@ -1,6 +1,5 @@
 """Which of a project's files the user has vouched for, by content."""
 
-import hashlib
 import os
 import time
 from collections.abc import Iterable
@@ -11,6 +10,7 @@ from msgspec import Struct
 from cpo_plugin.policy.model import Source
 from cpo_plugin.system import files, places
 from cpo_plugin.system.git import Repos
+from cpo_plugin.system.spelling import fold, spelled
 
 FORMAT_VERSION = 1
 
@@ -34,10 +34,13 @@ def is_trusted(records: Records | None, project: str, source: Source) -> bool:
     """A linked worktree shares what was recorded for its main checkout."""
     if source.layer != "project":
         return True
-    name, digest = _entry(project, source)
+    folder = places.folder_of(source.path, project)
+    name, digest = _entry(folder, source)
     known = records.projects if records else {}
     return any(
-        known.get(folder, {}).get(name) == digest for folder in (project, _main_checkout(project))
+        known[key].get(name) == digest
+        for checkout in (folder, main_checkout(folder))
+        for key in _keys_for(checkout, known)
     )
 
 
@@ -46,7 +49,10 @@ def stored() -> Records | None:
 
 
 def record(project: str, sources: Iterable[Source], keep_others: bool = False) -> None:
-    """Trust exactly these contents. With no sources, withdraw the project's trust."""
+    """Trust exactly these contents. With no sources, withdraw the project's trust.
+
+    In a monorepo each file is recorded under its own folder, so its trust holds from any other.
+    """
     path = places.store("trust.json")
     files.make_private_folder(places.store())
     with files.locked(f"{path}.lock"):
@@ -54,18 +60,30 @@ def record(project: str, sources: Iterable[Source], keep_others: bool = False) -
         if records is None:
             os.replace(path, f"{path}.unreadable-{time.time_ns()}")
             records = Records()
-        kept = records.projects.pop(project, {})
-        entries = (kept if keep_others else {}) | dict(_entry(project, s) for s in sources)
-        if entries:
-            records.projects[project] = entries
+        if not keep_others:
+            for folder in places.project_folders(project):
+                for key in _keys_for(folder, records.projects):
+                    del records.projects[key]
+        for source in sources:
+            folder = places.folder_of(source.path, project)
+            name, digest = _entry(folder, source)
+            records.projects.setdefault(folder, {})[name] = digest
         files.write_atomically(path, msgspec.json.format(msgspec.json.encode(records)) + b"\n")
 
 
+def _keys_for(folder: str, known: Iterable[str]) -> list[str]:
+    """A record may spell its folder as the user once typed it."""
+    return [key for key in known if fold(key) == fold(folder) and spelled(key) == spelled(folder)]
+
+
 def _entry(project: str, source: Source) -> tuple[str, str]:
+    import hashlib  # slow to load, and not needed while the cache of policies holds
+
     return os.path.relpath(source.path, project), hashlib.sha256(source.content or b"").hexdigest()
 
 
-def _main_checkout(project: str) -> str:
+def main_checkout(project: str) -> str:
+    """This folder's twin in the main checkout, if it is in a linked worktree. Else itself."""
     repo = Repos().of(project)
     if repo is None or repo.git_dir == repo.common_dir:
         return project

@@ -7,6 +7,7 @@ import stat
 import time
 from collections.abc import Iterator
 
+from cpo_plugin.system.confinement import is_out_of_bounds
 from cpo_plugin.system.errors import CpoError
 
 MAX_FILE_BYTES = 8 * 2**20
@@ -24,6 +25,8 @@ def read_bytes(path: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
         return None
     if not stat.S_ISREG(status.st_mode):
         return None
+    if is_out_of_bounds(path):
+        return None
     if status.st_size > limit:
         raise TooLarge(f"{path} is larger than {limit / 2**20:g} MB, the most that CPO reads")
     with open(path, "rb") as file:
@@ -37,6 +40,17 @@ def as_text(data: bytes) -> str:
 def read_text(path: str, limit: int = MAX_FILE_BYTES) -> str | None:
     data = read_bytes(path, limit)
     return None if data is None else as_text(data)
+
+
+def is_absent(path: str) -> bool:
+    """Whether there is surely nothing at `path`. Behind a folder that is shut, there may be."""
+    try:
+        os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return True
+    except OSError:
+        return False
+    return False
 
 
 def within(path: str, folder: str) -> bool:
@@ -53,6 +67,12 @@ def from_folder(cwd: str, path: str) -> str:
 
 
 def make_private_folder(path: str) -> None:
+    """Each folder that this makes is owner-only. `makedirs` would leave parents to the umask."""
+    if os.path.isdir(path):
+        return
+    parent = os.path.dirname(path.rstrip("/"))
+    if parent and not os.path.lexists(parent):
+        make_private_folder(parent)
     os.makedirs(path, mode=0o700, exist_ok=True)
 
 

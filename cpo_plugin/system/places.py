@@ -3,6 +3,9 @@
 import os
 import sys
 
+from cpo_plugin.system.files import is_absent, within
+from cpo_plugin.system.spelling import real_path
+
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 _IN_WHEEL = os.path.join(_PACKAGE, "_plugin")
 
@@ -10,6 +13,8 @@ PLUGIN_ROOT = _IN_WHEEL if os.path.isdir(_IN_WHEEL) else os.path.dirname(_PACKAG
 SYSTEM_MANAGED_DIR = (
     "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
 )
+# What gives a folder policies of its own.
+POLICY_MARKERS = (".claude/policies", ".claude/cpo.toml")
 
 
 def home() -> str:
@@ -24,7 +29,7 @@ def managed_dir() -> str:
     """Claude Code's managed-settings folder. No variable can hide an administrator's files."""
     named = os.environ.get("CLAUDE_CODE_MANAGED_SETTINGS_PATH")
     own = (os.path.join(SYSTEM_MANAGED_DIR, name) for name in ("cpo.toml", "policies"))
-    return named if named and not any(map(os.path.exists, own)) else SYSTEM_MANAGED_DIR
+    return named if named and all(map(is_absent, own)) else SYSTEM_MANAGED_DIR
 
 
 def store(*names: str) -> str:
@@ -38,17 +43,60 @@ def data(*names: str) -> str:
 
 
 def find_project(cwd: str) -> str:
-    """The project that Claude Code names, else the nearest folder that looks like one."""
-    if named := os.environ.get("CLAUDE_PROJECT_DIR"):
-        return os.path.realpath(named)
-    folders = [os.path.realpath(cwd)]
-    while (parent := os.path.dirname(folders[-1])) not in (folders[-1], os.path.realpath(home())):
+    """The nearest folder, from the session's start upward, that has policies or is a repository's
+    root. Failing that, the start itself. The command line starts at `cwd`."""
+    start = real_path(os.environ.get("CLAUDE_PROJECT_DIR") or cwd)
+    return next(iter(_marked_folders(start)), start)
+
+
+def project_folders(project: str) -> list[str]:
+    """The project, then each folder above it in its repository whose policies apply too."""
+    above = [folder for folder in _marked_folders(project) if folder != project]
+    return [project, *above] if above and _is_repository(above[-1]) else [project]
+
+
+def searched_folders(start: str) -> list[str]:
+    """From `start` up to its repository's root. A repository at home or above it doesn't count."""
+    own_home = real_path(home())
+    folders = [start]
+    while not _is_repository(folders[-1]) and folders[-1] != own_home:
+        parent = os.path.dirname(folders[-1])
+        if parent in (folders[-1], own_home):
+            break
         folders.append(parent)
-    for markers in ((".claude/policies", ".claude/cpo.toml"), (".git",), (".claude",)):
-        for folder in folders:
-            if any(os.path.exists(os.path.join(folder, marker)) for marker in markers):
-                return folder
-    return folders[0]
+    return folders
+
+
+def folder_of(path: str, project: str) -> str:
+    """Whose `.claude` holds this file: a folder above the project, or else the project."""
+    folder, found, _ = path.rpartition("/.claude/")
+    return folder if found and folder and within(project, folder) else project
+
+
+def _marked_folders(start: str) -> list[str]:
+    folders = searched_folders(start)
+    if _is_repository(folders[-1]):
+        return [folder for folder in folders[:-1] if _may_have_policies(folder)] + folders[-1:]
+    # Outside a repository, a shut `.claude` further up is most likely another user's own.
+    return [
+        folder
+        for folder in folders
+        if _may_have_policies(folder) and (folder == start or _can_enter(f"{folder}/.claude"))
+    ]
+
+
+def _is_repository(folder: str) -> bool:
+    return os.path.lexists(os.path.join(folder, ".git"))
+
+
+def _can_enter(folder: str) -> bool:
+    return os.access(folder, os.X_OK)
+
+
+def _may_have_policies(folder: str) -> bool:
+    if all(is_absent(os.path.join(folder, marker)) for marker in POLICY_MARKERS):
+        return False
+    return real_path(os.path.join(folder, ".claude")) != real_path(config_dir())
 
 
 def file_name(identifier: str) -> str:

@@ -20,6 +20,11 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFD", text).casefold()
 
 
+def composed(text: str) -> str:
+    """The text with each accent joined to its letter, so that `?` in a pattern takes both."""
+    return unicodedata.normalize("NFC", text)
+
+
 def real_path(path: str) -> str:
     """`os.path.realpath`, with each name spelled as on the disk."""
     return spelled(os.path.realpath(path))

@@ -5,6 +5,8 @@ import os
 from cpo_plugin.policy.values.registry import IN_MEMORY, READS_DISK, Subject, value
 from cpo_plugin.system import places
 from cpo_plugin.system.files import TooLarge, read_text, within
+from cpo_plugin.system.key_files import holds_only_public_keys
+from cpo_plugin.system.spelling import real_path
 
 
 @value("path.name", IN_MEMORY)
@@ -43,7 +45,7 @@ def in_config(subject: Subject) -> str | None:
     """The path from Claude Code's user folder (`~/.claude`), `.` for that itself, else null."""
     event, folder = subject.event, places.config_dir()
     alias = event.alias or (event.access and event.access.alias) or subject.place
-    for path, root in ((subject.place, os.path.realpath(folder)), (alias, folder)):
+    for path, root in ((subject.place, real_path(folder)), (alias, folder)):
         if within(path, root):
             return os.path.relpath(path, root)
     return None
@@ -51,12 +53,12 @@ def in_config(subject: Subject) -> str | None:
 
 @value("path.publicKey", READS_DISK)
 def public_key(subject: Subject) -> bool:
-    """Whether the file holds certificates or public keys, and no private key."""
+    """Whether the file holds certificates or public keys, and nothing else."""
     try:
         text = read_text(subject.place, 2**20) or ""
     except (TooLarge, OSError):
         return False
-    return "-----BEGIN " in text and "PRIVATE KEY" not in text
+    return holds_only_public_keys(subject.place, text)
 
 
 @value("path.partial", IN_MEMORY)

@@ -8,6 +8,7 @@ from cpo_plugin.events.call import Call
 from cpo_plugin.policy.values.registry import READS_DISK, Subject, value
 from cpo_plugin.system import places
 from cpo_plugin.system.files import within
+from cpo_plugin.system.spelling import fold, real_path
 
 Zone = Literal[
     "project",
@@ -41,7 +42,7 @@ _CLAUDES_OWN = ("plans", "todos", "tasks", "agent-memory", "agents", "commands",
 
 def _temp_folders() -> tuple[str, ...]:
     named = os.environ.get("TMPDIR", "").rstrip("/")
-    return (*_TEMP, *([os.path.realpath(named)] if named.startswith("/") else []))
+    return (*_TEMP, *([real_path(named)] if named.startswith("/") else []))
 
 
 @lru_cache(4)
@@ -55,9 +56,10 @@ def _landmarks(home: str, temp: tuple[str, ...], cache: str) -> dict[str, Zone]:
 
 @value("path.zone", READS_DISK)
 def zone(subject: Subject) -> Zone:
-    """Where it lies: the `project` or a worktree of it, a `git` folder, another `checkout`, a
-    `temp` or `cache` folder, `claude`'s plans, memory and skills, the rest of `home`, a `system`
-    folder, a `device`, some `other` place, or `unknown` if a variable decides."""
+    """Where it lies: the `project`, a worktree of it or a folder added to the session, a `git`
+    folder, another `checkout`, a `temp` or `cache` folder, `claude`'s plans, memory and skills, the
+    rest of `home`, a `system` folder, a `device`, some `other` place, or `unknown` if a variable
+    decides."""
     return _zone_of(subject.call, subject.place, subject.get("path.inConfig") or "")
 
 
@@ -72,30 +74,42 @@ def moved_to_zone(subject: Subject) -> Zone | None:
 def command_zone(subject: Subject) -> Zone:
     """The `path.zone` of the folder that the command runs in."""
     cwd = subject.command.cwd if subject.command else None
-    return _zone_of(subject.call, os.path.realpath(cwd), "") if cwd else "unknown"
+    return _zone_of(subject.call, real_path(cwd), "") if cwd else "unknown"
 
 
 def _zone_of(call: Call, path: str, in_config: str) -> Zone:
     if not path.startswith("/"):
         return "unknown"
-    home = os.path.realpath(places.home())
+    home = call.real_path(places.home())
+    root = call.outer_root(path)
     # A session started in the home folder does not make all of it one project.
-    if call.project_root(path) is not None and not within(home, call.session.project):
-        return "git" if "/.git/" in path[len(call.project_root(path) or "") :] + "/" else "project"
+    if root is not None and not within(home, call.project_folders[-1]):
+        return "git" if _in_git_folder(call, path, root) else "project"
     if _is_claudes_own(in_config):
         return "claude"
-    zones = _landmarks(home, _temp_folders(), os.environ.get("XDG_CACHE_HOME", "").rstrip("/"))
+    cache = os.environ.get("XDG_CACHE_HOME", "")
+    zones = _landmarks(home, _temp_folders(), call.real_path(cache) if cache[:1] == "/" else "")
     landmark = path
     while landmark not in zones and landmark != "/":
         landmark = os.path.dirname(landmark)
     found = zones.get(landmark, "system" if path == "/" else "other")
+    # Adding a folder does not turn scratch files into work.
     if found in ("temp", "cache", "device"):
         return found
-    if "/.git/" in path + "/":
+    if _in_git_folder(call, path, ""):
         return "git"
+    if not in_config and call.added_root(path):
+        return "project"
     repo = call.repos.of(path)
     is_checkout = repo and not within(landmark, repo.root) and repo.root != path
     return "checkout" if is_checkout and not in_config else found
+
+
+def _in_git_folder(call: Call, path: str, root: str) -> bool:
+    inside = path[len(root) :] + "/"
+    if "/.git/" in inside:
+        return True
+    return "/.git/" in fold(inside) and call.ignores_case(os.path.dirname(path))
 
 
 def _is_claudes_own(inside: str) -> bool:
@@ -117,10 +131,13 @@ def holds(subject: Subject) -> list[Vital]:
     repo = subject.call.repos.of(project)
     vital: list[tuple[Vital, str]] = [
         ("system", "/"),
-        ("home", os.path.realpath(places.home())),
+        ("home", real_path(places.home())),
         ("project", project),
         *(("temp", folder) for folder in _temp_folders()),
     ]
+    if subject.call.outer_root(path) is None and subject.call.is_folder(path):
+        added = subject.call.added_folders
+        vital += [("project", f) for f in added if _zone_of(subject.call, f, "") == "project"]
     found = [] if access and access.partial else [n for n, place in vital if within(place, path)]
     head = os.path.join(repo.common_dir, "HEAD") if repo else None
     if (
