@@ -18,7 +18,7 @@ from cpo_plugin.policy.model import Rulebook
 from cpo_plugin.system import places
 from cpo_plugin.system.errors import CpoError
 from cpo_plugin.system.files import within
-from cpo_plugin.system.text import mask_secrets, shorten
+from cpo_plugin.system.text import mask_and_shorten
 
 MAX_TEXT = 1000
 _RECORDED_FIELDS = ("operation", "before", "after", "added", "removed")
@@ -127,4 +127,4 @@ class Replay:
 
 
 def _masked(text: str) -> str:
-    return shorten(mask_secrets(text[: 10 * MAX_TEXT]), MAX_TEXT)
+    return mask_and_shorten(text, MAX_TEXT)

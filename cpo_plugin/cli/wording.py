@@ -8,7 +8,7 @@ from cpo_plugin.events.fields import plain
 from cpo_plugin.policy.model import Condition, Test
 from cpo_plugin.policy.templates import render
 from cpo_plugin.shell.model import Command
-from cpo_plugin.system.text import mask_secrets, shorten
+from cpo_plugin.system.text import mask_and_shorten, shorten
 
 MAX_VALUE = 160
 _SIGNS = {"eq": "=", "gt": ">", "ge": ">=", "lt": "<", "le": "<="}
@@ -35,7 +35,7 @@ def seen(value: Any) -> Any:
     if isinstance(value, list):
         return [seen(item) for item in value[:50]]
     value = render(value) if isinstance(value, Command) else plain(value)
-    return mask_secrets(shorten(value, 2000)) if isinstance(value, str) else value
+    return mask_and_shorten(value, 2000) if isinstance(value, str) else value
 
 
 def misses(trace: Trace) -> list[str]:

@@ -2,10 +2,10 @@
 
 import math
 import os
-import re
 import time
 from collections.abc import Callable, Iterator
 from functools import cache
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -16,12 +16,13 @@ from cpo_plugin.policy.model import Rulebook
 from cpo_plugin.policy.operators import listed
 from cpo_plugin.system import files, places
 from cpo_plugin.system.clock import Clock, OutOfTime
-from cpo_plugin.system.text import MASK, mask_secrets, shorten
+from cpo_plugin.system.text import MASK, mask_and_shorten, secrets_in
 
 FORMAT_VERSION = 1
 MAX_BYTES = 5 * 2**20
 OLDER_FILES = 3
 MAX_TEXT = 2000
+MAX_SEARCHED_FIELD = 100_000
 MASKING_SECONDS = 1
 LOGGED = ("deny", "ask", "log", "error", "override")
 
@@ -50,9 +51,11 @@ def location() -> str:
 
 
 def records_of(findings: list[Finding], call: Call, rules: Rulebook, clock: Clock) -> list[Record]:
-    masked = cache(lambda text: _masked(text, call.shell_text or "", rules))
+    if not findings:
+        return []
     try:
         clock.deadline = time.monotonic() + MASKING_SECONDS
+        masked = _masker(call, rules)
         return [_record(finding, call, masked) for finding in findings]
     except OutOfTime:
         return [_record(finding, call, lambda _: MASK) for finding in findings]
@@ -82,15 +85,31 @@ def _record(finding: Finding, call: Call, masked: Callable[[str], str]) -> Recor
     )
 
 
-def _masked(text: str, source: str, rules: Rulebook) -> str:
-    """What a `redact` policy keeps from Claude stays out of the log too."""
-    text = mask_secrets(text[: 10 * MAX_TEXT], source[: 10 * MAX_TEXT])
-    for policy in rules.policies:
-        for pattern in listed(policy.then.get("redact")):
-            text = (
-                re.sub(pattern, lambda m: m[0] and MASK, text) if isinstance(pattern, str) else text
-            )
-    return shorten(text.encode(errors="replace").decode(), MAX_TEXT)
+def _masker(call: Call, rules: Rulebook) -> Callable[[str], str]:
+    """A reason may quote a secret without its context, so the call's own secrets are looked for.
+    What a `redact` policy keeps from Claude stays out of the log too."""
+    given = getattr(call.data, "tool_input", None) or getattr(call.data, "prompt", "")
+    known = secrets_in(call.shell_text or "\n".join(_named_texts("", given)))
+    redacted = (item for policy in rules.policies for item in listed(policy.then.get("redact")))
+    patterns = [item for item in redacted if isinstance(item, str)]
+
+    @cache
+    def masked(text: str) -> str:
+        return mask_and_shorten(text, MAX_TEXT, known, patterns).encode(errors="replace").decode()
+
+    return masked
+
+
+def _named_texts(name: str, value: Any) -> Iterator[str]:
+    """Each text in a tool's input, after the name of its field."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _named_texts(key, item)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _named_texts(name, item)
+    elif isinstance(value, str):
+        yield f"{name}: {value[:MAX_SEARCHED_FIELD]}"
 
 
 def append(records: list[Record], unless_present: str = "") -> None:

@@ -2,78 +2,102 @@
 
 import os
 import re
+from collections.abc import Iterable, Iterator
 from functools import cache
+
+from cpo_plugin.system.secret_patterns import IN_CONTEXT, SECRET_NAME, TOKENS
 
 MASK = "[REDACTED]"
 
-# Shapes that their issuers chose to be recognisable, so a match is rarely anything else.
-_TOKENS = (
-    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?=(?s:.){0,120}?[A-Za-z0-9+/]{20})"
-    r"(?s:.){0,16000}?(?:-----END [A-Z ]{0,40}-----|\Z)",
-    r"\b(?:AKIA|ASIA)(?![A-Z0-9]{9}EXAMPLE)[A-Z0-9]{16}\b",
-    r"\bgh[pousr]_[A-Za-z0-9]{30,}",
-    r"\bgithub_pat_\w{40,}",
-    r"\bglpat-[\w-]{20,}",
-    r"\bsk-(?:ant-|proj-|svcacct-|or-)[\w-]{20,}",
-    r"\bsk-[A-Za-z0-9]{32,}",
-    r"\b[sr]k_live_[A-Za-z0-9]{16,}",
-    r"\bxox[abeprs]-[A-Za-z0-9-]{10,}",
-    r"\bhooks\.slack\.com/services/T\w+/B\w+/\w{20,}",
-    r"\bAIza[\w-]{35}",
-    r"\bya29\.[\w-]{30,}",
-    r"\b(?:npm|hf)_[A-Za-z0-9]{34,}",
-    r"\bpypi-AgE[\w-]{50,}",
-    r"\bSG\.[\w-]{22}\.[\w-]{43}",
-    r"\bdop_v1_[a-f0-9]{64}",
-    r"(?<![\w-])eyJ[\w-]{10,}+\.eyJ[\w-]{10,}+\.[\w-]{10,}",
-)
-_SECRET_NAME = (
-    r"(?:secret|token|passw(?:or)?d|passphrase|pwd|(?<![a-z])pass|[_-]key|apikey|credential)"
-)
-_VALUE = r"""(?:"[^"\n]*"|'[^'\n]*'|[^\s"';&|]+)"""
-_LINE = r"[^\n;&|]{0,200}?"
-# Guesses from context, too eager to refuse on but right for a log. The group is the secret.
-_IN_CONTEXT = (
-    r"(?:authorization\s?[:=]\s?[\"']?(?:bearer |basic |token )?|\bbearer )([^\s\"']+)",
-    r"cookie:\s?([^\n\"']+)",
-    rf"""{_SECRET_NAME}[\w-]{{0,30}}\\?["']?\s?[:=]\s?\\?({_VALUE})""",
-    rf"(?:--[\w-]{{0,30}}{_SECRET_NAME}|secret_access_key) +({_VALUE})",
-    r"://[^\s/:@]{0,100}:(?!\d+/)([^\s]{1,200})@",
-    r"://([^\s/:@]{16,200})@",
-    r"(?:\s-[a-z]{0,6}u|--user)[ =]?[\"']?[^\s:]{1,100}:([^\s\"']+)",
-    rf"\b(?:mysql\w*|mariadb)\b{_LINE} (?-i:-p)({_VALUE})",
-    rf"\b(?:sshpass|login|mongo\w*|redis-cli)\b{_LINE} (?-i:-[pa]) ?({_VALUE})",
-    rf"\b(?:echo|printf)(?: +(?:-n|\S?%s\S*))? +({_VALUE}) *\|"
-    rf"{_LINE}(?:-stdin|--with-token|sudo -S)",
-)
+# How far past a cut to look for the end of a secret that begins before it.
+_LOOK_AHEAD = 20_000
+_SHORTEST_SECRET = 4
 _UNPRINTABLE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+
+Span = tuple[int, int]
 
 
 @cache
 def token_pattern() -> re.Pattern[str]:
-    return re.compile("|".join(_TOKENS))
+    return re.compile("|".join(TOKENS))
 
 
 def mask_secrets(text: str, source: str = "") -> str:
     """`source` is where `text` may quote from: what is plainly a secret there is one here too."""
-    named = (v for name, v in os.environ.items() if re.search(f"{_SECRET_NAME}S?(_|$)", name, re.I))
-    known = [value for value in named if len(value) >= 8 and not value.startswith("/")]
-    for pattern in _IN_CONTEXT if source else ():
-        known += (found.strip("\"'") for found in re.findall(pattern, source, re.IGNORECASE))
-    text = token_pattern().sub(MASK, text)
-    for pattern in _IN_CONTEXT:
-        text = re.sub(pattern, _mask_group, text, flags=re.IGNORECASE)
-    for secret in sorted(known, key=len, reverse=True):
-        text = text.replace(secret, MASK) if len(secret) >= 4 else text
-    return text
+    return _masked(text, _secret_spans(text, secrets_in(source)))
 
 
-def _mask_group(match: re.Match[str]) -> str:
-    return (
-        match.string[match.start() : match.start(1)]
-        + MASK
-        + match.string[match.end(1) : match.end()]
-    )
+def mask_and_shorten(
+    text: str, limit: int, known: Iterable[str] = (), patterns: Iterable[str] = ()
+) -> str:
+    """The start of `text`, masked. A secret that the cut would split is masked all the same.
+
+    `known` are further secrets, and `patterns` are regexes for them.
+    """
+    window = text[: limit + _LOOK_AHEAD]
+    spans = list(_secret_spans(window, known))
+    spans += [match.span() for pattern in patterns for match in re.finditer(pattern, window)]
+    shown = _masked(text[:limit], (span for span in spans if span[0] < limit))
+    return shorten(shown + "…" if len(text) > limit else shown, limit)
+
+
+def secrets_in(text: str) -> set[str]:
+    """What its context marks as a secret, and the words of it, which may be quoted alone."""
+    found = set()
+    for start, end in _spans_by_context(text):
+        secret = text[start:end].strip("\\\"' \t\n")
+        found.add(secret)
+        found.update(word for word in re.split(r"""[\s"'=;,:]""", secret) if len(word) >= 7)
+    return {secret for secret in found if len(secret) >= _SHORTEST_SECRET}
+
+
+def literal_secrets_in(text: str) -> set[str]:
+    """Tokens, and those guesses that look like a real password rather than code or prose."""
+    found = {match[0] for match in token_pattern().finditer(text)}
+    for secret in secrets_in(text):
+        is_one_word = re.fullmatch(r"[^\s(){}\[\]<>$]{8,}", secret)
+        if is_one_word and re.search(r"\d", secret) and re.search("[A-Za-z]", secret):
+            found.add(secret)
+    return found
+
+
+def _spans_by_context(text: str) -> Iterator[Span]:
+    if not text:
+        return
+    for pattern in IN_CONTEXT:
+        for match in re.finditer(pattern, text, re.IGNORECASE | re.MULTILINE):
+            yield match.span(1)
+
+
+def _secret_spans(text: str, known: Iterable[str]) -> Iterator[Span]:
+    for match in token_pattern().finditer(text):
+        yield match.span()
+    yield from _spans_by_context(text)
+    for secret in (*known, *_secrets_in_environment()):
+        start = text.find(secret)
+        while start >= 0:
+            yield start, start + len(secret)
+            start = text.find(secret, start + len(secret))
+
+
+def _secrets_in_environment() -> Iterator[str]:
+    for name, value in os.environ.items():
+        is_named_so = re.search(f"{SECRET_NAME}S?(_|$)", name, re.IGNORECASE)
+        if is_named_so and len(value) >= 8 and not value.startswith("/"):
+            yield value
+
+
+def _masked(text: str, spans: Iterable[Span]) -> str:
+    """Spans that touch or overlap get one mask."""
+    parts: list[str] = []
+    done = 0
+    for start, end in sorted(spans):
+        if start == end:
+            continue
+        if start > done or not parts:
+            parts += [text[done:start], MASK]
+        done = max(done, end)
+    return "".join(parts) + text[done:]
 
 
 def printable(text: str) -> str:
@@ -85,3 +109,10 @@ def printable(text: str) -> str:
 
 def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def shorten_between_words(text: str, limit: int) -> str:
+    """For a text that is masked later: half a token would no longer be recognised."""
+    if len(text) <= limit:
+        return text
+    return text[: text.rfind(" ", 0, limit - 1) + 1] + "…"
