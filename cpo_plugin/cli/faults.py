@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from cpo_plugin.cli import screen
 from cpo_plugin.policy import sources
+from cpo_plugin.policy.links import is_foreign_link
 from cpo_plugin.policy.model import Fault
 from cpo_plugin.system.files import as_text
 
@@ -15,6 +16,8 @@ def in_order(faults: Iterable[Fault]) -> list[Fault]:
 
 def source_line(fault: Fault) -> str:
     content = sources.read("bundle", "project", fault.file).content or b""
+    if is_foreign_link(fault.file, content):
+        return ""
     return "".join(as_text(content).split("\n")[fault.line - 1 : fault.line]).rstrip()
 
 

@@ -14,6 +14,7 @@ from cpo_plugin.cli.user_files import UserFile
 from cpo_plugin.cli.workspace import Workspace
 from cpo_plugin.events.fields import child
 from cpo_plugin.policy import trust
+from cpo_plugin.policy.links import FOREIGN_LINK, is_foreign_link
 from cpo_plugin.policy.model import Source
 from cpo_plugin.system import files, places
 
@@ -26,6 +27,8 @@ class SettingsEditor:
         self.workspace = workspace
         self.layer, folder = workspace.editable(user)
         self.file = UserFile(f"{folder}/cpo.toml")
+        if is_foreign_link(self.file.path, self.file.content or b""):
+            raise Failure(f"{short(self.file.path)}: {FOREIGN_LINK}")
         text = start if self.file.content is None else self.file.text
         try:
             self.toml = tomlkit.parse(text if text.endswith("\n") or not text else f"{text}\n")

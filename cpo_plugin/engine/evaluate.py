@@ -4,6 +4,7 @@ import math
 import re
 import time
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 from cpo_plugin.engine.decision import Finding, Outcome, Trace
@@ -11,16 +12,19 @@ from cpo_plugin.engine.failing import fails_open
 from cpo_plugin.engine.means import Means
 from cpo_plugin.engine.plan import (
     admits_agent,
-    admits_contents,
     admits_place,
     commands_of,
     plan,
     targets,
 )
+from cpo_plugin.engine.private_files import PrivateFiles
 from cpo_plugin.engine.state import SESSION, TURN
 from cpo_plugin.engine.step import NeedsProgram, Step
+from cpo_plugin.engine.untrusted import RUN_TRUST, HeldBack
+from cpo_plugin.events.actions import FileRead
 from cpo_plugin.events.call import Call
-from cpo_plugin.events.model import Event
+from cpo_plugin.events.lifecycle import ToolCall
+from cpo_plugin.events.model import KINDS, Event
 from cpo_plugin.policy.effects import EFFECTS, VERDICTS, mask_result
 from cpo_plugin.policy.model import Policy, Rulebook
 from cpo_plugin.policy.values import Subject
@@ -104,7 +108,7 @@ class Evaluation:
             if not tried and policy.once and self._spent(policy):
                 return self._trace(policy, event, "spent", f"it has fired once this {policy.once}")
             tried.append(step)
-            if step.holds():
+            if self._holds(step):
                 matched.append(step)
                 if not allows:
                     break
@@ -114,20 +118,49 @@ class Evaluation:
             self.traces.append(Trace(policy, event, "unmatched", [s.miss for s in tried if s.miss]))
         return None
 
+    def _holds(self, step: Step) -> bool:
+        """A policy that is held back from one file still meets the others."""
+        try:
+            return step.holds()
+        except HeldBack as held:
+            self._hold_back(step.policy, step.subject.event, held)
+            return False
+
+    def _hold_back(self, policy: Policy, event: Event, held: HeldBack) -> None:
+        self._trace(policy, event, "cut", f"it may not see {held}. {held.way_out}")
+        self.report_held_back(policy, str(held), held.way_out)
+
+    def report_held_back(self, policy: Policy, what: str, way_out: str = RUN_TRUST) -> None:
+        """Tell the user, once a session for each policy. Where no hook can, the log says it."""
+        text = f"CPO kept {policy.id} from seeing {what}, so it may not have acted. {way_out}"
+        key = f"held back {policy.id}"
+        if "message" not in self.call.kind.carries:
+            self.findings.append(Finding("error", text, policy))
+        elif not self.means.state.get(SESSION, key):
+            self.means.state.write(SESSION, "set", key, True)
+            self.findings.append(Finding("message", text, policy))
+
+    @cached_property
+    def private_files(self) -> PrivateFiles:
+        return PrivateFiles(self.call, self._guards_against_reading)
+
+    def _guards_against_reading(self, path: str) -> bool:
+        """Whether a trusted policy would refuse, or ask about, reading this file."""
+        read = ToolCall(tool_name="Read", tool_input={"file_path": path})
+        call = Call(KINDS["tool.call"], self.call.session, read)
+        call.repos = self.call.repos
+        call.add("file.read", FileRead(path=path, via="Read"), call.events[0])
+        trial = Evaluation(call, self.rules.derived(_read_guards), Means(), History())
+        trial.run()
+        return any(finding.effect in ("deny", "ask", "error") for finding in trial.findings)
+
     def _subjects_for(self, policy: Policy, event: Event) -> list[Subject] | Iterator[Subject]:
-        if policy.trusted and not (
-            policy.per_command or policy.paths is not None or policy.exclude
-        ):
+        if not (policy.per_command or policy.paths is not None or policy.exclude):
             return [self._subject(event, event.command)]
         return self._admitted(policy, event)
 
     def _admitted(self, policy: Policy, event: Event) -> Iterator[Subject]:
         for target in targets(policy, self.call, event):
-            if not admits_contents(policy, self.call, target):
-                self._trace(
-                    policy, target, "cut", "it reads a file outside the project: run `cpo trust`"
-                )
-                continue
             commands: list[Command | None] = (
                 [*commands_of(self.call, target)] if policy.per_command else []
             )
@@ -211,6 +244,8 @@ class Evaluation:
         return not from_shell or "command" in finding.detail
 
     def _fail(self, policy: Policy, event: Event, error: BaseException) -> None:
+        if isinstance(error, HeldBack):
+            return self._hold_back(policy, event, error)
         if isinstance(error, NeedsProgram):
             return self._trace(policy, event, "undecided", f"{error}, and a dry run starts nothing")
         cause = (
@@ -250,6 +285,15 @@ class Evaluation:
         if isinstance(result, Exception):
             raise result
         return result
+
+
+def _read_guards(rules: Rulebook) -> Rulebook:
+    guards = [
+        policy
+        for policy in rules.policies
+        if policy.trusted and "file.read" in policy.events and {"deny", "ask"} & set(policy.then)
+    ]
+    return Rulebook(policies=guards, options=rules.options)
 
 
 def _cuts(stopper: Policy, other: Policy) -> bool:

@@ -20,6 +20,7 @@ from cpo_plugin.policy.examples import flatten, read_examples
 from cpo_plugin.policy.model import Policy, Rulebook
 from cpo_plugin.policy.syntax import Example
 from cpo_plugin.policy.templates import render
+from cpo_plugin.system.confinement import confined_to
 from cpo_plugin.system.errors import CpoError, describe
 from cpo_plugin.system.files import within
 
@@ -48,6 +49,8 @@ def run_examples(
         examples = [(policy, read_examples(document, policy)) for policy in policies]
         if not document.valid:
             return
+        # A project's examples may be a stranger's, and their failures are printed.
+        bounds = os.path.dirname(project) if document.source.layer == "project" else None
         for policy, numbered in examples:
             if only is not None and policy.id not in only:
                 continue
@@ -56,7 +59,7 @@ def run_examples(
                 written = document.header.policy[policy.index]["examples"][number]
                 result = Result(policy.id, document.source.path, document.line(key), written)
                 try:
-                    with _emptied(project):
+                    with _emptied(project), confined_to(bounds):
                         _run(
                             result,
                             example,

@@ -16,7 +16,11 @@ _PROJECT_BINS = (".venv/bin", "venv/bin", "node_modules/.bin", "vendor/bin")
 
 
 def first(
-    choices: list[dict[str, Any]], subject: Subject, root: str, get: Callable[[str], Any]
+    choices: list[dict[str, Any]],
+    subject: Subject,
+    root: str,
+    get: Callable[[str], Any],
+    read: Callable[[str], str | None] = files.read_text,
 ) -> Any:
     """Of choices that name files, the one whose file is nearest wins, as in a monorepo."""
     folders = _folders(subject, root)
@@ -26,7 +30,7 @@ def first(
             subject.event.path, subject.call
         ):
             continue
-        distances = (n for n, folder in enumerate(folders) if _has_file(folder, choice, root))
+        distances = (n for n, folder in enumerate(folders) if _has_file(folder, choice, root, read))
         distance = next(distances, None) if "file" in choice else len(folders)
         if distance is None or (value := fill_value(choice["value"], get)) in (None, "", []):
             continue
@@ -56,14 +60,17 @@ def _folders(subject: Subject, root: str) -> list[str]:
     return [*folders, root]
 
 
-def _has_file(folder: str, choice: dict[str, Any], root: str) -> bool:
-    names = (n for pattern in listed(choice["file"]) for n in glob.iglob(pattern, root_dir=folder))
-    paths = (os.path.realpath(os.path.join(folder, name)) for name in names)
-    return any(
-        files.within(path, root)
-        and (
-            "matches" not in choice
-            or (os.path.isfile(path) and re.search(choice["matches"], files.read_text(path) or ""))
-        )
-        for path in paths
-    )
+def _has_file(
+    folder: str, choice: dict[str, Any], root: str, read: Callable[[str], str | None]
+) -> bool:
+    for pattern in listed(choice["file"]):
+        for name in glob.iglob(pattern, root_dir=folder):
+            path = os.path.realpath(os.path.join(folder, name))
+            if not files.within(path, root):
+                continue
+            if "matches" not in choice:
+                return True
+            text = read(path)
+            if text is not None and re.search(choice["matches"], text):
+                return True
+    return False

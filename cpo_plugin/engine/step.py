@@ -7,15 +7,18 @@ from typing import Any, Protocol
 
 from cpo_plugin.engine.decision import Finding
 from cpo_plugin.engine.means import Means
+from cpo_plugin.engine.private_files import PrivateFiles
+from cpo_plugin.engine.untrusted import HeldBack, UntrustedView
 from cpo_plugin.events.fields import child
 from cpo_plugin.policy.model import Condition, Policy, Rulebook, Test
 from cpo_plugin.policy.operators import OPERATORS, leaves
 from cpo_plugin.policy.templates import fill, fill_argv, render
 from cpo_plugin.policy.values import Subject
 from cpo_plugin.system import files
+from cpo_plugin.system.confinement import is_out_of_bounds
 from cpo_plugin.system.errors import CpoError
 from cpo_plugin.system.process import Job, Ran
-from cpo_plugin.system.text import shorten
+from cpo_plugin.system.text import MASK, shorten, shorten_between_words
 
 MAX_VALUE_IN_TEXT = 9000  # the host sets aside context longer than 10,000 characters
 _OWN_ROOTS = ("let", "state", "options")
@@ -36,7 +39,10 @@ class Round(Protocol):
     tool_input: dict[str, Any]
     tool_result: Any
 
+    @property
+    def private_files(self) -> PrivateFiles: ...
     def start(self, job: Job, effect_of: object) -> Ran | None: ...
+    def report_held_back(self, policy: Policy, what: str) -> None: ...
 
 
 class Step:
@@ -54,8 +60,11 @@ class Step:
         return bool(compiled["holds"](self))
 
     def get(self, path: str) -> Any:
-        if not path.startswith(_OWN_ROOTS) or path in self.round.means.given:
+        if path in self.round.means.given:
             return self.subject.get(path)
+        if not path.startswith(_OWN_ROOTS):
+            self._check_bounds(path)
+            return self.subject.get(path) if self.policy.trusted else self._untrusted_get(path)
         parent, _, key = path.rpartition(".")
         state, bundle = self.round.means.state, self.policy.bundle
         if parent == "let":
@@ -70,6 +79,27 @@ class Step:
             return self.round.rules.options.get(bundle, {})
         return child(self.get(parent), key)
 
+    def _check_bounds(self, path: str) -> None:
+        """A stranger's example may not make git show what a real repository holds."""
+        if path.startswith("git.") and is_out_of_bounds(self.subject.place) and self.subject.repo:
+            raise CpoError("an example can't look into a repository outside its scratch project")
+
+    def _untrusted_get(self, path: str) -> Any:
+        view = UntrustedView(self.subject, self.round.rules, self.round.private_files)
+        value = view.get(path)
+        if view.left_out:
+            self.round.report_held_back(self.policy, view.left_out)
+        return value
+
+    def get_whole(self, path: str) -> Any:
+        """Like `get`, but a program's output is not cut to the length of a message."""
+        parent, _, key = path.rpartition(".")
+        if key == "output" and parent.startswith("let.") and path not in self.round.means.given:
+            ran = self.get(parent)
+            if isinstance(ran, Ran):
+                return ran.whole_output()
+        return self.get(path)
+
     def _let(self, name: str, spec: dict[str, Any]) -> Any:
         if any(path.startswith(f"let.{name}.") for path in self.round.means.given):
             return {}
@@ -81,23 +111,16 @@ class Step:
                 raise CpoError(f"let.{name} exited with status {ran.code}\n{ran.output}".strip())
             return ran
         if "file" in spec:
-            path = os.path.realpath(
-                os.path.join(self._root, os.path.expanduser(self.text(spec["file"])))
-            )
-            if not self.policy.trusted and self.subject.call.project_root(path) is None:
-                raise CpoError(f"{path} is outside the project. Run `cpo trust` to let it be read")
-            wants_text = any(read.startswith(f"let.{name}.text") for read in self.policy.reads)
-            return {
-                "exists": os.path.exists(path),
-                "text": files.read_text(path) if wants_text else None,
-            }
+            return self._file(name, spec["file"])
         if "first" in spec or "which" in spec:
             from cpo_plugin.engine import looking
 
             if "first" in spec:
-                return looking.first(spec["first"], self.subject, self._root, self.get)
+                return looking.first(
+                    spec["first"], self.subject, self._root, self.get_whole, self._read_text
+                )
             return looking.which(fill_argv(spec["which"], self.get), self.subject, self._root)
-        source = self.get(spec["from"])
+        source = self.get_whole(spec["from"])
         texts = [render(leaf) for leaf in leaves(source) if leaf is not None]
         if "keep" in spec or "drop" in spec:
             fits = OPERATORS["matches"].check(spec.get("keep", spec.get("drop")))
@@ -107,6 +130,34 @@ class Step:
             return sum(1 for text in texts for _ in re.finditer(spec["count"], text))
         match = next(filter(None, (re.search(spec["capture"], text) for text in texts)), None)
         return match and next((group for group in match.groups() if group is not None), match[0])
+
+    def _file(self, name: str, template: str) -> dict[str, Any]:
+        written = fill(template, lambda path: render(self.get_whole(path)))
+        named = os.path.join(self._root, os.path.expanduser(written))
+        path = os.path.realpath(named)
+        if not self.policy.trusted and self.subject.call.project_root(path) is None:
+            raise CpoError(f"{named} is outside the project. Run `cpo trust` to let it be read")
+        exists = _exists(path)
+        wanted = (f"let.{name}", f"let.{name}.text")
+        if not (exists and any(read in wanted for read in self.policy.reads)):
+            return {"exists": exists, "text": None}
+        # A user's or a shipped policy may name a file that the repository has made a link.
+        is_projects_link = path != os.path.normpath(named) and files.within(named, self._root)
+        if is_projects_link and self.policy.layer != "project":
+            text = files.read_text(path)
+            if self.round.private_files.keeps_back(path, text):
+                raise HeldBack(
+                    f"{written}, a link to a file that may hold secrets",
+                    way_out="To let it, name that file itself in the policy or its options.",
+                )
+            return {"exists": True, "text": text}
+        return {"exists": True, "text": self._read_text(path)}
+
+    def _read_text(self, path: str) -> str | None:
+        text = files.read_text(path)
+        if not self.policy.trusted and self.round.private_files.keeps_back(path, text):
+            raise HeldBack(f"the text of {self.subject.call.relative(path) or path}")
+        return text
 
     @property
     def _root(self) -> str:
@@ -119,7 +170,7 @@ class Step:
         )
 
     def _job(self, spec: dict[str, Any]) -> Job:
-        argv = fill_argv(spec["run"], self.get)
+        argv = fill_argv(spec["run"], self.get_whole)
         if not argv:
             raise CpoError("`run` names no program. Set the option that it comes from")
         return Job(
@@ -128,7 +179,7 @@ class Step:
                 os.path.join(self._root, os.path.expanduser(self.text(spec.get("cwd", ""))))
             ),
             timeout=spec.get("timeout") or self.policy.run_timeout,
-            stdin=fill(spec.get("stdin", ""), lambda path: render(self.get(path))),
+            stdin=fill(spec.get("stdin", ""), lambda path: render(self.get_whole(path))),
             wait=spec.get("wait", True),
         )
 
@@ -148,9 +199,8 @@ class Step:
 
     def write(self, operation: str, key: str, value: Any = None) -> None:
         self.round.means.state.write(self.policy.bundle, operation, key, value)
-        self.emit(
-            operation, key if operation == "unset" else f"{key} = {shorten(render(value), 200)}"
-        )
+        shown = shorten_between_words(render(value), 200)
+        self.emit(operation, key if operation == "unset" else f"{key} = {shown}")
 
     def start(self, spec: dict[str, Any]) -> Ran | None:
         if self.policy.observed:
@@ -184,6 +234,15 @@ class Step:
         )
 
 
+def _exists(path: str) -> bool:
+    """Raises OSError if that can't be told, as in a folder that can't be entered."""
+    try:
+        os.stat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    return True
+
+
 Predicate = Callable[[Step], bool]
 
 
@@ -209,7 +268,7 @@ def _predicate(condition: Condition) -> Predicate:
         first: Condition = condition
         while not isinstance(first, Test):
             first = first.members[0]
-        step.miss = condition, step.get(first.path)
+        step.miss = condition, MASK if first.operator == "secret" else step.get(first.path)
         return False
 
     return {"all": every, "any": some, "not": none}[condition.mode]
@@ -217,6 +276,7 @@ def _predicate(condition: Condition) -> Predicate:
 
 def _test(test: Test) -> Predicate:
     operator, path, own = OPERATORS[test.operator], test.path, test.path.startswith(_OWN_ROOTS)
+    is_plain = not own and not path.startswith("git.")
     # A flag that was never set is false, and a counter that was never added to is 0.
     unset: Any = None
     if path.startswith("state.") and test.operator != "exists":
@@ -228,18 +288,21 @@ def _test(test: Test) -> Predicate:
             else None
         )
     check = None
+    # Whether there is a token somewhere reveals none, so an untrusted policy may ask that too.
+    reveals_nothing = test.operator == "secret" and not own and not path.startswith("env.")
 
     def holds(step: Step) -> bool:
         nonlocal check
         subject = step.subject
-        value = step.get(path) if own else subject.get(path)
+        is_direct = is_plain if step.policy.trusted else reveals_nothing
+        value = subject.get(path) if is_direct else step.get_whole(path)
         if test.operand_path:
-            check = operator.check(step.get(test.operand_path))
+            check = operator.check(step.get_whole(test.operand_path))
         elif check is None:
             check = operator.check(test.operand)
         if check(unset if value is None else value, subject.call):
             return True
-        step.miss = test, value
+        step.miss = test, MASK if is_direct and not step.policy.trusted else value
         return False
 
     return holds

@@ -12,6 +12,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import FieldInfo
 
+from cpo_plugin.policy.links import FOREIGN_LINK, is_foreign_link
 from cpo_plugin.policy.model import Fault, Source
 
 Key = tuple[str | int, ...]
@@ -98,6 +99,9 @@ class Document:
         content = self.source.content
         if content is None:
             self._report(1, self.source.problem)
+            return
+        if is_foreign_link(self.source.path, content):
+            self._report(1, FOREIGN_LINK)
             return
         try:
             self.text = content.decode("utf-8-sig").replace("\r\n", "\n")

@@ -115,6 +115,21 @@ def glob(patterns: Any) -> Check:
     return check
 
 
+@operator("fits", str | list[str], on="text")
+def fits_paths(patterns: Any) -> Check:
+    """For an absolute path: these patterns cover it, as they would in `paths`."""
+    from cpo_plugin.policy.globs import compile_glob, fits
+
+    def check(value: Any, call: Call) -> bool:
+        if not isinstance(value, str) or not value.startswith("/"):
+            return False
+        project = call.session.project
+        globs = [glob for text in listed(patterns) for glob in compile_glob(text, project, True)]
+        return fits(globs, value, call.relative(value), call.is_folder(value))
+
+    return check
+
+
 @operator("contains", str | list[str], on="text")
 def contains(parts: Any) -> Check:
     """Holds this text, or one of a list."""

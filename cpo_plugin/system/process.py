@@ -16,6 +16,7 @@ from cpo_plugin.system.files import as_text
 
 HEAD_BYTES = 1000
 TAIL_BYTES = 7000
+MAX_OUTPUT_BYTES = 8 * 2**20
 _POLL_SECONDS = 0.02
 _COLOUR = r"\x1b\[[0-9;?]*[A-Za-z]"
 
@@ -32,6 +33,20 @@ class Ran(Struct):
     ok: bool
     code: int
     output: str
+    # Whether `output` lacks its middle, and then all of it, unless it was too much to keep.
+    _is_cut: bool = False
+    _whole: str | None = None
+
+    def whole_output(self) -> str:
+        """For tests, which must not take a part for the whole."""
+        if not self._is_cut:
+            return self.output
+        if self._whole is None:
+            raise CpoError(
+                f"its program printed more than {MAX_OUTPUT_BYTES // 2**20} MB, the most that CPO"
+                " can test. Make it print less"
+            )
+        return self._whole
 
 
 def run(job: Job) -> Ran:
@@ -40,12 +55,14 @@ def run(job: Job) -> Ran:
         if child.stdout is None:
             return Ran(True, 0, "")
         try:
-            output = _collect(child, child.stdout, job)
+            kept, lost = _collect(child, child.stdout, job)
         finally:
             if child.returncode is None:
                 with contextlib.suppress(OSError):
                     os.killpg(child.pid, signal.SIGKILL)
-    return Ran(child.returncode == 0, child.returncode, output)
+    is_cut = len(kept) > HEAD_BYTES + TAIL_BYTES
+    whole = _plain_text(kept) if is_cut and not lost else None
+    return Ran(child.returncode == 0, child.returncode, _excerpt(kept, lost), is_cut, whole)
 
 
 def _start(job: Job) -> "subprocess.Popen[bytes]":
@@ -70,30 +87,45 @@ def _start(job: Job) -> "subprocess.Popen[bytes]":
             ) from None
 
 
-def _collect(child: "subprocess.Popen[bytes]", pipe: IO[bytes], job: Job) -> str:
+def _collect(child: "subprocess.Popen[bytes]", pipe: IO[bytes], job: Job) -> tuple[bytes, int]:
+    """The output, and how many bytes are missing from its middle."""
     deadline = time.monotonic() + job.timeout
-    kept, cut = bytearray(), 0
+    kept, lost = bytearray(), 0
     # The program's exit ends the wait, not the pipe's: a daemon it started may hold that open.
     while True:
         exited = child.poll() is not None
         ready = select.select([pipe], [], [], 0 if exited else _POLL_SECONDS)[0]
         chunk = os.read(pipe.fileno(), 2**16) if ready else b""
         kept += chunk
-        excess = max(0, len(kept) - HEAD_BYTES - TAIL_BYTES)
-        del kept[HEAD_BYTES : HEAD_BYTES + excess]
-        cut += excess
+        if len(kept) > MAX_OUTPUT_BYTES:
+            lost += len(kept) - HEAD_BYTES - 2 * TAIL_BYTES
+            del kept[HEAD_BYTES : -2 * TAIL_BYTES]
         late = time.monotonic() > deadline
         if exited and (late or not chunk):
-            return _render(kept, cut)
+            return bytes(kept), lost
         if late:
-            tail = _render(kept, cut)[-HEAD_BYTES:]
+            tail = _plain_text(_last_lines(bytes(kept), HEAD_BYTES))
             raise CpoError(f"`{job.argv[0]}` timed out after {job.timeout:g} s\n{tail}".strip())
         if ready and not chunk:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 child.wait(_POLL_SECONDS)
 
 
-def _render(kept: bytearray, cut: int) -> str:
-    if cut:
-        kept = kept[:HEAD_BYTES] + f"\n[{cut} bytes cut]\n".encode() + kept[HEAD_BYTES:]
-    return re.sub(_COLOUR, "", as_text(bytes(kept))).rstrip()
+def _excerpt(output: bytes, lost: int) -> str:
+    """Cut between lines where it can, since half a secret can't be recognised and masked."""
+    if len(output) <= HEAD_BYTES + TAIL_BYTES:
+        return _plain_text(output)
+    head = output[:HEAD_BYTES].rsplit(b"\n", 1)[0]
+    tail = _last_lines(output, TAIL_BYTES)
+    cut = lost + len(output) - len(head) - len(tail)
+    return _plain_text(head + f"\n[{cut} bytes cut]\n".encode() + tail)
+
+
+def _last_lines(output: bytes, limit: int) -> bytes:
+    if len(output) <= limit:
+        return output
+    return output[-limit:].rstrip().split(b"\n", 1)[-1]
+
+
+def _plain_text(output: bytes) -> str:
+    return re.sub(_COLOUR, "", as_text(output)).rstrip()

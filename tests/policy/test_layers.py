@@ -210,7 +210,8 @@ def test_an_untrusted_policy_cannot_quote_a_file_outside_the_project(bare):
     bare.policy('on = "file.write"', 'then.steer = "{data.before}"', layer="project")
     bare.write("inside", "Ours.")
     assert bare.bash("echo >> inside").context == "Ours."
-    assert bare.bash("echo >> ~/.gitconfig").silent
+    reply = bare.bash("echo >> ~/.gitconfig")
+    assert (reply.context, "cpo trust" in reply.message) == ("", True)
     vouch(bare)
     assert "[user]" in bare.bash("echo >> ~/.gitconfig").context
 

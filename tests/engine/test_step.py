@@ -1,0 +1,35 @@
+"""A value that is cut short, or can't be read, doesn't pass for a shorter or an empty one."""
+
+from cpo_plugin.system import process
+
+SHELL = 'on = "shell.exec"'
+NUMBERS = 'let.x.run = ["seq", "100000"]'
+
+
+def test_a_test_sees_the_middle_of_a_long_output(bare):
+    bare.policy(SHELL, NUMBERS, 'when.let.x.output.contains = "50000"', 'then.deny = "Seen."')
+    assert "Seen." in bare.bash("ls").reason
+
+
+def test_a_count_covers_the_whole_output(bare):
+    count = r"let.n = { from = 'let.x.output', count = '\d+' }"
+    bare.policy(SHELL, NUMBERS, count, 'then.steer = "{let.n}"')
+    assert bare.bash("ls").context == "100000"
+
+
+def test_an_output_too_long_to_test_fails_the_policy(bare, monkeypatch):
+    monkeypatch.setattr(process, "MAX_OUTPUT_BYTES", 100_000)
+    bare.policy(SHELL, NUMBERS, 'when.let.x.output.contains = "absent"', 'then.deny = "Seen."')
+    assert "Make it print less" in bare.bash("ls").reason
+
+
+def test_a_file_that_cannot_be_looked_at_is_not_absent(bare):
+    (bare.project / "loop").symlink_to("loop")
+    bare.policy(SHELL, 'let.x.file = "loop"', "when.let.x.exists = true", 'then.deny = "There."')
+    assert "failed" in bare.bash("ls").reason
+
+
+def test_a_file_shown_whole_has_its_text(bare):
+    bare.write("a", "hello")
+    bare.policy(SHELL, 'let.x.file = "a"', 'then.steer = "{let.x}"')
+    assert "hello" in bare.bash("ls").context
