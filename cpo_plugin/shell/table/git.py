@@ -1,4 +1,4 @@
-"""git and its subcommands."""
+"""git and its subcommands. Their long options are in shell/git/long_options.py."""
 
 from cpo_plugin.shell.table import Rows, tool
 
@@ -9,7 +9,10 @@ _LOG = (
 )
 
 ROWS: Rows = {
-    "git": tool("-C -c --git-dir --work-tree --namespace --config-env"),
+    "git": tool(
+        "-C -c --git-dir --work-tree --namespace --config-env --attr-source --super-prefix"
+        " --shallow-file"
+    ),
     "git commit": tool(
         "-m -F -C -c -t --message --file --reuse-message --reedit-message --author --date"
         " --template --fixup --squash --cleanup --trailer --pathspec-from-file",
