@@ -9,6 +9,7 @@ from cpo_plugin.policy.globs import literal_prefix
 from cpo_plugin.policy.model import Rulebook
 from cpo_plugin.shell.model import Script
 from cpo_plugin.system import files
+from cpo_plugin.system.spelling import fold
 
 
 def note_before(call: Call, rules: Rulebook) -> None:
@@ -17,7 +18,8 @@ def note_before(call: Call, rules: Rulebook) -> None:
         from cpo_plugin.events import snapshot
 
         dirty_matters = watch.may_exist(call, call.script)
-        named = (os.path.join(call.session.project, name) for name in watch.named)
+        project = call.session.project
+        named = (os.path.join(folder or project, name) for folder, name in watch.named)
         snapshot.take(call, call.script, lambda path: watch.wants(call, path), named, dirty_matters)
 
 
@@ -36,26 +38,29 @@ class _Watch:
         self.policies = [policy for policy in rules.policies if policy.sees_applied]
         globs = [glob for policy in self.policies for glob in policy.paths or ()]
         self.named = {
-            glob.pattern if glob.base == "root" else glob.pattern.lstrip("/")
-            for glob in globs
+            (policy.folder, glob.pattern if glob.base == "root" else glob.pattern.lstrip("/"))
+            for policy in self.policies
+            for glob in policy.paths or ()
             if literal_prefix(glob.pattern) == glob.pattern
         }
         everywhere = any(policy.paths is None for policy in self.policies)
         # An empty needle is in every path, and an empty top stands for any.
-        self._needles = {""} if everywhere else {glob.needle for glob in globs}
-        self._tops = {""} if everywhere else set()
+        self._needles = {""} if everywhere else {fold(glob.needle) for glob in globs}
+        from_above = any(policy.folder for policy in self.policies)
+        self._tops = {""} if everywhere or from_above else set()
         for glob in globs:
             anchored = glob.base == "project" and "/" in glob.pattern.rstrip("/")
             prefix = literal_prefix(glob.pattern) if anchored else ""
-            self._tops.add(prefix.lstrip("/").partition("/")[0])
+            self._tops.add(fold(prefix.lstrip("/").partition("/")[0]))
 
     def wants(self, call: Call, path: str) -> bool:
-        near = any(needle in path for needle in self._needles)
+        folded = fold(path)
+        near = any(needle in folded for needle in self._needles)
         return near and any(admits_path(policy, call, path) for policy in self.policies)
 
     def may_exist(self, call: Call, script: Script) -> bool:
         """False if none of the project's top-level names leads to a watched file."""
         folders = {call.session.project, call.session.cwd, *(c.cwd for c in script.commands)}
         roots = {call.project_root(folder) for folder in folders if folder}
-        listings = (os.listdir(root) for root in roots if root and os.path.isdir(root))
+        listings = (map(fold, os.listdir(root)) for root in roots if root and os.path.isdir(root))
         return "" in self._tops or not all(map(self._tops.isdisjoint, listings))

@@ -48,6 +48,19 @@ def notices(call: Call, rules: Rulebook, state: State) -> list[Finding]:
     return [Finding("message", text)]
 
 
+def drop_snapshots(call: Call) -> None:
+    """A command that was declined gets no result, so nothing else removes its snapshot."""
+    if call.kind.name not in ("turn.end", "session.end"):
+        return
+    start = places.file_name(call.session.id) + "-"
+    with contextlib.suppress(OSError):
+        for name in os.listdir(places.data("snapshots")):
+            # A subagent may still be at work when the turn ends.
+            in_use = call.kind.name == "turn.end" and name.endswith(".subagent")
+            if name.startswith(start) and not in_use:
+                files.remove(places.data("snapshots", name))
+
+
 def prune(session_id: str) -> None:
     with contextlib.suppress(OSError):
         os.utime(stored_state.location(session_id))

@@ -8,8 +8,9 @@ from msgspec import Struct
 
 from cpo_plugin.system import files
 from cpo_plugin.system.git import Repo, Repos
+from cpo_plugin.system.git_status import status
+from cpo_plugin.system.spelling import real_path
 
-MAX_CHECKOUTS = 20
 _OWN_COMMIT = rb"(?m)^(\w+) (\w+) [^\t\n]*\tcommit(?: \((?:amend|initial)\))?:"
 
 
@@ -24,12 +25,12 @@ def involved(repos: Repos, folders: Iterable[str | None]) -> list[Repo]:
     """The checkouts that hold these folders, and their submodules."""
     found = {repo.root: repo for repo in map(repos.of, folders) if repo}
     waiting = list(found.values())
-    while waiting and len(found) < MAX_CHECKOUTS:
+    while waiting:
         root = waiting.pop().root
         declared = files.read_text(f"{root}/.gitmodules") or ""
         for name in re.findall(r"(?m)^\s*path\s*=\s*(.*\S)", declared):
-            inner = repos.of(os.path.realpath(os.path.join(root, name.strip('"'))))
-            if inner and inner.root not in found and len(found) < MAX_CHECKOUTS:
+            inner = repos.of(real_path(os.path.join(root, name.strip('"'))))
+            if inner and inner.root not in found:
                 waiting.append(found.setdefault(inner.root, inner))
     return list(found.values())
 
@@ -37,9 +38,12 @@ def involved(repos: Repos, folders: Iterable[str | None]) -> list[Repo]:
 def nested(repos: Repos, outer: list[Repo]) -> list[Repo]:
     """Git lists a repository inside another as one untracked folder."""
     folders = (
-        f"{repo.root}/{c.path[:-1]}" for repo in outer for c in repo.changes if c.path[-1] == "/"
+        f"{repo.root}/{c.path[:-1]}"
+        for repo in outer
+        for c in status(repo).changes
+        if c.path[-1] == "/"
     )
-    return [repo for repo in map(repos.of, folders) if repo][:MAX_CHECKOUTS]
+    return [repo for repo in map(repos.of, folders) if repo]
 
 
 def mark(repo: Repo) -> Mark:
@@ -55,9 +59,9 @@ def changed_since(repo: Repo, mark: Mark) -> dict[str, str | None]:
         span = (old, new) if old else ("--root", "--no-commit-id", new)
         listing = repo.ask("diff-tree", "-r", "-z", "--name-status", "--no-renames", *span) or ""
         fields = listing.split("\0")
-        for status, name in zip(fields[::2], fields[1::2], strict=False):
-            found.setdefault(name, None if status == "A" else old)
-    for change in repo.changes:
+        for letter, name in zip(fields[::2], fields[1::2], strict=False):
+            found.setdefault(name, None if letter == "A" else old)
+    for change in status(repo).changes:
         is_new = change.index in "?A" or change.worktree == "A"
         found.setdefault(change.path, None if is_new else repo.head)
     return found

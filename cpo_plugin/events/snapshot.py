@@ -1,7 +1,6 @@
 """What a shell command really wrote: note the working tree before it, and compare after."""
 
 import contextlib
-import itertools
 import os
 import stat
 from collections.abc import Callable, Iterable, Iterator
@@ -19,9 +18,10 @@ from cpo_plugin.shell.model import Access, Operation, Script
 from cpo_plugin.shell.table import lookers
 from cpo_plugin.system import files, places
 from cpo_plugin.system.git import Repo
+from cpo_plugin.system.git_status import status
+from cpo_plugin.system.spelling import real_path
 
 MAX_KEPT_BYTES = 32 * 2**20
-MAX_ARGUMENTS = 200
 
 Stamp = tuple[int, int, int]
 Wanted = Callable[[str], bool]
@@ -45,7 +45,8 @@ class Snapshot(Struct):
 
 def location(call: Call) -> str:
     name = f"{call.session.id}-{call.tool_use.tool_use_id}"
-    return places.data("snapshots", places.file_name(name))
+    suffix = ".subagent" if call.session.agent_id else ""
+    return places.data("snapshots", places.file_name(name) + suffix)
 
 
 def take(
@@ -57,9 +58,14 @@ def take(
     folders = {call.session.project, call.session.cwd, *(c.cwd for c in script.commands)}
     repos = checkouts.involved(call.repos, folders)
     repos += checkouts.nested(call.repos, repos) if dirty_matters else []
+    # Where git can't answer, the parsed targets serve, and the command is not held up again.
+    repos = [repo for repo in repos if not (dirty_matters and status(repo).problem)]
     snapshot = Snapshot({os.fsencode(repo.root): checkouts.mark(repo) for repo in repos})
     dirty = (
-        os.path.join(repo.root, c.path) for repo in repos if dirty_matters for c in repo.changes
+        os.path.join(repo.root, c.path)
+        for repo in repos
+        if dirty_matters
+        for c in status(repo).changes
     )
     room = MAX_KEPT_BYTES
     for path in dict.fromkeys((*_targets(script), *_arguments(script), *named, *dirty)):
@@ -113,7 +119,7 @@ def _changes(call: Call, script: Script, wanted: Wanted) -> Iterator[tuple[str, 
     try:
         stored = files.read_bytes(location(call), 4 * MAX_KEPT_BYTES)
         snapshot = msgspec.msgpack.decode(stored or b"", type=Snapshot)
-    except msgspec.DecodeError:
+    except (msgspec.DecodeError, files.TooLarge):
         # The policy is newer than the command, so only the parsed targets are known.
         targets = dict.fromkeys(_targets(script))
         yield from ((path, True, Noted(None).read) for path in targets if _stamp(path))
@@ -151,18 +157,18 @@ def _targets(script: Script) -> Iterator[str]:
 def _arguments(script: Script) -> Iterator[str]:
     """Files that a program is given, as in `gen.py .env`. Git tracks the rest."""
     words = ((c.cwd, word) for c in script.commands if c.program != "git" for word in c.words)
-    for cwd, word in itertools.islice(words, MAX_ARGUMENTS):
+    for cwd, word in dict.fromkeys(words):
         if cwd and os.path.isfile(path := files.from_folder(cwd, word)):
-            yield os.path.realpath(path)
+            yield real_path(path)
 
 
 def _stamp(path: str) -> Stamp | None:
     try:
-        status = os.stat(path)
+        facts = os.stat(path)
     except OSError:
         return None
-    regular = stat.S_ISREG(status.st_mode)
-    return (status.st_size, status.st_ctime_ns, status.st_ino) if regular else None
+    regular = stat.S_ISREG(facts.st_mode)
+    return (facts.st_size, facts.st_ctime_ns, facts.st_ino) if regular else None
 
 
 def _content(path: str) -> bytes | None:

@@ -4,6 +4,7 @@ import pytest
 
 from cpo_plugin.system import git
 from cpo_plugin.system.git import Repos
+from cpo_plugin.system.git_status import status
 
 
 def test_facts_come_from_the_worktree_that_holds_the_path(box):
@@ -11,8 +12,8 @@ def test_facts_come_from_the_worktree_that_holds_the_path(box):
     box.git("worktree", "add", "-b", "topic", "../twin")
     box.write("../twin/new é", "x")
     own, twin = (Repos().of(str(path / "deep/file")) for path in (box.project, box.home / "twin"))
-    assert (own.branch, own.changes) == ("main", [])
-    assert (twin.branch, [change.path for change in twin.changes]) == ("topic", ["new é"])
+    assert (own.branch, status(own).changes) == ("main", [])
+    assert (twin.branch, [change.path for change in status(twin).changes]) == ("topic", ["new é"])
 
 
 def test_nothing_that_the_repository_names_is_run(box):
@@ -31,7 +32,7 @@ def test_nothing_that_the_repository_names_is_run(box):
     box.git("config", "filter.Odd.one.required", "true")
     box.write("a.txt", "two\n")
     index = (box.project / ".git/index").read_bytes()
-    assert [change.path for change in Repos().of(str(box.project)).changes] == ["a.txt"]
+    assert [change.path for change in status(Repos().of(str(box.project))).changes] == ["a.txt"]
     assert (not (box.home / "sprung").exists(), (box.project / ".git/index").read_bytes()) == (
         True,
         index,
@@ -47,9 +48,9 @@ def asks_git(bare):
     return bare
 
 
-def test_without_git_its_facts_are_empty(asks_git, monkeypatch):
+def test_without_git_its_facts_are_unknown(asks_git, monkeypatch):
     monkeypatch.setenv("PATH", str(asks_git.home))
-    assert asks_git.fire("UserPromptSubmit", prompt="Hello").silent
+    assert "Install git" in asks_git.fire("UserPromptSubmit", prompt="Hello").stdout
 
 
 def test_a_git_that_hangs_is_ended_and_named(asks_git, monkeypatch):

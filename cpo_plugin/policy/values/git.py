@@ -7,16 +7,19 @@ import os
 from typing import TYPE_CHECKING
 
 from cpo_plugin.policy.values.registry import ASKS_GIT, READS_DISK, Subject, value
-from cpo_plugin.shell.model import Command
-from cpo_plugin.system.files import TooLarge, read_text
-from cpo_plugin.system.git import Repo
+from cpo_plugin.shell.model import Command, GitStep
+from cpo_plugin.system.files import as_text, read_text
+from cpo_plugin.system.git import GitError, Repo
+from cpo_plugin.system.git_status import Change, status
 
 if TYPE_CHECKING:
     from cpo_plugin.shell.git.ledger import Ledger
 
 _USUAL_DEFAULTS = ("main", "master", "trunk")
 _PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color", "--no-renames")
-_MAX_NEW_FILES = 200
+_MAX_NEW_BYTES = 64 * 2**20
+# As git does, take a file for binary if it has a NUL this near its start.
+_SNIFFED_BYTES = 8000
 
 
 def earlier_commands(subject: Subject) -> list[Command]:
@@ -28,20 +31,33 @@ def earlier_commands(subject: Subject) -> list[Command]:
 
 
 def ledger(subject: Subject, repo: Repo) -> "Ledger":
+    """Raises GitError if git can't tell what is uncommitted."""
     from cpo_plugin.shell.git.ledger import Ledger
 
+    return Ledger(repo, earlier_steps(subject), _changes(repo))
+
+
+def _changes(repo: Repo) -> list[Change]:
+    found = status(repo)
+    if found.problem:
+        raise GitError(found.problem)
+    return found.changes
+
+
+def earlier_steps(subject: Subject) -> list[GitStep]:
+    """What the same text stages, commits or stashes before the subject's command acts."""
     script = subject.call.script if subject.command else None
-    if script is None or subject.call.kind.name in ("tool.result", "tool.error"):
-        return Ledger(repo, [])
+    has_run = subject.call.kind.name in ("tool.result", "tool.error")
+    if script is None or has_run or not script.git_steps:
+        return []
     before = set(map(id, earlier_commands(subject)))
     commits = subject.command is not None and subject.command.words[:1] == ["commit"]
-    steps = [
+    return [
         step
         for step in script.git_steps
         if id(step.command) in before
         or (commits and step.command is subject.command and step.action == "stage")
     ]
-    return Ledger(repo, steps)
 
 
 def lines(repo: Repo, *args: str) -> list[str]:
@@ -94,6 +110,13 @@ def head(subject: Subject) -> str | None:
     return found[0] if found else None
 
 
+@value("git.problem", ASKS_GIT)
+def problem(subject: Subject) -> str | None:
+    """Why git can't tell what is uncommitted, or null if it can. With a problem, a policy that
+    reads `git.dirty` or a list of uncommitted files fails, and names it."""
+    return status(subject.repo).problem if subject.repo else None
+
+
 @value("git.dirty", ASKS_GIT)
 def dirty(subject: Subject) -> bool | None:
     """Whether anything is uncommitted, untracked files included."""
@@ -138,13 +161,28 @@ def added_lines(subject: Subject) -> list[str]:
             name = line[4:].rstrip("\t")
         elif not in_header and line.startswith("+"):
             found.append(f"{name}: {line[1:]}")
-    for name in [change.path for change in repo.changes if change.untracked][:_MAX_NEW_FILES]:
-        path = os.path.join(repo.root, name)
-        try:
-            text = "" if os.path.islink(path) else read_text(path, 2**18) or ""
-        except (TooLarge, OSError):
+    return found + _untracked_lines(repo)
+
+
+def _untracked_lines(repo: Repo) -> list[str]:
+    found: list[str] = []
+    room = _MAX_NEW_BYTES
+    for change in _changes(repo):
+        path = os.path.join(repo.root, change.path)
+        if not change.untracked or os.path.islink(path) or not os.path.isfile(path):
             continue
-        found += [f"{name}: {line}" for line in text.splitlines() if "\0" not in text]
+        with open(path, "rb") as file:
+            start = file.read(_SNIFFED_BYTES)
+            if b"\0" in start:
+                continue
+            content = start + file.read(room)
+        room -= len(content)
+        if room < 0:
+            raise GitError(
+                f"the untracked files hold over {_MAX_NEW_BYTES // 2**20} MB of text, the most"
+                " that git.addedLines reads. Add the large ones to .gitignore"
+            )
+        found += [f"{change.path}: {line}" for line in as_text(content).splitlines()]
     return found
 
 
@@ -166,10 +204,9 @@ def changed_since_base(subject: Subject) -> list[str]:
     repo = subject.repo
     if repo is None:
         return []
-    base, coming = (
-        base_ref(subject, repo),
-        [change.path for change in ledger(subject, repo).committed],
-    )
+    base = base_ref(subject, repo)
+    committed = ledger(subject, repo).committed if earlier_steps(subject) else []
+    coming = [change.path for change in committed]
     span = f"{base}...{_tip(subject, repo)}"
     done = lines(repo, "diff", *_PLAIN_DIFF, "--name-only", "-z", span, "--") if base else []
     return list(dict.fromkeys(done + coming))
@@ -191,7 +228,7 @@ def unpushed(subject: Subject) -> list[str]:
     repo = subject.repo
     if repo is None or not lines(repo, "for-each-ref", "--count=1", "refs/remotes"):
         return []
-    args = ("--oneline", "--max-count=1000", _tip(subject, repo), "--not", "--remotes", "--")
+    args = ("--oneline", _tip(subject, repo), "--not", "--remotes", "--")
     return lines(repo, "rev-list", *args)
 
 
@@ -206,5 +243,7 @@ def stashes(subject: Subject) -> int | None:
     if not earlier:
         return count
     applied = [words[1:2] in (["apply"], ["pop"]) for words in earlier]
-    made = len(ledger(subject, repo).stashes)
+    made = applied.count(False)
+    if not status(repo).problem:
+        made = len(ledger(subject, repo).stashes)
     return max(0, count + made - max(0, sum(applied) - applied.count(False)))

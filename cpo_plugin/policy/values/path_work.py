@@ -3,11 +3,12 @@
 import os
 import re
 from collections.abc import Iterator
+from itertools import islice
 
-from cpo_plugin.policy.values.git import base_ref, ledger
+from cpo_plugin.policy.values.git import base_ref
+from cpo_plugin.policy.values.git_work import Work, work_at
 from cpo_plugin.policy.values.registry import ASKS_GIT, Subject, value
 from cpo_plugin.shell.model import Reach
-from cpo_plugin.system.files import within
 
 # Leftovers that are no one's work, even where a .gitignore forgets them.
 _LEFTOVERS = (
@@ -41,69 +42,82 @@ def ignored(subject: Subject) -> bool:
 
 @value("path.dirty", ASKS_GIT)
 def dirty(subject: Subject) -> bool:
-    """Whether it, or anything in it, is staged, modified or untracked."""
-    repo = subject.repo
-    return bool(repo) and any(within(path, subject.place) for path, _ in _changes(subject))
+    """Whether it, or anything in it, is staged, modified or untracked. True if git can't tell."""
+    return subject.repo is not None and any(not work.history for work in work_at(subject))
 
 
 @value("path.uncommitted", ASKS_GIT)
 def uncommitted(subject: Subject) -> list[str]:
     """The files here that the event reaches and whose content git could not bring back, from the
     project's root. Ignored files, logs and build leftovers don't count."""
-    return _names(subject, (path for path, _ in _at_stake(subject)))
+    return _names(subject, (work for work in _at_stake(subject) if not work.doubt))
 
 
 @value("path.usersWork", ASKS_GIT)
 def users_work(subject: Subject) -> list[str]:
     """`path.uncommitted` without the files that were written during this session. For a deletion,
     only untracked files are left out on that ground."""
+    certain = (work for work in _at_stake(subject) if not work.doubt)
+    return _names(subject, _users_only(subject, certain))
+
+
+@value("path.unchecked", ASKS_GIT)
+def unchecked(subject: Subject) -> str | None:
+    """Why git can't tell whether files here that the event reaches hold uncommitted work. Null if
+    it can, or if they are only leftovers, ignored files or this session's scratch files."""
+    doubtful = (work for work in _at_stake(subject) if work.doubt)
+    if getattr(subject.event.data, "via", None) != "git":
+        doubtful = (work for work in _users_only(subject, doubtful))
+    return next((work.doubt for work in doubtful), None)
+
+
+def _names(subject: Subject, found: Iterator[Work]) -> list[str]:
+    return [subject.call.relative(work.path) or work.path for work in islice(found, _MAX_LISTED)]
+
+
+def _users_only(subject: Subject, found: Iterator[Work]) -> Iterator[Work]:
+    listed = list(found)
     deletes = getattr(subject.event.data, "operation", None) == "delete"
-    found = list(_at_stake(subject))
-    start = _session_start(subject.call.session.transcript_path) if found else None
-    kept = (
-        path
-        for path, is_new in found
-        if start is None or (deletes and not is_new) or os.lstat(path).st_mtime < start
-    )
-    return _names(subject, kept)
+    start = _session_start(subject.call.session.transcript_path) if listed else None
+    for work in listed:
+        if start is None or (deletes and not work.is_new) or _written_at(work) < start:
+            yield work
 
 
-def _names(subject: Subject, paths: Iterator[str]) -> list[str]:
-    listed = zip(paths, range(_MAX_LISTED), strict=False)
-    return [subject.call.relative(path) or path for path, _ in listed]
+def _written_at(work: Work) -> float:
+    # Any git command may touch a .git folder, but this file dates from when it was made.
+    first = os.path.join(work.path, "description")
+    return os.lstat(first if work.history and os.path.exists(first) else work.path).st_mtime
 
 
-def _changes(subject: Subject) -> list[tuple[str, bool]]:
-    """Each changed file, and whether it is untracked."""
-    pending = ledger(subject, subject.repo).pending if subject.repo else {}
-    return [(path.rstrip("/"), change.untracked) for path, change in pending.items()]
+def _at_stake(subject: Subject) -> Iterator[Work]:
+    from cpo_plugin.shell.inside import reaches, would_show
 
-
-def _at_stake(subject: Subject) -> Iterator[tuple[str, bool]]:
-    from cpo_plugin.shell.inside import files_inside, reaches, would_show
-
-    place, access, repo = subject.place, subject.event.access, subject.repo
+    place, access = subject.place, subject.event.access
     if not os.path.lexists(place) or (access and (access.expendable or access.unknown)):
         return
-    if repo:
-        candidates = _changes(subject)
-    elif access and access.recursive:
-        candidates = [(path, True) for path in files_inside(access)]
-    else:
-        candidates = [(place, True)] if os.path.isfile(place) else []
-    root = repo.root if repo else subject.call.session.project
-    for path, is_new in candidates:
-        if not within(path, place) or not os.path.lexists(path):
+    project = subject.call.session.project
+    root = subject.repo.root if subject.repo else project
+    for work in work_at(subject):
+        path = work.path
+        if not os.path.lexists(path):
             continue
-        if is_new and (os.path.islink(path) or re.search(_LEFTOVERS, path.removeprefix(root))):
+        if (work.is_new or work.unlisted) and _is_leftover(path, project if work.history else root):
             continue
-        if access is None or path == place:
-            yield path, is_new
+        if access is None or work.is_whole:
+            yield work
         elif access.recursive and reaches(access, path):
             reach = access.reach or Reach()
-            spared = is_new and not reach.untracked
+            spared = work.is_new and not reach.untracked
             if not spared and (reach.containing is None or would_show(access, path)):
-                yield path, is_new
+                yield work
+
+
+def _is_leftover(path: str, root: str) -> bool:
+    if os.path.islink(path):
+        return True
+    name = path.removeprefix(root) + "/" * os.path.isdir(path)
+    return re.search(_LEFTOVERS, name) is not None
 
 
 def _session_start(transcript: str | None) -> float | None:

@@ -40,7 +40,7 @@ class Subject:
 
     @property
     def repo(self) -> Repo | None:
-        return self.call.repos.of(self.place)
+        return self.call.repos.seen_by(self.command, self.place)
 
     def get(self, path: str) -> Any:
         if path not in self.known:

@@ -4,44 +4,30 @@ import os
 from collections.abc import Callable
 
 from cpo_plugin.shell.git.checkouts import clone, init, switch_to, target_branch, worktree
-from cpo_plugin.shell.git.ledger import covers
+from cpo_plugin.shell.git.discarding import (
+    discard,
+    scope_for,
+    setting,
+    write_together,
+    write_unknown,
+)
+from cpo_plugin.shell.git.ledger import Ledger
 from cpo_plugin.shell.git.queries import repo_of
-from cpo_plugin.shell.git.staging import add, commit, is_path, note, pathspecs, pending, stash
-from cpo_plugin.shell.holes import hole, known
+from cpo_plugin.shell.git.staging import add, commit, is_path, note, pathspecs, stash
+from cpo_plugin.shell.git.submodules import submodule
+from cpo_plugin.shell.holes import known
 from cpo_plugin.shell.limits import MAX_NAMES
 from cpo_plugin.shell.model import Reach
+from cpo_plugin.shell.patterns import is_wild
 from cpo_plugin.shell.run import Run
-from cpo_plugin.system.git import Change
+from cpo_plugin.system.git import Repo, is_true
+from cpo_plugin.system.git_status import status
 
 _TRACKED = Reach(ignored=False, untracked=False)
 
 
-def _discard(run: Run, names: list[str], *, staged_too: bool) -> None:
-    """Each file whose uncommitted changes would be overwritten."""
-    repo = repo_of(run)
-    if repo is None:
-        if run.scope.cwd is None:
-            run.write(hole("*", filled=True), "overwrite", recursive=True)
-        return
-    specs = pathspecs(run, names)
-    lost = [
-        path
-        for path, change in pending(run, repo).items()
-        if not change.untracked and covers(specs, path)
-        if (staged_too or change.worktree != " ") and not _in_conflict(change)
-    ]
-    for path in lost[:MAX_NAMES]:
-        run.write(path, "overwrite", follow=False)
-
-
-def _in_conflict(change: Change) -> bool:
-    """Git can make a conflict again, and picking a side is the usual way to settle one."""
-    letters = change.index + change.worktree
-    return "U" in letters or letters in ("AA", "DD")
-
-
 def _restore(run: Run, names: list[str], source: str | None, *, staged_too: bool) -> None:
-    _discard(run, names, staged_too=staged_too)
+    discard(run, names, staged_too=staged_too)
     if source not in (None, "HEAD", "@"):
         for name in names:
             if known(name) and not name.startswith(":"):
@@ -65,7 +51,7 @@ def _checkout(run: Run) -> None:
 
 def _switch(run: Run) -> None:
     if run.options.has("-f", "--force", "--discard-changes"):
-        _discard(run, [], staged_too=True)
+        discard(run, [], staged_too=True)
     run.analysis.disk.uncertain = True
     switch_to(run, target_branch(run, run.options.operands))
 
@@ -81,19 +67,19 @@ def _restore_command(run: Run) -> None:
 
 def _reset(run: Run) -> None:
     if run.options.has("--hard"):
-        _discard(run, [], staged_too=True)
+        discard(run, [], staged_too=True)
     elif not run.options.has("--soft", "--keep", "--merge"):
         note(run, "unstage", [name for name in run.options.operands if is_path(run, name)])
 
 
 def _read_tree(run: Run) -> None:
     if run.options.has("--reset") and run.options.has("-u"):
-        _discard(run, [], staged_too=True)
+        discard(run, [], staged_too=True)
 
 
 def _checkout_index(run: Run) -> None:
     if run.options.has("-f", "--force") and not run.options.has("--prefix"):
-        _discard(run, run.options.operands, staged_too=False)
+        discard(run, run.options.operands, staged_too=False)
 
 
 def _clean(run: Run) -> None:
@@ -101,25 +87,44 @@ def _clean(run: Run) -> None:
     if options.has("-n", "--dry-run", "-i", "--interactive"):
         return
     if repo is None:
-        _discard(run, [], staged_too=False)
+        discard(run, [], staged_too=False)
         return
-    unforced = "clean.requireforce=false" in map(str.lower, run.command.values.get("-c", []))
-    forced = unforced or options.has("-f", "--force")
-    if not forced and repo.config.get("clean.requireforce") != "false":
+    force = options.flags.count("-f") + options.flags.count("--force")
+    if not force and is_true(setting(run, repo, "clean.requireforce") or "true"):
         return
     flags = [f"--exclude={pattern}" for pattern in options.all_of(["-e", "--exclude"])]
     flags += [] if options.has("-x") else ["--exclude-standard"]
     flags += ["--ignored"] if options.has("-X") else []
     specs = pathspecs(run, options.operands or ["."])
     paths = [spec if spec[0] != "!" else f":(exclude){spec[1:]}" for spec in specs]
-    listed = repo.ask("ls-files", "-z", "--others", "--directory", *flags, "--", *paths) or ""
-    reach = None if options.has("-x", "-X") else Reach(ignored=False)
-    kept = pending(run, repo) if run.analysis.script.git_steps else {}
-    for name in list(filter(None, listed.split("\0")))[:MAX_NAMES]:
+    listed = repo.ask("ls-files", "-z", "--others", "--directory", *flags, "--", *paths)
+    if listed is None:
+        write_unknown(run, repo, scope_for(repo, specs), "delete")
+        return
+    steps = run.analysis.script.git_steps
+    pending = Ledger(repo, steps, status(repo).changes).pending if steps else {}
+    doomed = []
+    for name in filter(None, listed.split("\0")):
         path = os.path.join(repo.root, name.rstrip("/"))
-        wanted = not name.endswith("/") or options.has("-d") or options.operands
-        if wanted and (path not in kept or kept[path].untracked):
-            run.write(path, "delete", recursive=True, reach=reach if name[-1] == "/" else None)
+        if name.endswith("/") and not (options.has("-d") or options.operands):
+            continue
+        # It takes a second -f to remove a repository inside this one.
+        if name.endswith("/") and force < 2 and _in_other_checkout(run, repo, path):
+            continue
+        if path not in pending or pending[path].untracked:
+            doomed.append(path)
+    reach = Reach(ignored=options.has("-x", "-X"))
+    if force < 2:
+        reach.test = lambda path: not _in_other_checkout(run, repo, os.path.dirname(path))
+    for path in doomed[:MAX_NAMES]:
+        is_folder = os.path.isdir(path) and not os.path.islink(path)
+        run.write(path, "delete", recursive=True, reach=reach if is_folder else None)
+    write_together(run, doomed[MAX_NAMES:], "delete")
+
+
+def _in_other_checkout(run: Run, repo: Repo, folder: str) -> bool:
+    holder = run.analysis.repos.of(folder)
+    return holder is not None and len(holder.root) > len(repo.root)
 
 
 def _remove(run: Run) -> None:
@@ -127,7 +132,14 @@ def _remove(run: Run) -> None:
     if options.has("--cached", "-n", "--dry-run"):
         return
     for name in options.operands:
-        gone = run.write(name, "delete", recursive=options.has("-r"), reach=_TRACKED)
+        if is_wild(name) and options.has("-f", "--force"):
+            discard(run, [name], staged_too=True)
+        path = run.resolve(name)
+        if path and os.path.isfile(os.path.join(path, ".git")):
+            # A submodule goes whole, with its untracked files, and needs no -r.
+            gone = run.write(name, "delete", recursive=True)
+        else:
+            gone = run.write(name, "delete", recursive=options.has("-r"), reach=_TRACKED)
         if gone:
             # Unless forced, git refuses to remove a file with uncommitted changes.
             gone.expendable |= not options.has("-f", "--force")
@@ -148,7 +160,7 @@ def _apply(run: Run) -> None:
         return
     feeder = run.analysis.script.commands[-2:][0]
     if run.options.has("-R", "--reverse") and run.scope.stdin and feeder.words[:1] == ["diff"]:
-        _discard(run, [word for word in feeder.words[1:] if word != "HEAD"], staged_too=False)
+        discard(run, [word for word in feeder.words[1:] if word != "HEAD"], staged_too=False)
     for source in run.options.operands or ["-"]:
         apply_patch(run, source, run.options.value("-p") or "1")
 
@@ -182,5 +194,6 @@ CHANGES: dict[str, Callable[[Run], None]] = {
     "apply": _apply,
     "am": _apply,
     "config": _config,
-    **dict.fromkeys(("pull", "merge", "rebase", "cherry-pick", "submodule"), _integrate),
+    "submodule": submodule,
+    **dict.fromkeys(("pull", "merge", "rebase", "cherry-pick"), _integrate),
 }

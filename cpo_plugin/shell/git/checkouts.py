@@ -3,10 +3,13 @@
 import os
 
 from cpo_plugin.shell.git.command import root_of
+from cpo_plugin.shell.git.discarding import write_together, write_unknown
+from cpo_plugin.shell.git.ledger import Ledger
 from cpo_plugin.shell.git.queries import current_branch, repo_of
-from cpo_plugin.shell.git.staging import pending
 from cpo_plugin.shell.holes import hole
+from cpo_plugin.shell.limits import MAX_NAMES
 from cpo_plugin.shell.run import Run
+from cpo_plugin.system.git_status import work
 
 _DETACHED = "HEAD"
 
@@ -62,5 +65,13 @@ def worktree(run: Run) -> None:
         _start(run, name, run.options.value("-b", "-B") or revision or os.path.basename(name))
     elif action == "remove" and run.options.has("-f", "--force") and (path := run.resolve(name)):
         repo = run.analysis.repos.of(path)
-        for changed in list(pending(run, repo) if repo and repo.root == path else ()):
-            run.write(changed, "delete")
+        if repo is None or repo.root != path:
+            return
+        found = work(repo)
+        if found.problem:
+            write_unknown(run, repo, (), "delete")
+        pending = Ledger(repo, run.analysis.script.git_steps, found.changes).pending
+        lost = [changed.rstrip("/") for changed in pending] + found.submodules
+        for changed in lost[:MAX_NAMES]:
+            run.write(changed, "delete", recursive=True)
+        write_together(run, lost[MAX_NAMES:], "delete")

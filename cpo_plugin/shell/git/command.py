@@ -2,12 +2,16 @@
 
 import os
 
+from cpo_plugin.shell.git.spelling import drop_taken_back, with_long_options
 from cpo_plugin.shell.handlers.generic import by_table, run_code
 from cpo_plugin.shell.holes import as_written, known
 from cpo_plugin.shell.options import Options, parse_options
 from cpo_plugin.shell.output import NO_ITEM, Output, opaque
 from cpo_plugin.shell.programs import UNLISTED
 from cpo_plugin.shell.run import Run
+from cpo_plugin.system.files import within
+from cpo_plugin.system.git import Repo
+from cpo_plugin.system.spelling import real_path
 
 # git never lets an alias hide one of its own commands, so for these no config is read.
 _BUILT_IN = frozenset(
@@ -26,6 +30,7 @@ def git(run: Run) -> Output:
     programs = run.analysis.programs
     own = Options(programs.find_built_in("git") or UNLISTED)
     args = _take_own_options(run, own, run.argv[1:])
+    _choose_checkout(run, own)
     for _ in range(_MAX_ALIASES):
         alias = _alias(run, own, args[0]) if args and args[0] not in _BUILT_IN else None
         if alias is None:
@@ -34,8 +39,9 @@ def git(run: Run) -> Output:
             return _shell_alias(run, alias[1:], args[1:])
         args = _take_own_options(run, own, _split(alias) + args[1:])
     name = "".join(args[:1])
-    entry = programs.find(f"git {name}") or UNLISTED
+    entry = with_long_options(programs.find(f"git {name}") or UNLISTED, name, args[1:])
     options = run.options = parse_options(f"git {name}", args[1:], entry, programs)
+    drop_taken_back(name, options)
     shown = Options(entry)
     shown.subcommands, shown.operands = args[:1], options.words
     shown.flags = own.flags + options.flags
@@ -48,9 +54,13 @@ def git(run: Run) -> Output:
     if run.analysis.branches and (root := root_of(run)):
         branch = run.analysis.branches.get(root)
         run.command.branch = branch and as_written(branch)
+    if options.entry.name == "git submodule foreach" and not run.scope.remote:
+        from cpo_plugin.shell.git.submodules import foreach
+
+        return foreach(run)
     if options.entry.row.wraps or options.has(*options.entry.row.script_flags):
         return by_table(run)
-    if options.has("-h") or run.scope.remote:
+    if options.has("-h", "--help") or run.scope.remote:
         return opaque()
     for target in options.all_of(["--output", *entry.row.write_flags]):
         run.write(target, "overwrite")
@@ -73,12 +83,12 @@ def root_of(run: Run) -> str | None:
     """The checkout that the command works in, which this text may itself have made."""
     if run.scope.cwd is None:
         return None
-    folder = cwd = os.path.realpath(run.scope.cwd)
+    folder = cwd = real_path(run.scope.cwd)
     while folder != "/" and run.analysis.fresh_repos:
         if folder in run.analysis.fresh_repos:
             return folder
         folder = os.path.dirname(folder)
-    repo = run.analysis.repos.of(cwd)
+    repo = run.analysis.repos.seen_by(run.command, cwd)
     return repo.root if repo else None
 
 
@@ -91,13 +101,40 @@ def _take_own_options(run: Run, own: Options, args: list[str]) -> list[str]:
         own.add(flag, *([value] if value else []))
         if flag == "-C" and value:
             run.move_to(value)
-    tree = own.value("--work-tree") or run.env.get("GIT_WORK_TREE")
-    store = own.value("--git-dir") or run.env.get("GIT_DIR")
-    if tree or (store and store.rstrip("/").endswith("/.git")):
-        folder = run.scope.folder(tree or f"{store}/..")
-        if folder is None or not (run.scope.cwd or "").startswith(folder):
-            run.move_to(folder)
     return args
+
+
+def _choose_checkout(run: Run, own: Options) -> None:
+    """Follow --git-dir, --work-tree, their variables and core.worktree."""
+    if run.scope.remote:
+        return
+    repos, env = run.analysis.repos, run.analysis.env
+    tree = own.value("--work-tree") or run.env.get("GIT_WORK_TREE", env.get("GIT_WORK_TREE"))
+    store = own.value("--git-dir") or run.env.get("GIT_DIR", env.get("GIT_DIR"))
+    cwd = run.scope.cwd and real_path(run.scope.cwd)
+    found = repos.of(cwd)
+    if not tree and not store and (found is None or found.configured_root == found.root):
+        return
+    git_dir = run.scope.folder(store) if store else found and found.git_dir
+    if tree:
+        root = run.scope.folder(tree)
+    elif store:
+        root = _work_tree_of(git_dir, cwd) if git_dir and cwd else None
+    else:
+        root = found.configured_root if found else None
+    if not git_dir or not root:
+        run.move_to(None)
+        return
+    root = real_path(root)
+    repos.assign(run.command, root, git_dir)
+    if cwd is None or not within(cwd, root):
+        run.move_to(root)
+
+
+def _work_tree_of(git_dir: str, cwd: str) -> str:
+    """Given only a repository, git works in the current folder unless core.worktree is set."""
+    configured = Repo(cwd, git_dir).config.get("core.worktree")
+    return os.path.join(git_dir, configured) if configured else cwd
 
 
 def _alias(run: Run, own: Options, name: str) -> str | None:
@@ -109,10 +146,8 @@ def _alias(run: Run, own: Options, name: str) -> str | None:
             return setting.partition("=")[2]
     if key in run.analysis.git_settings:
         return run.analysis.git_settings[key]
-    from cpo_plugin.system.git import Repo
-
     cwd = run.scope.cwd if run.scope.cwd and os.path.isdir(run.scope.cwd) else "/"
-    return (run.analysis.repos.of(cwd) or Repo(cwd)).config.get(key)
+    return (run.analysis.repos.seen_by(run.command, cwd) or Repo(cwd)).config.get(key)
 
 
 def _split(alias: str) -> list[str]:

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from cpo_plugin.shell.model import GitStep
 from cpo_plugin.shell.patterns import is_wild, matches
 from cpo_plugin.system.files import within
-from cpo_plugin.system.git import Change, Repo
+from cpo_plugin.system.git import Repo
+from cpo_plugin.system.git_status import Change
 
 
 def covers(paths: list[str], path: str) -> bool:
@@ -23,8 +24,8 @@ def covers(paths: list[str], path: str) -> bool:
 class Ledger:
     """Changes are keyed by absolute path."""
 
-    def __init__(self, repo: Repo, steps: Iterable[GitStep]) -> None:
-        self.pending = {os.path.join(repo.root, change.path): change for change in repo.changes}
+    def __init__(self, repo: Repo, steps: Iterable[GitStep], changes: list[Change]) -> None:
+        self.pending = {os.path.join(repo.root, change.path): change for change in changes}
         self.committed: list[Change] = []
         self.stashes: list[dict[str, Change]] = []
         for step in steps:
@@ -37,7 +38,9 @@ class Ledger:
             return
         stashed = {}
         for path, change in list(self.pending.items()):
-            if not covers(step.paths, path) or (change.untracked and not step.untracked):
+            if change.hidden or (change.untracked and not step.untracked):
+                continue
+            if not covers(step.paths, path):
                 continue
             if step.action == "stage":
                 letter = change.index if change.index not in " ?" else change.worktree

@@ -1,14 +1,18 @@
 """Subcommands that only print. git is asked only if something uses what they print."""
 
 import os
+import re
 from collections.abc import Callable
 
 from cpo_plugin.shell.git.command import root_of
 from cpo_plugin.shell.holes import known
 from cpo_plugin.shell.model import Reach
 from cpo_plugin.shell.output import Output, listing, opaque
+from cpo_plugin.shell.patterns import is_wild
 from cpo_plugin.shell.run import Run
 from cpo_plugin.system.git import Repo
+from cpo_plugin.system.git_status import status
+from cpo_plugin.system.spelling import real_path
 
 _LISTING_FLAGS = frozenset(
     {"-z", "-m", "-o", "-d", "-c", "-i", "--modified", "--others", "--deleted", "--cached"}
@@ -19,7 +23,9 @@ _LISTING_FLAGS = frozenset(
 def repo_of(run: Run) -> Repo | None:
     """None also for a repository that this text makes, which holds no one's work yet."""
     root = root_of(run)
-    return None if root in run.analysis.fresh_repos else run.analysis.repos.of(root)
+    return (
+        None if root in run.analysis.fresh_repos else run.analysis.repos.seen_by(run.command, root)
+    )
 
 
 def current_branch(run: Run) -> str | None:
@@ -54,7 +60,7 @@ def _names(run: Run, subcommand: str) -> Output:
         flags += [f"--diff-filter={value}" for value in options.all_of(["--diff-filter"])]
         cut = options.dashes or 0 if subcommand == "ls-files" else options.dashes
         revisions = options.operands[:cut]
-        cwd = os.path.realpath(run.scope.cwd or "")
+        cwd = real_path(run.scope.cwd or "")
         paths = [os.path.join(cwd, name) for name in options.operands[len(revisions) :]]
         if subcommand == "diff":
             flags += ["--no-ext-diff", "--no-textconv"]
@@ -101,7 +107,20 @@ def _grep(run: Run) -> Output:
     options = run.options
     everything = options.has("--no-index", "--no-exclude-standard")
     reach = Reach(ignored=everything, untracked=everything or options.has("--untracked"))
-    return search(run, reach, extended=options.has("-E", "-P"), default=["."])
+    folders = []
+    for name in options.files:
+        if excluded := re.fullmatch(r":(?:[!^]|\(exclude\))(.+)", name):
+            reach.exclude.append(excluded[1])
+        else:
+            folders.append(name)
+    if any(map(is_wild, folders)):
+        # Git matches these itself, at any depth. A plain name may be a file or a folder.
+        for name in folders:
+            reach.include += [name] if is_wild(name) else [name, f"{name.rstrip('/')}/**/*"]
+        folders = []
+    options.operands = options.operands[: options.skipped] + folders
+    extended = options.has("-E", "-P", "--extended-regexp", "--perl-regexp")
+    return search(run, reach, extended=extended, default=["."])
 
 
 def _status(run: Run) -> Output:
@@ -110,9 +129,12 @@ def _status(run: Run) -> Output:
         short = options.has("-s", "--short", "--porcelain") and len(options.flags) == 1
         if repo is None or not short or options.operands or options.values:
             return None
-        start = repo.root if options.has("--porcelain") else os.path.realpath(run.scope.cwd or "")
-        names = (os.path.relpath(f"{repo.root}/{change.path}", start) for change in repo.changes)
-        return [f"{c.index}{c.worktree} {n}" for c, n in zip(repo.changes, names, strict=True)]
+        found = status(repo)
+        if found.problem:
+            return None
+        start = repo.root if options.has("--porcelain") else real_path(run.scope.cwd or "")
+        names = (os.path.relpath(f"{repo.root}/{change.path}", start) for change in found.changes)
+        return [f"{c.index}{c.worktree} {n}" for c, n in zip(found.changes, names, strict=True)]
 
     return listing(lines)
 

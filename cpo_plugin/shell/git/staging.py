@@ -3,13 +3,11 @@
 import os
 
 from cpo_plugin.shell.git.command import root_of
-from cpo_plugin.shell.git.ledger import Ledger
 from cpo_plugin.shell.git.queries import repo_of
 from cpo_plugin.shell.holes import known
 from cpo_plugin.shell.model import GitAction, GitStep
 from cpo_plugin.shell.output import ITEM, NO_ITEM
 from cpo_plugin.shell.run import Run
-from cpo_plugin.system.git import Change, Repo
 
 
 def pathspecs(run: Run, names: list[str]) -> list[str]:
@@ -20,6 +18,11 @@ def pathspecs(run: Run, names: list[str]) -> list[str]:
         for magic in (":!", ":^", ":(exclude)"):
             if name.startswith(magic):
                 mark, name = "!", name.removeprefix(magic)
+        if name.startswith(":(") and not name.startswith(":(top)"):
+            # Other magic, such as icase or glob, is taken to reach any file.
+            if mark or "exclude" in name.partition(")")[0]:
+                continue
+            name = ":/" if "top" in name.partition(")")[0] else "."
         if name.startswith((":/", ":(top)")):
             name = f"{root_of(run)}/{name.removeprefix(':(top)').removeprefix(':/')}"
         name = os.devnull if NO_ITEM in name else name
@@ -44,10 +47,6 @@ def note(run: Run, action: GitAction, names: list[str], *, untracked: bool = Fal
     if repo := repo_of(run):
         step = GitStep(run.command, repo.root, action, pathspecs(run, names), untracked)
         run.analysis.script.git_steps.append(step)
-
-
-def pending(run: Run, repo: Repo) -> dict[str, Change]:
-    return Ledger(repo, run.analysis.script.git_steps).pending
 
 
 def add(run: Run) -> None:

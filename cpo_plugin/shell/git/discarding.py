@@ -1,0 +1,108 @@
+"""Recording the files whose uncommitted changes a git command would throw away."""
+
+import os
+
+from cpo_plugin.shell.access import Change as Operation
+from cpo_plugin.shell.git.ledger import Ledger, covers
+from cpo_plugin.shell.git.queries import repo_of
+from cpo_plugin.shell.git.staging import pathspecs
+from cpo_plugin.shell.holes import hole
+from cpo_plugin.shell.limits import MAX_NAMES
+from cpo_plugin.shell.model import Reach
+from cpo_plugin.shell.patterns import is_wild
+from cpo_plugin.shell.run import Run
+from cpo_plugin.system.files import within
+from cpo_plugin.system.git import Repo, is_true
+from cpo_plugin.system.git_status import Change, Scope, scope_of, work
+
+
+def discard(run: Run, names: list[str], *, staged_too: bool) -> None:
+    """Overwrite each changed file among `names`, or with none, in the whole checkout."""
+    repo = repo_of(run)
+    if repo:
+        discard_in(run, repo, pathspecs(run, names), staged_too, _recurses(run, repo))
+    elif run.scope.cwd is None:
+        run.write(hole("*", filled=True), "overwrite", recursive=True)
+
+
+def discard_in(run: Run, repo: Repo, specs: list[str], staged_too: bool, recurse: bool) -> None:
+    scope = scope_for(repo, specs)
+    found = work(repo, scope, untracked=False)
+    if found.problem:
+        write_unknown(run, repo, scope, "overwrite")
+        return
+    pending = Ledger(repo, run.analysis.script.git_steps, found.changes).pending
+    lost = [
+        path
+        for path, change in pending.items()
+        if covers(specs, path) and _is_overwritten(change, staged_too)
+    ]
+    for path in lost[:MAX_NAMES]:
+        run.write(path, "overwrite", follow=False)
+    write_together(run, lost[MAX_NAMES:], "overwrite")
+    for path in found.submodules if recurse else ():
+        if covers(specs, path) and (inner := run.analysis.repos.of(path)):
+            discard_in(run, inner, [], True, True)
+
+
+def scope_for(repo: Repo, specs: list[str]) -> Scope:
+    """The part of the checkout that these pathspecs can reach."""
+    paths = []
+    for spec in specs:
+        if spec[0] != "!":
+            while is_wild(spec) and within(os.path.dirname(spec), repo.root):
+                spec = os.path.dirname(spec)
+            paths.append(spec)
+    return scope_of(repo, paths)
+
+
+def write_unknown(run: Run, repo: Repo, scope: Scope, operation: Operation) -> None:
+    """Git can't list the files, so any in the scope may be meant."""
+    reach = Reach(ignored=False, test=lambda path: "/.git/" not in path)
+    for path in scope or (repo.root,):
+        written = run.write(path, operation, recursive=True, reach=reach, follow=False)
+        if written and written.recursive:
+            written.partial = True
+
+
+def write_together(run: Run, paths: list[str], operation: Operation) -> None:
+    """One access for many files and folders, which costs less to judge and leaves none out."""
+    if not paths:
+        return
+    listed = set(paths)
+    folder = os.path.commonpath([os.path.dirname(path) for path in paths])
+
+    def is_listed(path: str) -> bool:
+        while path not in listed and len(path) > len(folder):
+            path = os.path.dirname(path)
+        return path in listed
+
+    run.write(folder, operation, recursive=True, partial=True, reach=Reach(test=is_listed))
+
+
+def setting(run: Run, repo: Repo, key: str) -> str | None:
+    """A setting as the command sees it, with its own `-c` and the text's `git config` counted."""
+    for given in reversed(run.command.values.get("-c", [])):
+        name, has_value, value = given.partition("=")
+        if name.lower() == key:
+            return value if has_value else "true"
+    return run.analysis.git_settings.get(key, repo.config.get(key))
+
+
+def _recurses(run: Run, repo: Repo) -> bool:
+    if run.options.has("--no-recurse-submodules"):
+        return False
+    if run.options.has("--recurse-submodules"):
+        return True
+    has_any = os.path.exists(os.path.join(repo.root, ".gitmodules"))
+    return has_any and is_true(setting(run, repo, "submodule.recurse"))
+
+
+def _is_overwritten(change: Change, staged_too: bool) -> bool:
+    if change.untracked or change.hidden == "skip-worktree":
+        return False
+    # Git can make a conflict again, and picking a side is the usual way to settle one.
+    letters = change.index + change.worktree
+    if "U" in letters or letters in ("AA", "DD"):
+        return False
+    return staged_too or change.worktree != " "
