@@ -8,6 +8,7 @@ from functools import partial
 
 from cpo_plugin.engine import notify, shell_writes, upkeep
 from cpo_plugin.engine.broken import findings_for
+from cpo_plugin.engine.certainty import weighed
 from cpo_plugin.engine.commit import commit
 from cpo_plugin.engine.decision import Decision, Finding, Judgement, carried, decide
 from cpo_plugin.engine.evaluate import Evaluation, History
@@ -60,6 +61,8 @@ class _Trial:
                 added_folders.remember(call.session.id, call.events[0].path)
         if self.means.live and call.kind.name == "session.start":
             upkeep.prune(call.session.id)
+        if self.means.live:
+            upkeep.drop_snapshots(call)
         while True:
             judgement = self._attempt(list(failures))
             with contextlib.suppress(Conflict):
@@ -100,7 +103,8 @@ class _Trial:
         if means.live and call.kind.name in BEFORE:
             self._prepare_to_run(result, last.call)
         replaced = self._replaced(call.data, result) if isinstance(call.data, Editable) else {}
-        decision = result.decision = decide(result.findings, allowed)
+        reason_is_context = call.kind.gate == "context"
+        decision = result.decision = decide(result.findings, allowed, reason_is_context)
         decision.replaced = replaced
         if last.call is not call and decision.verdict != "deny":
             decision.updated_input = last.tool_input
@@ -124,7 +128,8 @@ class _Trial:
             evaluation = Evaluation(call, self.rules, self.means, self.history, evaluation)
             with self._own_work(result.findings):
                 evaluation.run()
-            found = [f for finding in evaluation.findings if (f := carried(finding, call.kind))]
+            found = [f for finding in evaluation.findings if (f := weighed(finding, call))]
+            found = [f for finding in found if (f := carried(finding, call.kind))]
             result.findings += found
             result.observed += evaluation.observed
             result.traces += evaluation.traces
