@@ -19,6 +19,7 @@ from cpo_plugin.events.lifecycle import TurnEnd
 from cpo_plugin.events.model import Session
 from cpo_plugin.policy import sources
 from cpo_plugin.policy.bundle import BundleDocument
+from cpo_plugin.policy.globs import expand_braces
 from cpo_plugin.policy.operators import OPERATORS
 from cpo_plugin.policy.values import Subject
 from cpo_plugin.system import files, places
@@ -35,6 +36,7 @@ _MANAGERS = {
     "Pipfile.lock": "pipenv",
 }
 _PYTHON_MANAGERS = ("uv", "poetry", "pdm", "pipenv")
+_UNFIT_SCRIPT = r"watch|debug|update|:(?:ui|dev|open)\b| (?:echo|-u|--ui|open)\b"
 # Bundles that need no options, and the files that call for them.
 _SIGNS = {
     "commits": r"(^|/)(\.commitlintrc.*|commitlint\.config\..*|\.cz\.toml|\.releaserc.*)$",
@@ -56,10 +58,15 @@ class Survey:
         call = Call(KINDS["turn.end"], Session(cwd=project, project=project), TurnEnd())
         self.subject = Subject(call, call.events[0], None, {})
         self.managers = {m: lock for lock, m in _MANAGERS.items() if lock in self.names}
-        package = files.read_text(os.path.join(project, "package.json")) or ""
+        self.package = package = self._own_text("package.json")
         if named := re.search(r'"packageManager":\s*"(npm|pnpm|yarn|bun)@', package):
             python = {m: lock for m, lock in self.managers.items() if m in _PYTHON_MANAGERS}
             self.managers = {named[1]: "package.json"} | python
+
+    def _own_text(self, name: str) -> str:
+        """A link may lead to a file that is not the project's to show."""
+        path = os.path.realpath(os.path.join(self.project, name))
+        return (files.read_text(path) or "") if files.within(path, self.project) else ""
 
     def proposals(self) -> list[Proposal]:
         finders = (self._tests, self._format, self._branches, self._packages, self._generated)
@@ -74,23 +81,40 @@ class Survey:
         node = [name for name in self.managers if name not in (*_PYTHON_MANAGERS, "npm")]
         if argv[0] == "pytest" and python:
             return [python[0], "run", *argv]
-        return [node[0], "run", "test"] if argv == ["npm", "test"] and node else argv
+        if argv[0] == "npm" and node:
+            return [node[0], "run", argv[-1]]
+        return argv
 
     def _tests(self) -> Iterator[Proposal]:
-        if argv := self._fitting(_options("tests")["runners"]):
+        if argv := self._fitting(_options("tests")["runners"]) or self._other_test_script():
             argv = self._managed(argv)
             yield Proposal("tests", f"`{shlex.join(argv)}` runs the tests", {"command": argv})
 
+    def _other_test_script(self) -> list[str] | None:
+        """The first script such as `test:lib` that ends by itself and changes nothing."""
+        for name, script in re.findall(r'"(test[:_-][\w:-]+)":\s*"([^"]*)', self.package):
+            if not re.search(_UNFIT_SCRIPT, f"{name} {script}"):
+                return ["npm", "run", name]
+        return None
+
     def _format(self) -> Iterator[Proposal]:
-        chosen: dict[str, list[str]] = {}
+        """Each kind of file goes to the first formatter that fits it, and to no other."""
+        kinds_by_argv: dict[tuple[str, ...], list[str]] = {}
+        taken: set[str] = set()
         for known in _options("format")["known"]:
-            fits = OPERATORS["glob"].check(known["glob"])
+            patterns = [each for each in expand_braces(known["glob"]) if each not in taken]
+            is_needed = OPERATORS["glob"].check(patterns)
             anywhere = {key: value for key, value in known.items() if key != "glob"}
-            if self._fitting([anywhere]) and fits(self.names, self.subject.call):
-                chosen.setdefault(known["glob"], known["value"])
-        if chosen:
-            programs = ", ".join(dict.fromkeys(argv[0] for argv in chosen.values()))
-            formatters = [{"glob": glob, "value": argv} for glob, argv in chosen.items()]
+            if self._fitting([anywhere]) and is_needed(self.names, self.subject.call):
+                taken.update(patterns)
+                kinds = kinds_by_argv.setdefault(tuple(known["value"]), [])
+                kinds += [pattern.removeprefix("*.") for pattern in patterns]
+        if kinds_by_argv:
+            programs = ", ".join(dict.fromkeys(argv[0] for argv in kinds_by_argv))
+            formatters = [
+                {"glob": _glob_for(kinds), "value": list(argv)}
+                for argv, kinds in kinds_by_argv.items()
+            ]
             yield Proposal(
                 "format", f"the code is formatted by {programs}", {"formatters": formatters}
             )
@@ -119,6 +143,12 @@ class Survey:
         for bundle, regex in _SIGNS.items():
             if found := next(filter(re.compile(regex).search, self.names), None):
                 yield Proposal(bundle, f"the project has {found}")
+
+
+def _glob_for(extensions: list[str]) -> str:
+    if len(extensions) == 1:
+        return f"*.{extensions[0]}"
+    return "*.{" + ",".join(extensions) + "}"
 
 
 def _options(bundle: str) -> dict[str, Any]:

@@ -21,9 +21,18 @@ def first(
     root: str,
     get: Callable[[str], Any],
     read: Callable[[str], str | None] = files.read_text,
+    cwd: str = "",
 ) -> Any:
-    """Of choices that name files, the one whose file is nearest wins, as in a monorepo."""
+    """Of choices that name files, the one whose file is nearest wins, as in a monorepo.
+
+    If `cwd` leads out of the project, none of the project's choices fits.
+    """
     folders = _folders(subject, root)
+    if cwd:
+        start = os.path.realpath(os.path.join(folders[0], os.path.expanduser(cwd)))
+        if cwd.startswith("$") or not files.within(start, root):
+            return None
+        folders = _up_to(root, start)
     found: list[tuple[int, Any]] = []
     for choice in choices:
         if "glob" in choice and not OPERATORS["glob"].check(choice["glob"])(
@@ -53,6 +62,10 @@ def which(argv: tuple[str, ...], subject: Subject, root: str) -> list[str]:
 def _folders(subject: Subject, root: str) -> list[str]:
     """From the event's path or the command's folder up to the project's root."""
     folder = subject.place if subject.event.path or subject.command else root
+    return _up_to(root, folder)
+
+
+def _up_to(root: str, folder: str) -> list[str]:
     folders = []
     while folder != root and files.within(folder, root):
         folders.append(folder)

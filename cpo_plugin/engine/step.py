@@ -116,8 +116,9 @@ class Step:
             from cpo_plugin.engine import looking
 
             if "first" in spec:
+                cwd = self.text(spec.get("cwd", ""))
                 return looking.first(
-                    spec["first"], self.subject, self._root, self.get_whole, self._read_text
+                    spec["first"], self.subject, self._root, self.get_whole, self._read_text, cwd
                 )
             return looking.which(fill_argv(spec["which"], self.get), self.subject, self._root)
         source = self.get_whole(spec["from"])

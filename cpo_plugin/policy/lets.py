@@ -23,6 +23,8 @@ def read_lets(document: Document, key: Key, tables: dict[str, Any]) -> dict[str,
             table = convert(table, dict[str, Any], f"let.{name}")
             let = document.read((*key, name), table, Let) or Let()
             extras = _WITH_RUN if "run" in table else set()
+            if "first" in table:
+                extras = {"cwd"}
             if set(table) - extras not in _FORMS or table.get("run") == []:
                 raise Invalid(
                     f"let.{name} needs run = [argv], or file, or from with capture or count,"

@@ -46,7 +46,13 @@ class Let(Written):
         list[str] | None, doc("A program and its arguments. Gives ok, code and output.")
     ] = None
     stdin: Annotated[str | None, doc("Text for the program's standard input.")] = None
-    cwd: Annotated[str | None, doc("Where the program runs. Default: the project's root.")] = None
+    cwd: Annotated[
+        str | None,
+        doc(
+            "Where the program runs; by default in the project's root. With `first`, where to"
+            " look for files, from the event's own folder."
+        ),
+    ] = None
     timeout: Annotated[
         Seconds | None, doc("Seconds the program may take. Default: the policy's timeout, else 60.")
     ] = None

@@ -114,9 +114,18 @@ class TestTests:
 
     def test_a_lasting_failure_ends_the_turn_and_spares_the_next(self, box, runs):
         write(box, "src/app.py", "bug\n")
-        assert [stop(box).verdict for _ in range(4)] == ["deny", "deny", "deny", "pass"]
+        assert stop(box).verdict == "deny"
+        again = stop(box)
+        assert (again.verdict, "did not pass" in again.message, runs()) == ("pass", True, 1)
         box.fire("UserPromptSubmit", prompt="Why does it fail?")
         assert stop(box).silent
+
+    def test_each_further_change_is_tested_until_the_gate_gives_up(self, box, runs):
+        verdicts = []
+        for attempt in range(4):
+            write(box, "src/app.py", f"bug {attempt}\n")
+            verdicts.append(stop(box).verdict)
+        assert (verdicts, runs()) == (["deny", "deny", "deny", "pass"], 4)
 
     def test_a_runner_that_cannot_start_spares_the_next_turn_too(self, box, runs):
         box.write(".venv/bin/pytest", "#!/no/such/python\n")
