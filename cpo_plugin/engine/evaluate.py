@@ -66,7 +66,7 @@ class Evaluation:
         # Fields that a managed policy has rewritten, which no other may change again.
         self._settled: set[str] = set(earlier._settled) if earlier else set()
         self._rewritten = False
-        self._subjects: dict[tuple[int, int], Subject] = {}
+        self._subjects: dict[tuple[int, int, str | None], Subject] = {}
         self._effects_run = 0
 
     def run(self) -> None:
@@ -142,7 +142,8 @@ class Evaluation:
 
     @cached_property
     def private_files(self) -> PrivateFiles:
-        return PrivateFiles(self.call, self._guards_against_reading)
+        outermost = self.call.seen_from(self.call.project_folders[-1])
+        return PrivateFiles(outermost, self._guards_against_reading)
 
     def _guards_against_reading(self, path: str) -> bool:
         """Whether a trusted policy would refuse, or ask about, reading this file."""
@@ -156,7 +157,7 @@ class Evaluation:
 
     def _subjects_for(self, policy: Policy, event: Event) -> list[Subject] | Iterator[Subject]:
         if not (policy.per_command or policy.paths is not None or policy.exclude):
-            return [self._subject(event, event.command)]
+            return [self._subject(policy, event, event.command)]
         return self._admitted(policy, event)
 
     def _admitted(self, policy: Policy, event: Event) -> Iterator[Subject]:
@@ -168,15 +169,16 @@ class Evaluation:
             if not commands and (from_any_tool or not policy.needs_command):
                 commands = [target.command]
             for command in commands:
-                subject = self._subject(target, command)
+                subject = self._subject(policy, target, command)
                 if admits_place(policy, self.call, subject.place):
                     yield subject
 
-    def _subject(self, event: Event, command: Command | None) -> Subject:
-        key = event.seq, id(command)
+    def _subject(self, policy: Policy, event: Event, command: Command | None) -> Subject:
+        key = event.seq, id(command), policy.folder
         if key not in self._subjects:
             given, policies = self.means.given, self.rules.policies
-            self._subjects[key] = Subject(self.call, event, command, given, policies)
+            call = self.call.seen_from(policy.folder)
+            self._subjects[key] = Subject(call, event, command, given, policies)
         return self._subjects[key]
 
     def _mark(self, policy: Policy) -> tuple[str, str]:

@@ -11,6 +11,7 @@ from cpo_plugin.engine.private_files import PrivateFiles
 from cpo_plugin.engine.untrusted import HeldBack, UntrustedView
 from cpo_plugin.events.fields import child
 from cpo_plugin.policy.model import Condition, Policy, Rulebook, Test
+from cpo_plugin.policy.name_tests import NAME_VALUES, passes_in_any_case
 from cpo_plugin.policy.operators import OPERATORS, leaves
 from cpo_plugin.policy.templates import fill, fill_argv, render
 from cpo_plugin.policy.values import Subject
@@ -303,6 +304,10 @@ def _test(test: Test) -> Predicate:
             check = operator.check(test.operand)
         if check(unset if value is None else value, subject.call):
             return True
+        if path in NAME_VALUES:
+            operand = step.get(test.operand_path) if test.operand_path else test.operand
+            if passes_in_any_case(subject, test.operator, operand, value):
+                return True
         step.miss = test, MASK if is_direct and not step.policy.trusted else value
         return False
 

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable, Iterator
-from fnmatch import fnmatchcase
 from typing import Any
 
 from msgspec import Struct
@@ -99,20 +98,9 @@ def matches(patterns: Any) -> Check:
 def glob(patterns: Any) -> Check:
     """The whole text fits a glob, or one of a list. `*` crosses slashes. A path in the project is
     also tried from the project's root."""
-    from cpo_plugin.policy.globs import expand_braces
+    from cpo_plugin.policy.name_tests import text_glob
 
-    written = [
-        os.path.expanduser(g) for pattern in listed(patterns) for g in expand_braces(pattern)
-    ]
-    globs = {form for g in written for form in (g, g.replace("**/", ""))}
-
-    def check(value: Any, call: Call) -> bool:
-        if not isinstance(value, str):
-            return False
-        inside = call.relative(value) if value.startswith("/") else None
-        return any(fnmatchcase(text, g) for text in (value, inside or value) for g in globs)
-
-    return check
+    return text_glob(listed(patterns))
 
 
 @operator("fits", str | list[str], on="text")
