@@ -82,7 +82,8 @@ class Step:
 
     def _check_bounds(self, path: str) -> None:
         """A stranger's example may not make git show what a real repository holds."""
-        if path.startswith("git.") and is_out_of_bounds(self.subject.place) and self.subject.repo:
+        repo = self.subject.repo if path.startswith("git.") else None
+        if repo and (is_out_of_bounds(repo.root) or is_out_of_bounds(repo.git_dir)):
             raise CpoError("an example can't look into a repository outside its scratch project")
 
     def _untrusted_get(self, path: str) -> Any:

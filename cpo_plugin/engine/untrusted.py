@@ -153,14 +153,14 @@ class UntrustedView:
         by_file: dict[str, list[str]] = {}
         for line in lines:
             by_file.setdefault(line.partition(": ")[0], []).append(line)
-        untracked = {change.path for change in repo.changes if change.untracked}
+        committed = set((repo.ask("ls-tree", "-rz", "--name-only", "HEAD") or "").split("\0"))
         kept = []
         for name, own in by_file.items():
             path = os.path.join(repo.root, name)
             if (
                 self._call.relative(path) is None
                 or not os.path.lexists(path)
-                or self._private.is_for_secrets(path, tracked=name not in untracked)
+                or self._private.is_for_secrets(path, tracked=name in committed)
                 or holds_a_secret(line.partition(": ")[2] for line in own)
             ):
                 self.left_out = f"the changes to {name}"

@@ -111,9 +111,11 @@ def fits_paths(patterns: Any) -> Check:
     def check(value: Any, call: Call) -> bool:
         if not isinstance(value, str) or not value.startswith("/"):
             return False
-        project = call.session.project
-        globs = [glob for text in listed(patterns) for glob in compile_glob(text, project, True)]
-        return fits(globs, value, call.relative(value), call.is_folder(value))
+        for folder in call.project_folders:
+            globs = [glob for text in listed(patterns) for glob in compile_glob(text, folder, True)]
+            if fits(globs, value, call.seen_from(folder).relative(value), call.is_folder(value)):
+                return True
+        return False
 
     return check
 
