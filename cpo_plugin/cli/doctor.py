@@ -3,7 +3,9 @@
 import importlib.util
 import os
 import platform
+import re
 import shutil
+import subprocess
 import sys
 from collections.abc import Callable, Iterator
 
@@ -16,11 +18,12 @@ from cpo_plugin.cli.probe import probing
 from cpo_plugin.cli.workspace import Workspace
 from cpo_plugin.engine.failing import fails_open
 from cpo_plugin.shell.analyze import analyze
-from cpo_plugin.system import files, places
+from cpo_plugin.system import files, git_status, places
 from cpo_plugin.system.errors import CpoError, describe
-from cpo_plugin.system.git import Repos
+from cpo_plugin.system.git import MINIMUM_VERSION, Repos
 
-_PACKAGES = ("msgspec", "pathspec", "tomlkit", "yaml", "tree_sitter", "tree_sitter_powershell")
+_PACKAGES = ("msgspec", "pathspec", "tomlkit", "yaml")
+_POWERSHELL_PACKAGES = ("tree_sitter", "tree_sitter_powershell")
 
 
 @click.command("doctor")
@@ -78,6 +81,9 @@ def _runtime(_: Workspace) -> Iterator[Check]:
     if missing := [name for name in _PACKAGES if not importlib.util.find_spec(name)]:
         raise CpoError(f"these packages are missing: {', '.join(missing)}")
     yield Check("runtime", "ok", f"CPO {__version__} at {screen.short(places.PLUGIN_ROOT)}")
+    if not all(map(importlib.util.find_spec, _POWERSHELL_PACKAGES)):
+        detail = "its parser is not installed, so PowerShell commands can't be checked"
+        yield Check("powershell", "warning", detail, "Use a Python that has tree-sitter wheels.")
 
 
 def _shfmt(workspace: Workspace) -> Iterator[Check]:
@@ -87,17 +93,36 @@ def _shfmt(workspace: Workspace) -> Iterator[Check]:
     yield Check("shfmt", "ok", "parses shell text")
 
 
-def _git(_: Workspace) -> Iterator[Check]:
-    if git := shutil.which("git"):
-        yield Check("git", "ok", screen.short(git))
+def _git(workspace: Workspace) -> Iterator[Check]:
+    git = shutil.which("git")
+    fix = f"Install git {MINIMUM_VERSION} or later."
+    if git is None:
+        yield Check("git", "warning", "not on the PATH, so git facts are missing", fix)
+        return
+    said = subprocess.run([git, "--version"], capture_output=True, text=True).stdout
+    repo = Repos().of(workspace.project)
+    if _release(said) < _release(MINIMUM_VERSION):
+        detail = f"{screen.short(git)} is too old or doesn't run: {said.strip() or 'no version'}"
+        yield Check("git", "fail", detail, fix)
+    elif repo and (problem := git_status.status(repo, untracked=False).problem):
+        detail = f"uncommitted work can't be seen: {problem}"
+        yield Check("git", "fail", detail, "Run `git status`, and mend what it reports.")
     else:
-        yield Check("git", "warning", "not on the PATH, so git facts are missing", "Install git.")
+        yield Check("git", "ok", screen.short(git))
+
+
+def _release(text: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", text)[:2]]
 
 
 def _store(_: Workspace) -> Iterator[Check]:
     files.make_private_folder(places.store())
     files.write_atomically(trial := places.store("doctor"), b"room")
     files.remove(trial)
+    if os.stat(places.store()).st_mode & 0o077:
+        where = screen.short(places.store())
+        yield Check("store", "warning", f"others can list {where}", f"Run `chmod 700 {where}`.")
+        return
     yield Check("store", "ok", f"trust, state and the log are in {screen.short(places.store())}")
 
 

@@ -38,7 +38,26 @@ def examine(workspace: Workspace) -> Iterator[Check]:
         except CpoError as error:
             yield Check("settings", "fail", str(error), "Claude Code ignores it until you do.")
     yield from _registration(project, host, in_module)
-    yield _off_switches(project)
+    start = places.session_start(os.getcwd())
+    if start != project:
+        yield from _from_subfolder(project, start)
+    switches = [_off_switches(folder) for folder in dict.fromkeys((project, start))]
+    yield next((check for check in switches if check.status != "ok"), switches[0])
+
+
+def _from_subfolder(project: str, start: str) -> Iterator[Check]:
+    """Claude Code reads a shared settings.json only in the very folder where it starts."""
+    shared = settings.locations(project)["project"]
+    every = registering.readable_settings(project) | registering.readable_settings(start)
+    loading = [
+        path
+        for path, values in every.items()
+        if settings.launches(values) or (settings.plugin_switch(values) or ("", False))[1]
+    ]
+    if loading == [shared]:
+        detail = f"only {short(shared)} loads CPO, so a session started in {short(start)} has none"
+        fix = f"Start Claude Code in {short(project)}, or install CPO for your user."
+        yield Check("subfolder", "fail", detail, fix)
 
 
 def _release(host: version.Version | None, in_module: list[str]) -> Check:

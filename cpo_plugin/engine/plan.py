@@ -8,7 +8,6 @@ from itertools import product
 import msgspec
 
 from cpo_plugin.engine.screen import Screen
-from cpo_plugin.events.actions import CONTENT_VALUES, FileWrite
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.from_shell import access_data
 from cpo_plugin.events.model import KINDS, Event
@@ -68,15 +67,6 @@ def admits_place(policy: Policy, call: Call, place: str) -> bool:
         root = call.outer_root(place)
     is_inside = root is not None or call.added_root(place) is not None
     return is_inside == (policy.scope == "project")
-
-
-def admits_contents(policy: Policy, call: Call, event: Event) -> bool:
-    """Through `data.before` and the like, an untrusted policy could quote any file."""
-    if policy.trusted or not isinstance(event.data, FileWrite) or event.path is None:
-        return True
-    reads_them = any(read == "data" or read.startswith(CONTENT_VALUES) for read in policy.reads)
-    is_claudes_own = event.data.operation == "create" and not event.data.applied
-    return not reads_them or is_claudes_own or call.project_root(event.path) is not None
 
 
 def admits_path(policy: Policy, call: Call, path: str, folder: bool = False) -> bool:

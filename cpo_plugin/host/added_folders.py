@@ -35,16 +35,19 @@ class _Line(msgspec.Struct):
 
 def of(session: Session) -> list[str]:
     """A source that can't be read adds nothing, so its folders are guarded as outside."""
-    start = real_path(os.environ.get("CLAUDE_PROJECT_DIR") or session.project)
+    start = places.session_start(session.project)
     chosen = _on_command_line() + _remembered(session.id)
     noted = _in_transcript(session.transcript_path)
     unvouched: list[str] = []
-    for scope, path in settings.locations(start).items():
-        named = named_in(path)
-        if named and scope in ("project", "local") and not _is_vouched_for(start, path):
-            unvouched += named
-        else:
-            chosen += named
+    for folder in places.searched_folders(start):
+        for scope, path in settings.locations(folder).items():
+            # Of the folders above the start, Claude Code reads only the local file.
+            is_read = folder == start or scope == "local"
+            named = named_in(path)
+            if named and scope in ("project", "local") and not _is_vouched_for(folder, path):
+                unvouched += named + [os.path.join(folder, name) for name in named]
+            elif is_read:
+                chosen += named
 
     def resolved(names: list[str]) -> set[str]:
         valid = (name for name in names if name and "\0" not in name)
@@ -72,14 +75,14 @@ def named_in(path: str) -> list[str]:
         return []
 
 
-def _is_vouched_for(start: str, path: str) -> bool:
+def _is_vouched_for(folder: str, path: str) -> bool:
     """The user has trusted the file, or it is their local one and did not come with a clone."""
-    if trust.is_trusted(trust.stored(), start, sources.read("settings", "project", path)):
+    if trust.is_trusted(trust.stored(), folder, sources.read("settings", "project", path)):
         return True
     if not path.endswith(".local.json") or real_path(path) != path:
         return False
     repo = Repos().of(path)
-    if repo is None or not files.within(start, repo.root):
+    if repo is None or not files.within(folder, repo.root):
         return False
     return repo.ask("ls-files", "--", f":(literal,icase){os.path.relpath(path, repo.root)}") == ""
 

@@ -30,7 +30,8 @@ def to_regex(pattern: str) -> str:
     folders_only = len(names) > 1 and not names[-1]
     if folders_only:
         names.pop()
-    regex = "(?s)^" if len(names) > 1 else "(?s)(?:^|/)"
+    anchored = len(names) > 1 or any("/" in token for token in names[0])
+    regex = "(?s)^" if anchored else "(?s)(?:^|/)"
     if not names[0]:
         names.pop(0)
     if not names or pattern.startswith("#"):

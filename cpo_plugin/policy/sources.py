@@ -11,7 +11,7 @@ from msgspec import Struct
 from cpo_plugin.policy.model import Layer, Source
 from cpo_plugin.system import files, places
 from cpo_plugin.system.errors import describe
-from cpo_plugin.system.spelling import real_path, same_name
+from cpo_plugin.system.spelling import same_name
 
 MAX_SOURCE_BYTES = 2 * 2**20
 # A file's mtime comes from a clock that lags by up to a kernel tick.
@@ -85,8 +85,7 @@ def _is_users_folder(folder: str) -> bool:
 
 def _note_other_candidates(found: Found, project: str) -> None:
     """Policies or a repository may yet appear in any folder on the way up."""
-    start = real_path(os.environ.get("CLAUDE_PROJECT_DIR") or project)
-    for folder in places.searched_folders(start):
+    for folder in places.searched_folders(places.session_start(project)):
         for marker in (*places.POLICY_MARKERS, ".git"):
             path = os.path.join(folder, marker)
             if not os.path.exists(path):
@@ -106,7 +105,7 @@ def _find_misplaced(found: Found, layer: Layer, folder: str) -> None:
                 problem = f'bundles here are not loaded. Move them to "{folder}/policies".'
                 found.sources.append(Source("stray", layer, path, None, problem))
         elif lower.startswith(("cpo.", ".cpo.")):
-            problem = 'settings are read only from "cpo.toml". Move them there.'
+            problem = 'this file is not loaded. Put its settings in "cpo.toml".'
             found.sources.append(Source("stray", layer, path, None, problem))
         elif lower.endswith(".toml") and b"[[policy]]" in (
             read("stray", layer, path).content or b""

@@ -42,10 +42,15 @@ def data(*names: str) -> str:
     return os.path.join(os.environ.get("CLAUDE_PLUGIN_DATA") or store(), *names)
 
 
+def session_start(cwd: str) -> str:
+    """Where Claude Code was started. For the command line, `cwd`."""
+    return real_path(os.environ.get("CLAUDE_PROJECT_DIR") or cwd)
+
+
 def find_project(cwd: str) -> str:
     """The nearest folder, from the session's start upward, that has policies or is a repository's
-    root. Failing that, the start itself. The command line starts at `cwd`."""
-    start = real_path(os.environ.get("CLAUDE_PROJECT_DIR") or cwd)
+    root. Failing that, the start itself."""
+    start = session_start(cwd)
     return next(iter(_marked_folders(start)), start)
 
 

@@ -89,3 +89,28 @@ def test_it_finds_invalid_and_untrusted_files(troubles, box):
     box.policy('on = "nothing"', 'then.deny = "No."', name="broken")
     assert "fail policies: ~/.claude/policies/broken.toml:3" in troubles()
     assert "fail trust: skipped: team/rule uses run" in troubles()
+
+
+def test_a_subfolder_that_the_projects_settings_do_not_reach_fails(box, troubles, monkeypatch):
+    box.repository({"src/a.py": ""})
+    settings(box, "project", PLUGIN)
+    assert troubles() == ""
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(box.project / "src"))
+    assert troubles().startswith("fail subfolder")
+    settings(box, "user", PLUGIN)
+    assert troubles() == ""
+
+
+def test_a_git_that_is_old_or_cannot_read_the_repository_fails(box, troubles):
+    settings(box, "user", PLUGIN)
+    box.repository()
+    box.write(".git/index", "damaged")
+    assert troubles().startswith("fail git: uncommitted work can't be seen")
+    box.write(box.folder / "bin/git", "#!/bin/sh\necho git version 2.9.5\n").chmod(0o755)
+    assert "too old" in troubles()
+
+
+def test_a_managed_layer_out_of_reach_fails(box, troubles):
+    settings(box, "user", PLUGIN)
+    box.managed.symlink_to("gone")
+    assert troubles().startswith("fail policies")
