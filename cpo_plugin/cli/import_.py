@@ -7,8 +7,8 @@ from collections import Counter
 import click
 
 from cpo_plugin.cli import screen, toml_text
-from cpo_plugin.cli.importers import hookify, permissions
-from cpo_plugin.cli.importers.rule import Rule
+from cpo_plugin.cli.importers import hookify, path_rules, permissions
+from cpo_plugin.cli.importers.rule import SCRIPT_RUNNERS, Rule
 from cpo_plugin.cli.switching import user_option
 from cpo_plugin.cli.user_files import UserFile
 from cpo_plugin.cli.workspace import Workspace
@@ -16,8 +16,12 @@ from cpo_plugin.engine.examples import run_examples
 from cpo_plugin.policy.bundle import BundleDocument
 from cpo_plugin.policy.model import Source
 from cpo_plugin.system.errors import CpoError
+from cpo_plugin.system.files import within
 
 _USUAL = ("hookify.*.local.md", "settings.json", "settings.local.json")
+_ABOUT_OPTIONS = """\
+# Claude Code checks the paths of only some programs, and doesn't look inside `sh -c` and the like.
+# To be stricter than the originals, add programs, or empty `scripts`."""
 
 
 @click.command("import")
@@ -37,7 +41,14 @@ def command(files: tuple[str, ...], name: str, printing: bool, user: bool, as_js
     path = f"{folder}/policies/{name}.toml"
     if not printing:
         _check_free(workspace, name, path)
-    rules = [rule for file in _inputs(files or (folder,)) for rule in _rules_in(file)]
+    named = set(map(os.path.abspath, files))
+    rules = []
+    for file in _inputs(files or (folder,)):
+        if user or file in named or not _leads_elsewhere(file):
+            rules += _rules_in(file)
+        else:
+            note = "It is a link to another file. Name that file to import it."
+            rules.append(Rule(file, os.path.basename(file), None, note))
     _number_twins(rules)
     for rule in rules:
         _prove(rule)
@@ -51,7 +62,7 @@ def command(files: tuple[str, ...], name: str, printing: bool, user: bool, as_js
     elif printing:
         screen.verbatim(text + "".join(f"\n# {line}" for line in _remarks(rules)))
     else:
-        _show(rules, len(carried), path)
+        _show(rules, sum(len(rule.policies) for rule in carried), path)
     raise click.exceptions.Exit(any(rule.keys is None for rule in rules))
 
 
@@ -75,6 +86,13 @@ def _inputs(arguments: tuple[str, ...]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def _leads_elsewhere(path: str) -> bool:
+    """A repository can link a rule's file to a secret, which the report would then quote."""
+    project, name = os.path.dirname(os.path.dirname(path)), os.path.basename(path)
+    target = os.path.realpath(path)
+    return os.path.basename(target) != name or not within(target, os.path.realpath(project))
+
+
 def _rules_in(path: str) -> list[Rule]:
     try:
         return hookify.rules_in(path) if path.endswith(".md") else permissions.rules_in(path)
@@ -85,17 +103,23 @@ def _rules_in(path: str) -> list[Rule]:
 def _number_twins(rules: list[Rule]) -> None:
     """A slug has no underscore, so a numbered id meets no other."""
     seen = Counter[str]()
-    for keys in (rule.keys for rule in rules if rule.keys):
+    for keys in (keys for rule in rules for keys in rule.policies):
         seen[name := keys["id"]] += 1
         keys["id"] = f"{name}_{seen[name]}" if seen[name] > 1 else name
 
 
 def _bundle(rules: list[Rule]) -> str:
-    parts = ['description = "Imported rules"\n']
+    parts = []
     for rule in rules:
         origin = screen.flat(f"# {os.path.basename(rule.file)}: {rule.text}")
-        parts.append(toml_text.table(f"{origin}\n[[policy]]", rule.keys or {}))
-    return "\n".join(parts)
+        parts += (toml_text.table(f"{origin}\n[[policy]]", keys) for keys in rule.policies)
+    body = "\n".join(parts)
+    programs = path_rules.PROGRAMS | {"scripts": SCRIPT_RUNNERS}
+    options = {name: names.split() for name, names in programs.items() if f"options.{name}" in body}
+    head = 'description = "Imported rules"\n\n'
+    if options:
+        head += toml_text.table(f"{_ABOUT_OPTIONS}\n[options]", options) + "\n"
+    return head + body
 
 
 def _prove(rule: Rule) -> None:

@@ -25,6 +25,9 @@ def hookify(box, header, message="Mind {this.one}."):
         ("Bash(rm -rf /*)", 'rm -rf "/a b"', "rm -rf ~/build"),
         ("Bash(rm -rf ~)", "rm -rf ~", "rm -rf ~/build"),
         ("Bash(curl * | sh)", "curl x | sh", "curl x | shasum"),
+        ("Read(secrets/**)", "cat pkg/SECRETS/k", "cat pkg/secrets2/k"),
+        ("Read(a/b/**)", "ls a/b", "ls pkg/a/b"),
+        ("Read(**/.venv/**)", "cat .venv/bin/activate", "source .venv/bin/activate"),
         ("Read(*.pem)", "cat keys/a.pem", "cat ../a.pem"),
         ("Read(./.env)", "cat .env", "cat .env.example"),
         ("Read(~/.aws/**)", "cat ~/.aws/config", "cat .aws/config"),
@@ -84,6 +87,53 @@ def test_hookify_conditions_must_all_hold_and_a_warning_does_not_block(cpo, bare
     assert bare.tool("Write", file_path="a.tsx", content="b").silent
 
 
+@pytest.mark.parametrize(
+    ("event", "field", "operator", "stopped", "passed"),
+    [
+        (
+            "all",
+            "file_path",
+            "contains",
+            ("Read", {"file_path": "x"}),
+            ("Read", {"file_path": "a"}),
+        ),
+        ("file", "file_path", "equals", ("Read", {"file_path": "x"}), ("Bash", {"command": "x"})),
+        ("all", "file_path", "not_contains", ("Read", {"file_path": "a"}), ("Glob", {})),
+        ("bash", "command", "contains", ("Monitor", {"command": "x"}), ("Glob", {"pattern": "x"})),
+        ("bash", "command", "not_contains", ("Bash", {"command": "a"}), ("Glob", {})),
+        ("bash", "description", "equals", ("Bash", {"description": "x"}), ("Bash", {})),
+        ("all", "url", "contains", ("WebFetch", {"url": "x"}), ("WebFetch", {"url": "a"})),
+    ],
+)
+def test_a_hookify_rule_meets_each_tool_that_has_its_field(
+    cpo, bare, event, field, operator, stopped, passed
+):
+    condition = f"  - field: {field}\n    operator: {operator}\n    pattern: x"
+    hookify(bare, f"event: {event}\naction: block\nconditions:\n{condition}")
+    assert cpo("import").status == 0
+    assert bare.tool(stopped[0], **stopped[1]).verdict == "deny"
+    assert bare.tool(passed[0], **passed[1]).silent
+
+
+def test_a_rule_file_that_links_elsewhere_is_not_quoted(cpo, bare):
+    secret = bare.write(bare.home / "vault.yml", "---\nname: hunter2\n---\n")
+    (bare.write(".claude/keep").parent / "hookify.x.local.md").symlink_to(secret)
+    ran = cpo("import")
+    assert ran.status == 1 and "link" in ran.out and "hunter2" not in ran.out
+
+
+def test_grep_is_refused_with_the_files_name_until_it_may_be_filtered(cpo, bare):
+    permissions(bare, deny=["Read(private/**)"])
+    bare.write("pkg/Private/k", "needle")
+    assert "cpo trust" in cpo("import").out
+    assert "pkg/Private/k" in bare.tool("Grep", pattern="needle", output_mode="content").reason
+    assert bare.tool("Grep", pattern="other", output_mode="content").silent
+    cpo("trust")
+    filtered = bare.tool("Grep", pattern="needle", output_mode="content")
+    assert filtered.verdict == "pass" and "!**/[pP]" in filtered.own["updatedInput"]["glob"]
+    assert cpo("check").status == cpo("test").status == 0
+
+
 def test_a_hookify_stop_rule_reads_the_transcript(cpo, bare):
     condition = "  - field: transcript\n    operator: not_contains\n    pattern: pytest"
     hookify(bare, f"event: stop\naction: block\nconditions:\n{condition}")
@@ -102,7 +152,7 @@ def test_a_hookify_stop_rule_reads_the_transcript(cpo, bare):
         ("event: bash", "never fired"),
         ("event: bash\npattern: (", "invalid regex"),
         ("event: bash\npattern: a\\\\s+b", "doubled backslashes"),
-        ("event: bash\npattern: a\nunless: b", "unless: b"),
+        ("event: bash\npattern: a\nunless: b", "Line 5"),
         ("event: bash\nconditions:\n  - field: cwd\n    pattern: a", "cwd"),
         ("event: bash\npattern: a\ntool_matcher: Read", "tool_matcher"),
     ],

@@ -19,8 +19,16 @@ _FIELDS = {
     "prompt": {"user_prompt": ["data.prompt"]},
     "stop": {"transcript": ["let.transcript.text"]},
 }
-_TOOLS = {"bash": ["Bash"], "file": ["Edit", "Write", "MultiEdit"]}
+_FILE_TOOLS = ["Edit", "Write", "MultiEdit"]
+# hookify sorts only these tools by event. Any other tool meets every rule whose fields it has.
+_SKIPPED_TOOLS = {"bash": _FILE_TOOLS, "file": ["Bash"]}
+# The built-in tools that have each event's fields.
+_TOOLS = {
+    "bash": ["Bash", "Monitor", "PowerShell"],
+    "file": [*_FILE_TOOLS, "Read", "Artifact", "Projects"],
+}
 _EVENTS = {"bash": "tool.call", "file": "tool.call", "prompt": "turn.prompt", "stop": "turn.end"}
+_OTHER_FIELDS = ("description", "run_in_background", "replace_all")
 _PATTERN_FIELD = {"bash": "command", "prompt": "user_prompt"}
 _KEYS = ("name", "enabled", "event", "action", "pattern", "conditions", "tool_matcher")
 
@@ -33,9 +41,21 @@ def rules_in(path: str) -> list[Rule]:
         rule.keys = {"id": slug(rule.text)} | _translate(header, conditions, message or rule.text)
     except CannotCarry as error:
         rule.note = str(error)
-    if rule.keys and "let.transcript" in rule.keys:
-        rule.note = "It reads the transcript, up to 8 MB, so in a project it needs `cpo trust`."
+    if rule.keys:
+        rule.note = _remark(rule.keys, header, conditions)
     return [rule]
+
+
+def _remark(keys: Keys, header: Fields, conditions: list[Fields]) -> str:
+    """Where hookify falls short of its own manual, the policy follows the manual."""
+    if "let.transcript" in keys:
+        return "It reads the transcript, up to 8 MB, so in a project it needs `cpo trust`."
+    if keys["on"] != "tool.call":
+        return "hookify never fired this rule, though its manual says so. The policy does fire."
+    fields = [condition.get("field") for condition in conditions]
+    if {"new_text", "new_string"} & set(fields) or (header.get("event") == "file" and not fields):
+        return "hookify saw only an Edit's new text. The policy also sees what Write writes."
+    return ""
 
 
 def _parse(text: str) -> tuple[Fields, list[Fields], str]:
@@ -47,7 +67,7 @@ def _parse(text: str) -> tuple[Fields, list[Fields], str]:
         raise CannotCarry("It has no front matter between two lines of ---.")
     header: Fields = {}
     conditions: list[Fields] = []
-    for line in parts[1].split("\n"):
+    for number, line in enumerate(parts[1].split("\n"), 2):
         if not line.strip() or line.lstrip().startswith("#"):
             continue
         if line.lstrip().startswith("- "):
@@ -58,8 +78,8 @@ def _parse(text: str) -> tuple[Fields, list[Fields], str]:
         ):
             entry = re.fullmatch(r"\s*(\w+):\s*(.*)", pair)
             if not entry or (target is header and entry[1] not in (*_KEYS, "description")):
-                raise CannotCarry(f"This line is not one that CPO knows: {line.strip()}")
-            target[entry[1]] = re.sub(r"""^(["'])(.*)\1$""", r"\2", entry[2])
+                raise CannotCarry(f"Line {number} is not one that CPO knows.")
+            target[entry[1]] = entry[2].strip().strip('"').strip("'")
     if header.get("conditions", "") not in ("", "[]"):
         raise CannotCarry("Its conditions are not a list with one item to a line.")
     return header, conditions, (parts[2] or "").strip()
@@ -75,8 +95,10 @@ def _translate(header: Fields, conditions: list[Fields], message: str) -> Keys:
         raise CannotCarry("It has no pattern and no conditions, so it never fired.")
     if not conditions and (event, header["pattern"]) != ("stop", ".*"):
         conditions = [{"field": _PATTERN_FIELD.get(event, "content"), "pattern": header["pattern"]}]
+    skipped = _SKIPPED_TOOLS.get(event)
     event = _event_of(event, {condition.get("field", "") for condition in conditions})
-    keys: Keys = {"on": _EVENTS[event]} | _tools(event, header.get("tool_matcher", "*"))
+    keys: Keys = {"on": _EVENTS.get(event, "tool.call")}
+    keys |= _tools(event, header.get("tool_matcher") or "*", skipped)
     if conditions:
         keys["when.all"] = [_condition(condition, event) for condition in conditions]
     if conditions and event == "stop":
@@ -89,20 +111,32 @@ def _translate(header: Fields, conditions: list[Fields], message: str) -> Keys:
 
 
 def _event_of(event: str, fields: set[str]) -> str:
-    """`all` comes down to the one event that has the rule's fields."""
+    """`all` comes down to the one event that has the rule's fields, or else to any tool's input."""
     if event not in (*_FIELDS, "all"):
         raise CannotCarry(f'Its event "{event}" is not one of {", ".join(_FIELDS)} or all.')
     for name, known in _FIELDS.items():
         if event in (name, "all") and fields <= set(known):
             return name
+    of_other_hooks = {"user_prompt", "transcript", "reason"}
+    if event in ("all", "bash", "file") and all(map(str.isidentifier, fields)):
+        known_fields = {*_FIELDS["bash"], *_FIELDS["file"], *_OTHER_FIELDS}
+        if fields <= known_fields or (event == "all" and not fields & of_other_hooks):
+            return "all"
     raise CannotCarry(f"On {event}, CPO has nothing that matches {', '.join(sorted(fields))}.")
 
 
-def _tools(event: str, matcher: str) -> Keys:
-    tools = [t for t in _TOOLS.get(event, ()) if matcher in ("*", "") or t in matcher.split("|")]
-    if not tools and matcher not in ("*", ""):
+def _tools(event: str, matcher: str, skipped: list[str] | None) -> Keys:
+    if matcher == "*":
+        return {"when.not.data.toolName": skipped} if skipped else {}
+    tools = [
+        tool
+        for tool in matcher.split("|")
+        if tool not in (skipped or ())
+        and (event == "all" or tool in _TOOLS.get(event, ()) or tool.startswith("mcp__"))
+    ]
+    if not tools or event in ("prompt", "stop"):
         raise CannotCarry(f"Its tool_matcher {matcher} names no tool of the {event} event.")
-    return {"when.data.toolName": tools} if tools else {}
+    return {"when.data.toolName": tools}
 
 
 def _condition(condition: Fields, event: str) -> Keys:
@@ -121,6 +155,30 @@ def _condition(condition: Fields, event: str) -> Keys:
         raise CannotCarry(
             f"{pattern} has doubled backslashes, which match a backslash. Halve them."
         )
-    either = dict.fromkeys(_FIELDS[event][condition["field"]], tests[operator])
-    test = {"any": either} if len(either) > 1 else either
-    return {"not": test} if operator == "not_contains" else test
+    field = condition["field"]
+    known = _FIELDS.get(event) or _FIELDS["file"]
+    values = known.get(field, [f"{_INPUT}.{field}"])
+    test = _either(values, tests[operator])
+    if operator == "not_contains" and event in ("prompt", "stop"):
+        return {"not": test}
+    if operator == "not_contains":
+        # A tool that lacks the field doesn't match, but a file tool's missing text is empty.
+        present = [{value: {"exists": True}} for value in values]
+        is_file_tool = [{"data.toolName": _FILE_TOOLS}] if field in _FIELDS["file"] else []
+        return {"not": test, "any": [*present, *is_file_tool]}
+    # hookify compares a boolean as Python prints it.
+    booleans = [b for b in (True, False) if _is_printed_as(b, operator, pattern)]
+    if field in ("run_in_background", "replace_all") and booleans:
+        return {values[0]: {"in": booleans}}
+    return test
+
+
+def _either(values: list[str], test: Keys) -> Keys:
+    tests: Keys = dict.fromkeys(values, test)
+    return {"any": tests} if len(tests) > 1 else tests
+
+
+def _is_printed_as(value: bool, operator: str, pattern: str) -> bool:
+    if operator == "regex_match":
+        return pattern.lower() == str(value).lower()
+    return pattern == str(value)

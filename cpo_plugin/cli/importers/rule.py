@@ -7,6 +7,10 @@ from msgspec import Struct
 
 Keys = dict[str, Any]
 
+# Claude Code's rules see through wrappers such as `env`, but not into a script given as a word.
+NOT_IN_A_SCRIPT: Keys = {"when.not.command.via.in": "options.scripts"}
+SCRIPT_RUNNERS = "sh bash zsh dash ksh eval find"
+
 
 class CannotCarry(Exception):
     """No policy means the same. The message says why."""
@@ -18,6 +22,12 @@ class Rule(Struct):
     # The policy, by dotted key. None if it was left out; `note` then says why.
     keys: Keys | None = None
     note: str = ""
+    # Further policies, where one can't say it all.
+    more: list[Keys] = []
+
+    @property
+    def policies(self) -> list[Keys]:
+        return [self.keys, *self.more] if self.keys else []
 
 
 def slug(text: str) -> str:

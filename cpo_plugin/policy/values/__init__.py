@@ -1,6 +1,15 @@
 """The values that policies read. To add one, write a decorated function in a module here."""
 
-from cpo_plugin.policy.values import command, git, git_refs, path, path_work, path_zones, rules
+from cpo_plugin.policy.values import (
+    command,
+    git,
+    git_refs,
+    path,
+    path_forms,
+    path_work,
+    path_zones,
+    rules,
+)
 from cpo_plugin.policy.values.registry import VALUES, Subject
 
 __all__ = [
@@ -10,6 +19,7 @@ __all__ = [
     "git",
     "git_refs",
     "path",
+    "path_forms",
     "path_work",
     "path_zones",
     "rules",

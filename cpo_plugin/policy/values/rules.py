@@ -18,6 +18,13 @@ def asking(subject: Subject) -> list[str]:
     return _lines(subject, "ask")
 
 
+@value("rules.active", IN_MEMORY)
+def active(subject: Subject) -> list[str]:
+    """The bundle/id of each policy that acts: it is on, has any trust it needs, and isn't only
+    observed."""
+    return [policy.id for policy in subject.policies if not policy.observed]
+
+
 def _lines(subject: Subject, effect: str) -> list[str]:
     # These lines are made for the system prompt, which an untrusted file may not write to.
     acting = (p for p in subject.policies if effect in p.then and p.trusted and not p.observed)

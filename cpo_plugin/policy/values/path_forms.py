@@ -1,0 +1,36 @@
+"""A path in each way that it can be written, for rules that match its text."""
+
+import os
+
+from cpo_plugin.events.call import Call
+from cpo_plugin.policy.values.registry import READS_DISK, Subject, value
+from cpo_plugin.system.files import within
+
+
+@value("path.forms", READS_DISK)
+def forms(subject: Subject) -> list[str]:
+    """The path as `/absolute`, `~/from/home` and `./from/project`, where those apply, both through
+    a link and resolved. A folder's forms end in `/`. Unlike `paths`, a folder stands for itself."""
+    event = subject.event
+    alias = event.alias or (event.access.alias if event.access else None)
+    paths = [path for path in (event.path, alias) if path]
+    return [form for path in paths for form in _forms_of(subject.call, path)]
+
+
+@value("command.pathForms", READS_DISK)
+def command_forms(subject: Subject) -> list[str]:
+    """As `path.forms`, for each of `command.paths`."""
+    return [form for path in subject.get("command.paths") for form in _forms_of(subject.call, path)]
+
+
+def _forms_of(call: Call, path: str) -> list[str]:
+    found = [path]
+    home = os.path.expanduser("~")
+    for folder in {home, call.resolve(home)}:
+        if within(path, folder):
+            found.append("~" + path.removeprefix(folder.rstrip("/")))
+    if (relative := call.relative(path)) is not None:
+        found.append(f"./{relative}")
+    if call.is_folder(path):
+        return [form.rstrip("/") + "/" for form in found]
+    return found

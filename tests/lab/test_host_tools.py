@@ -1,0 +1,86 @@
+"""CPO's account of the host's tools, held to the host."""
+
+import re
+
+from cpo_plugin.events.contents import file_text
+from cpo_plugin.host.tools import TOOLS
+from tests.events.edit_cases import EDITS
+from tests.lab import supplies
+from tests.lab.model import bash, use
+
+# Types that are not named as their tool is. `Mcp` stands for any server's tool.
+RENAMED = {"FileRead": "Read", "FileEdit": "Edit", "FileWrite": "Write"} | {
+    name: f"{name}Tool" for name in ("ListMcpResources", "ReadMcpResource", "ReadMcpResourceDir")
+}
+# Fields that sound like a file, an address or code, beyond those in a tool's `reads`.
+FOLLOWED = (
+    "Bash.command Monitor.command Monitor.url Read.file_path Edit.file_path Write.file_path"
+    " NotebookEdit.notebook_path Glob.path Grep.path WebFetch.url Workflow.script Artifact.out_dir"
+    " ReadMcpResourceTool.uri ReadMcpResourceDirTool.uri"
+)
+ONLY_NAMED = "Projects.path Artifact.url EnterWorktree.path ReportFindings.file"
+
+
+def declared_inputs():
+    package = supplies.CACHE / f"claude-{supplies.CLAUDE_VERSION}/node_modules/@anthropic-ai"
+    text = re.sub(r"(?s)/\*.*?\*/", "", (package / "claude-code/sdk-tools.d.ts").read_text())
+    names = re.findall(r"\| (\w+)Input\b", text)
+    bodies = dict(re.findall(r"(?ms)^export \w+ (\w+)Input\b(.*?)(?=^export |\Z)", text))
+    return {RENAMED.get(name, name): bodies[name] for name in names if name != "Mcp"}
+
+
+def test_every_tool_of_the_host_is_accounted_for(lab):
+    offered = next(e["tools"] for e in lab.run().events if e.get("subtype") == "init")
+    assert "Bash" in offered and "Artifact" in declared_inputs()
+    assert {*offered, *declared_inputs()} - set(TOOLS) == set()
+
+
+def test_every_field_that_names_a_file_an_address_or_code_is_accounted_for(claude):
+    sounds_so = r"(?i)\b(\w*paths?|file|\w*_dir|ur[il]|command|script)\??:"
+    inputs = declared_inputs().items()
+    fields = {f"{tool}.{name}" for tool, body in inputs for name in re.findall(sounds_so, body)}
+    read = {f"{name}.{field}" for name, tool in TOOLS.items() for field in tool.reads}
+    assert fields - read == {*FOLLOWED.split(), *ONLY_NAMED.split()}
+
+
+def test_the_edit_tool_gives_the_results_that_cpo_expects(lab):
+    lab.plugin = None
+    paths = [str(lab.write(f"{number}.txt", case[0])) for number, case in enumerate(EDITS)]
+    edits = [
+        use("Edit", file_path=path, old_string=old, new_string=new, replace_all=everywhere)
+        for path, (_, old, new, _, everywhere) in zip(paths, EDITS, strict=True)
+    ]
+    lab.run([use("Read", file_path=path) for path in paths], edits, tools="Read,Edit")
+    assert [file_text(path) for path in paths] == [case[3] for case in EDITS]
+
+
+def test_workflows_and_forking_skills_obey_a_rule_on_subagents(lab):
+    lab.write(".claude/skills/apart/SKILL.md", "---\ndescription: Apart\ncontext: fork\n---\nGo")
+    lab.skill("inline", "Stay here.")
+    lab.policy('on = "agent.spawn"', 'then.deny = "No subagents."')
+    script = "export const meta = {name: 'n', description: 'd'}\nawait agent('Go')"
+    calls = (
+        use("Skill", skill="apart"),
+        use("Workflow", script=script),
+        use("Skill", skill="inline"),
+    )
+    results = lab.run(*calls, tools="Skill,Workflow").results
+    assert ["No subagents." in result.text for result in results] == [True, True, False]
+
+
+def test_leaving_a_worktree_keeps_its_uncommitted_work(lab):
+    lab.write("a.py", "1")
+    for arguments in (["init"], ["add", "."], ["commit", "-m", "First"]):
+        lab.git(*arguments)
+    leave = use("ExitWorktree", action="remove", discard_changes=True)
+    calls = use("EnterWorktree", name="w"), bash("echo 2 >> a.py"), leave
+    session = lab.run(*calls, tools="Bash,EnterWorktree,ExitWorktree")
+    assert "uncommitted work" in session.results[-1].text
+    assert (lab.project / ".claude/worktrees/w/a.py").read_text() == "12\n"
+
+
+def test_two_long_steers_both_reach_the_model(lab):
+    for letter in "ab":
+        lab.policy('on = "shell.exec"', f'then.steer = "{letter * 6000}"', name=letter)
+    session = lab.run(bash("true"))
+    assert session.model_saw("a" * 4800) and session.model_saw("b" * 4800)
