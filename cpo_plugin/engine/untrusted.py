@@ -199,6 +199,8 @@ class UntrustedView:
             text = files.read_text(script, _MAX_SCRIPT_BYTES) or ""
         except (files.TooLarge, OSError):
             return set()  # The analysis could not read it either.
+        if "\0" in text:
+            return set()
         secrets = literal_secrets_in(text)
         assigned = set(re.findall(r"""\w=["']?([^\s"'$/]{8,})""", text))
         if assigned - secrets and self._private.is_private(script):

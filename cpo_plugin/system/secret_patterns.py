@@ -3,6 +3,8 @@
 Each repeat is bounded or possessive, so that a search takes linear time.
 """
 
+from typing import NamedTuple
+
 # How the claims of sample JWTs begin: {"sub":"1234567890, {"iss":"joe" and {"iss":"supabase-demo.
 _SAMPLE_CLAIMS = "eyJzdWIiOiIxMjM0NTY3ODkw|eyJpc3MiOiJqb2Ui|eyJpc3MiOiJzdXBhYmFzZS1kZW1v"
 
@@ -29,16 +31,20 @@ TOKENS = (
     rf"(?<![\w-])eyJ[\w-]{{10,}}+\.(?!{_SAMPLE_CLAIMS})eyJ[\w-]{{10,}}+\.[\w-]{{10,}}",
 )
 
+# In lower case. Each choice begins with plain letters, which lets the search skip ahead.
 SECRET_NAME = (
-    r"(?:secret|token|passw(?:or)?d|passphrase|passcode|pwd|(?<![a-z])(?:pass|pw|psk)(?![a-z])"
-    r"|(?:require|store|key|db|ssh)pass|[_.-]key|(?:api|access|account|private|license|auth)key"
-    r"|credential|(?<![a-z])(?:master)?auth(?![a-z]))"
+    r"(?:secret|token|credential|passw(?:or)?d|passphrase|passcode|pwd"
+    r"|pass(?![a-z])(?<!bypass)(?<!compass)|pw(?![a-z])(?<![a-z]pw)|psk(?![a-z])"
+    r"|auth(?![a-z])(?<!oauth)"
+    r"|key(?:(?<=[_.-]key)|(?<=apikey)|(?<=authkey)|(?<=accesskey)"
+    r"|(?<=accountkey|privatekey|licensekey)))"
 )
-_NAME = rf"{SECRET_NAME}[\w-]{{0,30}}+"
+
+_REST = r"[\w-]{0,30}+"
 _QUOTE = r"""(?:\\{0,3}["'])"""
 # A quote that is never closed runs to the end of its line.
 _QUOTED = (
-    r'''(?:"""[^"]*+|\\"(?:[^\\\n]|\\[^"])*+|"(?:[^"\\\n]|\\.)*+"?|(?:'[^'\n]*+'?)++'''
+    r"""(?:"{3}[^"]*+|\\"(?:[^\\\n]|\\[^"])*+|"(?:[^"\\\n]|\\.)*+"?|(?:'[^'\n]*+'?)++"""
     r"|\$\$[^$\n]*+)"
 )
 _VALUE = rf"""(?:\$?{_QUOTED}|(?:[^\s"';&|\\]|\\[^"\n])++)"""
@@ -46,52 +52,107 @@ _VALUE = rf"""(?:\$?{_QUOTED}|(?:[^\s"';&|\\]|\\[^"\n])++)"""
 _ODD_WORD = r"""(?=[^\s"';&|]{0,100}\d)(?![-/.~])[^\s"';&|]{6,}+"""
 _LINE = r"[^\n;&|]{0,200}?"
 
-_HEADERS = (
-    r"'(?:proxy-)?(?:authorization|cookie):([^'\n]++)",
-    r'"(?:proxy-)?(?:authorization|cookie):((?:[^"\\\n]|\\.)++)',
-    rf"""(?:authorization|cookie){_QUOTE}?\]?\s*+[:=,]\s*+{_QUOTE}?([^\n"']++)""",
-    r"""\bbearer\s++([^\s"']++)""",
-    r"""\bx-[\w-]{0,30}(?:signature|session)[\w-]{0,30}+:\s*+([^\s"']++)""",
-)
-_SETTINGS = (
-    rf"{_NAME}{_QUOTE}?\]?[ \t]*+(?:=>|:=|[:=])[ \t]*+(?:\[\s*+)?({_VALUE})",
-    rf"{_NAME}{_QUOTE}\s*+[:,]\s*+({_QUOTED})",
+
+# The rest are guesses from context, too eager to refuse on but right for a log.
+# In each, the group is the secret.
+
+
+class AfterName(NamedTuple):
+    """What follows a SECRET_NAME, if `before` is found in its line, just ahead of the name."""
+
+    pattern: str
+    before: str = ""
+
+
+class Phrase(NamedTuple):
+    """A pattern that is tried only on a text with one of these `words`, in any case."""
+
+    words: str
+    pattern: str
+
+
+AFTER_NAME = (
+    # Variables, headers, JSON, code.
+    AfterName(rf"{_REST}{_QUOTE}?\]?[ \t]*+(?:=>|:=|[:=])[ \t]*+(?:\[\s*+)?({_VALUE})"),
+    AfterName(rf"{_REST}{_QUOTE}\s*+[:,]\s*+({_QUOTED})"),
     # YAML: several words, or indented lines below the name.
-    rf"""(?:^|["']|\\n)[ \t-]{{0,40}}+[\w.-]{{0,40}}?{_NAME}:[ \t]++([^\n"']++)""",
-    rf"{_NAME}:[ \t]*+(?:[|>][+-]?)?\r?\n((?:[ \t]++[^\n]*+\n?)++)",
+    AfterName(
+        rf"""{_REST}:[ \t]++([^\n"']++)""", before=r"""(?:^|["']|\\n)[ \t]*+(?:- )?[\w.-]*+$"""
+    ),
+    AfterName(rf"{_REST}:[ \t]*+(?:[|>][+-]?)?\r?\n((?:[ \t]++[^\n]*+\n?)++)"),
     # A name in one field and its value in the next: Kubernetes, .NET, CloudFormation.
-    rf"""{_NAME}[\s\\"',]{{1,60}}+(?:--|parameter)?value{_QUOTE}?\s*+[:= ]\s*+({_VALUE})""",
-    rf"{_NAME}(?:[\s\"'][^<>]{{0,100}}+)?(?<!/)>\s*+([^<]{{1,4000}}+)</",
-    rf"{_NAME}>\s*+<!\[CDATA\[([^\]]++)",
-    rf"{_NAME}>([^<\s]++)",
-    rf"{_NAME}[ \t]++({_ODD_WORD})",
+    AfterName(rf"""{_REST}[\s\\"',]++(?:--|parameter)?value{_QUOTE}?\s*+[:= ]\s*+({_VALUE})"""),
+    # XML.
+    AfterName(rf"{_REST}(?:[\s\"'][^<>]{{0,100}}+)?(?<!/)>\s*+([^<]{{1,4000}}+)</"),
+    AfterName(rf"{_REST}>\s*+<!\[CDATA\[([^\]]++)"),
+    AfterName(rf"{_REST}>([^<\s]++)"),
+    # Flags, `config set` and the like, and .netrc.
+    AfterName(
+        rf"(?:[-_](?:string|value|key))?s?(?:\s|\\\n)++(?!-)({_VALUE})", before=r"\s-[\w.-]*+$"
+    ),
+    AfterName(
+        rf"{_REST}[\"']?[ \t]++(?!-|set\b)({_VALUE})",
+        before=r"\b(?:set|setx|setenv|config|configure|login)\s[^;&|]*+$",
+    ),
+    AfterName(rf"{_REST}[ \t]++({_ODD_WORD})"),
 )
-_SQL = (
-    rf"\b(?:password|secret)(?:\s++for\s++\S{{1,100}}+\s*+=)?\s*+\(?\s*+[EN]?(?<=[\s(EN])({_QUOTED})",
-    rf"\bidentified\s++(?:with\s++\S{{1,60}}+\s++)?(?:by|as)\s++(?:password\s++)?({_VALUE})",
+
+_HEADER = "(?:authorization|cookie)"
+PHRASES = (
+    # Headers.
+    Phrase("authorization cookie", rf"'(?:proxy-)?{_HEADER}:([^'\n]++)"),
+    Phrase("authorization cookie", rf'"(?:proxy-)?{_HEADER}:((?:[^"\\\n]|\\.)++)'),
+    Phrase("authorization cookie", rf"""{_HEADER}{_QUOTE}?\]?\s*+[:=,]\s*+{_QUOTE}?([^\n"']++)"""),
+    Phrase("bearer", r"""\bbearer\s++([^\s"']++)"""),
+    Phrase("signature session", rf"""-(?:signature|session){_REST}:\s*+([^\s"']++)"""),
+    # SQL.
+    Phrase(
+        "password secret",
+        rf"\b(?:password|secret)(?:\s++for\s++\S{{1,100}}+\s*+=)?[\s(]++[EN]?({_QUOTED})",
+    ),
+    Phrase(
+        "identified",
+        rf"\bidentified\s++(?:with\s++\S{{1,60}}+\s++)?(?:by|as)\s++(?:password\s++)?({_VALUE})",
+    ),
+    # URLs.
+    Phrase("://", r"://[^\s/:@]{0,100}+:(?!\d+/)([^\s]{1,2000})@"),
+    Phrase("://", r"://([^\s/:@]{12,2000}+)(?::[^\s/@]{0,200}+)?@"),
+    Phrase("=", r"""[?&;](?:key|sig|code|jwt|sas|[\w-]{0,20}signature|session)=([^\s"'&]++)"""),
+    Phrase("/webhooks/ /bot", r"/(?:api/webhooks/\d++/|bot\d++:)([\w-]++)"),
+    # Programs with their own ways.
+    Phrase(
+        "secret put-parameter",
+        rf"\b(?:secrets?|put-parameter)\b{_LINE} (?:-b|--body|--value|--data)[ =]({_VALUE})",
+    ),
+    Phrase("--from-literal", rf"--from-literal[ =][\"']?[\w.-]{{1,100}}+=({_VALUE})"),
+    Phrase(
+        "-",
+        r"""-(?<!\S-)(?:[a-z]{0,6}u|a|-(?:proxy-)?user)[ =]?["']?[^\s:%]{1,100}+[:%]([^\s"']++)""",
+    ),
+    Phrase(
+        "mysql mariadb 7z unrar",
+        rf"\b(?:mysql\w{{0,10}}|mariadb|7za?|unrar)\b{_LINE} (?-i:-p)({_VALUE})",
+    ),
+    Phrase(
+        "sshpass login mongo redis-cli",
+        rf"\b(?:sshpass|login|mongo\w{{0,10}}|redis-cli)\b{_LINE} (?-i:-[pa]) ?({_VALUE})",
+    ),
+    Phrase(
+        "sqlcmd bcp zip mosquitto_ ipmitool",
+        rf"\b(?:sqlcmd|bcp|zip|unzip|mosquitto_\w{{3}}|ipmitool)\b{_LINE} (?-i:-P) ?({_VALUE})",
+    ),
+    Phrase(
+        "ldap security openssl",
+        rf"\b(?:ldap\w{{1,10}}|security|openssl)\b{_LINE} (?-i:-[wk]) ({_VALUE})",
+    ),
+    Phrase(
+        "vault redis-cli htpasswd",
+        rf"\b(?:vault login|redis-cli{_LINE} auth|htpasswd -\w{{0,5}}b\w{{0,5}}) ([^\n;&|]++)",
+    ),
+    Phrase(
+        "echo printf",
+        rf"\b(?:echo|printf)(?: +(?:-n|\S?%s\S{{0,5}}))? ++({_VALUE}) *+\|"
+        rf"{_LINE}(?:-stdin|--with-token|sudo -S|passwd|secret)",
+    ),
+    Phrase("<<<", rf"(?:-stdin|--with-token|sudo -S|passwd){_LINE}<<< *+({_VALUE})"),
 )
-URL_CREDENTIALS = (
-    r"://[^\s/:@]{0,100}:(?!\d+/)([^\s]{1,2000})@",
-    r"://([^\s/:@]{12,2000}+)(?::[^\s/@]{0,200}+)?@",
-    r"""[?&;](?:key|sig|code|jwt|sas|[\w-]{0,20}signature|session(?:_?id)?)=([^\s"'&]++)""",
-    r"/(?:api/webhooks/\d++/|bot\d++:)([\w-]++)",
-)
-_COMMANDS = (
-    rf"\s--?[\w.-]{{0,30}}?{SECRET_NAME}(?:[-_](?:string|value|key))?s?(?:\s|\\\n)++(?!-)({_VALUE})",
-    rf"\b(?:set|setx|setenv|config|configure|env)\b{_LINE}{_NAME}[\"']?"
-    rf"[ \t]++(?!-|set\b)({_VALUE})",
-    rf"\b(?:secrets?|put-parameter)\b{_LINE} (?:-b|--body|--value|--data)[ =]({_VALUE})",
-    rf"--from-literal[ =][\"']?[\w.-]{{1,100}}+=({_VALUE})",
-    rf"\b(?:machine|login) \S{{1,100}}+\s++password\s++({_VALUE})",
-    r"""(?:\s-[a-z]{0,6}[ua]|--(?:proxy-)?user)[ =]?["']?[^\s:%]{1,100}+[:%]([^\s"']++)""",
-    rf"\b(?:mysql\w{{0,10}}|mariadb|7za?|unrar)\b{_LINE} (?-i:-p)({_VALUE})",
-    rf"\b(?:sshpass|login|mongo\w{{0,10}}|redis-cli)\b{_LINE} (?-i:-[pa]) ?({_VALUE})",
-    rf"\b(?:sqlcmd|bcp|zip|unzip|mosquitto_\w{{3}}|ipmitool)\b{_LINE} (?-i:-P) ?({_VALUE})",
-    rf"\b(?:ldap\w{{1,10}}|security|openssl)\b{_LINE} (?-i:-[wk]) ({_VALUE})",
-    rf"\b(?:vault login|redis-cli{_LINE} auth|htpasswd -\w{{0,5}}b\w{{0,5}}) ([^\n;&|]++)",
-    rf"\b(?:echo|printf)(?: +(?:-n|\S?%s\S{{0,5}}))? ++({_VALUE}) *+\|"
-    rf"{_LINE}(?:-stdin|--with-token|sudo -S|passwd|secret)",
-    rf"(?:-stdin|--with-token|sudo -S|passwd){_LINE}<<< *+({_VALUE})",
-)
-# Guesses from context, too eager to refuse on but right for a log. The group is the secret.
-IN_CONTEXT = (*_HEADERS, *_SETTINGS, *_SQL, *URL_CREDENTIALS, *_COMMANDS)

@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from cpo_plugin.system.secret_patterns import IN_CONTEXT, SECRET_NAME, TOKENS
+from cpo_plugin.system.secret_patterns import AFTER_NAME, PHRASES, SECRET_NAME, TOKENS
 
 MASK = "[REDACTED]"
 
 # How far past a cut to look for the end of a secret that begins before it.
 _LOOK_AHEAD = 20_000
+_LOOK_BACK = 200
 _SHORTEST_SECRET = 4
 _UNPRINTABLE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 
@@ -62,11 +63,27 @@ def literal_secrets_in(text: str) -> set[str]:
 
 
 def _spans_by_context(text: str) -> Iterator[Span]:
-    if not text:
-        return
-    for pattern in IN_CONTEXT:
-        for match in re.finditer(pattern, text, re.IGNORECASE | re.MULTILINE):
-            yield match.span(1)
+    # By way of ASCII, so that each character keeps its place.
+    lowered = text.encode("ascii", "replace").lower().decode()
+    for words, pattern in PHRASES:
+        if any(word in lowered for word in words.split()):
+            for match in re.finditer(pattern, text, re.IGNORECASE):
+                yield match.span(1)
+    names = [match.span() for match in re.finditer(SECRET_NAME, lowered)]
+    for pattern, before in AFTER_NAME if names else ():
+        follows = re.compile(pattern, re.IGNORECASE).match
+        done = 0
+        for start, end in names:
+            if start < done or (before and not re.search(before, _line_before(lowered, start))):
+                continue
+            found = follows(text, end)
+            if found:
+                done = found.end()
+                yield found.span(1)
+
+
+def _line_before(text: str, place: int) -> str:
+    return text[max(0, place - _LOOK_BACK) : place].rpartition("\n")[2]
 
 
 def _secret_spans(text: str, known: Iterable[str]) -> Iterator[Span]:
@@ -82,7 +99,7 @@ def _secret_spans(text: str, known: Iterable[str]) -> Iterator[Span]:
 
 def _secrets_in_environment() -> Iterator[str]:
     for name, value in os.environ.items():
-        is_named_so = re.search(f"{SECRET_NAME}S?(_|$)", name, re.IGNORECASE)
+        is_named_so = re.search(f"{SECRET_NAME}s?(_|$)", name.lower())
         if is_named_so and len(value) >= 8 and not value.startswith("/"):
             yield value
 
