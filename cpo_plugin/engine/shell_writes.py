@@ -63,4 +63,7 @@ class _Watch:
         folders = {call.session.project, call.session.cwd, *(c.cwd for c in script.commands)}
         roots = {call.project_root(folder) for folder in folders if folder}
         listings = (map(fold, os.listdir(root)) for root in roots if root and os.path.isdir(root))
-        return "" in self._tops or not all(map(self._tops.isdisjoint, listings))
+        try:
+            return "" in self._tops or not all(map(self._tops.isdisjoint, listings))
+        except OSError:
+            return True

@@ -104,6 +104,11 @@ class Repo:
             return self.root
         return (self.ask("rev-parse", "--show-toplevel") or "").removesuffix("\n") or self.root
 
+    def check_readable(self) -> None:
+        """Raise GitError unless git works here, so that its silence is not taken for "none"."""
+        if self.ask("rev-parse", "--git-dir") is None:
+            self.run("rev-parse", "--git-dir")
+
     def ask(self, *args: str) -> str | None:
         """What git prints, or None if it fails. For questions to which failing means "no"."""
         if args not in self._answers:

@@ -85,6 +85,40 @@ def test_a_nested_clone_counts_for_its_edits_and_its_own_commits(repo):
     assert repo.verdicts(*commands) == ["ask", "ask", "deny", "pass"]
 
 
+def test_neither_a_stash_nor_an_ignore_rule_saves_a_nested_clone(repo):
+    repo.sh(LIBRARY)
+    repo.sh("git clone ~/lib third/team/lib")
+    repo.write("third/team/lib/a.c", "precious")
+    assert repo.verdicts("git stash -u && rm -rf third") == ["ask"]
+    repo.write(".git/info/exclude", "third/\n")
+    assert repo.verdicts("rm -rf third", "git clean -ffdx") == ["ask", "deny"]
+    repo.sh("git -C third/team/lib checkout .")
+    assert repo.verdicts("rm -rf third", "git clean -ffdx") == ["pass"] * 2
+
+
+def test_a_forced_move_to_another_revision_replaces_untracked_files(repo):
+    repo.sh("git checkout -b other; echo a > notes; git add .; git commit -m a; git checkout main")
+    commands = ("git reset --hard other", "git checkout -f other", "git switch -f other")
+    assert repo.verdicts(*commands) == ["pass"] * 3
+    repo.write("notes", "precious")
+    assert repo.verdicts(*commands) == ["deny"] * 3
+    assert repo.verdicts("git reset --hard", "git stash -u; git checkout -f other") == ["pass"] * 2
+
+
+@pytest.mark.parametrize("name", ["changed", "unpushed", "commitsSinceBase", "changedSinceBase"])
+def test_a_list_that_git_cannot_give_is_not_empty(repo, name):
+    repo.policy('on = "shell.exec"', f"when.git.{name}.exists = true", 'then.deny = "Some."')
+    assert repo.verdicts("make") == ["pass"]
+    repo.write(".git/config", "[damaged")
+    assert "failed in" in repo.bash("make").reason
+
+
+def test_stashes_are_counted_without_git(repo, monkeypatch):
+    repo.sh("echo two > README.md; git stash")
+    monkeypatch.setenv("PATH", str(repo.home))
+    assert repo.verdicts("git stash drop") == ["ask"]
+
+
 def test_a_linked_worktree_counts(repo):
     repo.sh("git worktree add trees/one")
     commands = ("rm -rf trees", "git worktree remove --forc trees/one")

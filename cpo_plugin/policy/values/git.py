@@ -195,7 +195,10 @@ def _tip(subject: Subject, repo: Repo) -> str:
 def base_ref(subject: Subject, repo: Repo) -> str | None:
     name = subject.get("git.defaultBranch")
     refs = (f"refs/remotes/origin/{name}", f"refs/heads/{name}") if name else ()
-    return next((ref for ref in refs if repo.ask("rev-parse", "-q", "--verify", ref)), None)
+    found = next((ref for ref in refs if repo.ask("rev-parse", "-q", "--verify", ref)), None)
+    if found is None:
+        repo.check_readable()
+    return found
 
 
 @value("git.changedSinceBase", ASKS_GIT)
@@ -226,7 +229,10 @@ def commits_since_base(subject: Subject) -> list[str]:
 def unpushed(subject: Subject) -> list[str]:
     """This branch's commits that no remote has, each as its short hash and subject."""
     repo = subject.repo
-    if repo is None or not lines(repo, "for-each-ref", "--count=1", "refs/remotes"):
+    if repo is None:
+        return []
+    if not lines(repo, "for-each-ref", "--count=1", "refs/remotes"):
+        repo.check_readable()
         return []
     args = ("--oneline", _tip(subject, repo), "--not", "--remotes", "--")
     return lines(repo, "rev-list", *args)
@@ -239,6 +245,8 @@ def stashes(subject: Subject) -> int | None:
     if repo is None:
         return None
     count = len(lines(repo, "rev-list", "--walk-reflogs", "refs/stash", "--"))
+    if count == 0:  # git may have failed, and its log of stashes can still be counted
+        count = (read_text(os.path.join(repo.common_dir, "logs/refs/stash")) or "").count("\n")
     earlier = [c.words for c in earlier_commands(subject) if c.words[:1] == ["stash"]]
     if not earlier:
         return count

@@ -201,6 +201,8 @@ def orphaned_commits(subject: Subject) -> list[str]:
     }
     names = [name for name in _refs(subject, "refs/heads") if name in doomed] if doomed else []
     tips = [f"refs/heads/{name}" for name in names if name not in kept]
+    if repo and doomed and not names:
+        repo.check_readable()
     if repo is None or not tips:
         return []
     others = (*(f"--exclude={name}" for name in names), "--branches", "--remotes", "--tags")

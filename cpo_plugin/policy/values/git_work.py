@@ -1,6 +1,7 @@
 """The uncommitted work at a path, through submodules and nested clones."""
 
 import os
+import re
 from bisect import bisect_left
 from collections.abc import Iterator
 
@@ -12,6 +13,15 @@ from cpo_plugin.system.files import within
 from cpo_plugin.system.git import Repo
 from cpo_plugin.system.git_status import Scope, has_own_history, scope_of, work
 from cpo_plugin.system.spelling import fold
+
+# Leftovers that are no one's work, even where a .gitignore forgets them.
+_LEFTOVERS = (
+    r"(?:^|/)(?:node_modules|__pycache__|\.venv|venv|\.tox|\.nox|\.\w+_cache|\.cache|[^/]+\.egg-info"
+    r"|build|dist|target|out|coverage|htmlcov|\.next|\.nuxt|\.turbo|\.gradle|\.terraform|tmp)/"
+    r"|(?:\.(?:py[co]|o|class|log|tmp|bak|orig|rej|swp|pid|out|tsbuildinfo|DS_Store|coverage)|~)$"
+)
+# How far below a deleted folder to look for clones that git ignores.
+_CLONE_DEPTH = 3
 
 
 class Work(Struct):
@@ -42,6 +52,13 @@ def work_at(subject: Subject) -> Iterator[Work]:
         yield Work(place, True, is_whole=True)
 
 
+def is_leftover(path: str, root: str) -> bool:
+    if os.path.islink(path):
+        return True
+    name = path.removeprefix(root) + "/" * os.path.isdir(path)
+    return re.search(_LEFTOVERS, name) is not None
+
+
 def _scope(subject: Subject, repo: Repo) -> Scope:
     """All the call's paths in this checkout, so that one question to git serves them all."""
     events = subject.call.events
@@ -65,12 +82,32 @@ def _work_in(subject: Subject, repo: Repo, place: str, scope: Scope) -> Iterator
     if place == repo.root and _is_inner_clone(subject, repo) and has_own_history(repo):
         yield Work(repo.git_dir, True, history=True)
     wanted = _comparable(repo, place)
-    for key, path, is_new, doubt in _entries_within(_entries(subject, repo, scope), wanted):
+    entries = _entries_within(_entries(subject, repo, scope), wanted)
+    if getattr(subject.event.data, "operation", None) == "delete":
+        listed = {entry[1] for entry in entries}
+        clones = _clones_below(place, repo.root, _CLONE_DEPTH)
+        entries += [(path, path, True, None) for path in clones if path not in listed]
+    for key, path, is_new, doubt in entries:
         inner = subject.call.repos.of(path) if os.path.isdir(path) else None
         if inner and inner.root == path and not os.path.islink(path):
             yield from _work_in(subject, inner, path, ())
         else:
             yield Work(path, is_new, is_whole=key == wanted, doubt=doubt)
+
+
+def _clones_below(folder: str, root: str, depth: int) -> Iterator[str]:
+    """Git does not list a clone in an ignored folder, yet its work is as real."""
+    if depth == 0 or is_leftover(folder, root):
+        return
+    _, subfolders, _ = next(os.walk(folder), ("", [], []))
+    for name in subfolders:
+        path = os.path.join(folder, name)
+        if name == ".git" or is_leftover(path, root):
+            continue
+        if os.path.exists(os.path.join(path, ".git")):
+            yield path
+        else:
+            yield from _clones_below(path, root, depth - 1)
 
 
 def _is_inner_clone(subject: Subject, repo: Repo) -> bool:
@@ -92,6 +129,10 @@ def _entries(subject: Subject, repo: Repo, scope: Scope) -> list[_Entry]:
         found = work(repo, scope)
         pending = Ledger(repo, steps, found.changes).pending
         facts: dict[str, tuple[bool, str | None]] = dict.fromkeys(found.submodules, (False, None))
+        # No stash or commit saves what is in a nested clone, which git lists as a folder.
+        for change in found.changes:
+            if change.path.endswith("/"):
+                pending[os.path.join(repo.root, change.path)] = change
         for path, change in pending.items():
             facts[path.rstrip("/")] = change.untracked, change.doubt
         repo.memo[key] = sorted((_comparable(repo, path), path, *facts[path]) for path in facts)
@@ -123,6 +164,8 @@ def _unlisted(repo: Repo, place: str, problem: str) -> Iterator[Work]:
         yield Work(place, False, is_whole=True, doubt=problem, unlisted=True)
         return
     for folder, subfolders, names in os.walk(place):
-        subfolders[:] = [name for name in subfolders if name != ".git"]
+        if os.path.basename(folder) == ".git" or is_leftover(folder, repo.root):
+            subfolders.clear()
+            continue
         for name in names:
             yield Work(os.path.join(folder, name), False, doubt=problem, unlisted=True)

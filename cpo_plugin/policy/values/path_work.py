@@ -3,19 +3,14 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import cache, partial
 from itertools import islice
 
 from cpo_plugin.policy.values.git import base_ref
-from cpo_plugin.policy.values.git_work import Work, work_at
+from cpo_plugin.policy.values.git_work import Work, is_leftover, work_at
 from cpo_plugin.policy.values.registry import ASKS_GIT, Subject, value
 from cpo_plugin.shell.model import Reach
 
-# Leftovers that are no one's work, even where a .gitignore forgets them.
-_LEFTOVERS = (
-    r"(?:^|/)(?:node_modules|__pycache__|\.venv|venv|\.tox|\.nox|\.\w+_cache|\.cache|[^/]+\.egg-info"
-    r"|build|dist|target|out|coverage|htmlcov|\.next|\.nuxt|\.turbo|\.gradle|\.terraform|tmp)/"
-    r"|(?:\.(?:py[co]|o|class|log|tmp|bak|orig|rej|swp|pid|out|tsbuildinfo|DS_Store|coverage)|~)$"
-)
 _MAX_LISTED = 20
 
 
@@ -65,9 +60,9 @@ def users_work(subject: Subject) -> list[str]:
 def unchecked(subject: Subject) -> str | None:
     """Why git can't tell whether files here that the event reaches hold uncommitted work. Null if
     it can, or if they are only leftovers, ignored files or this session's scratch files."""
-    doubtful = (work for work in _at_stake(subject) if work.doubt)
+    doubtful: Iterator[Work] = (work for work in _at_stake(subject) if work.doubt)
     if getattr(subject.event.data, "via", None) != "git":
-        doubtful = (work for work in _users_only(subject, doubtful))
+        doubtful = _users_only(subject, doubtful)
     return next((work.doubt for work in doubtful), None)
 
 
@@ -76,10 +71,10 @@ def _names(subject: Subject, found: Iterator[Work]) -> list[str]:
 
 
 def _users_only(subject: Subject, found: Iterator[Work]) -> Iterator[Work]:
-    listed = list(found)
     deletes = getattr(subject.event.data, "operation", None) == "delete"
-    start = _session_start(subject.call.session.transcript_path) if listed else None
-    for work in listed:
+    session_start = cache(partial(_session_start, subject.call.session.transcript_path))
+    for work in found:
+        start = session_start()
         if start is None or (deletes and not work.is_new) or _written_at(work) < start:
             yield work
 
@@ -96,13 +91,14 @@ def _at_stake(subject: Subject) -> Iterator[Work]:
     place, access = subject.place, subject.event.access
     if not os.path.lexists(place) or (access and (access.expendable or access.unknown)):
         return
-    project = subject.call.session.project
+    call = subject.call
+    project = call.outer_root(place) or call.added_root(place) or call.session.project
     root = subject.repo.root if subject.repo else project
     for work in work_at(subject):
         path = work.path
         if not os.path.lexists(path):
             continue
-        if (work.is_new or work.unlisted) and _is_leftover(path, project if work.history else root):
+        if (work.is_new or work.unlisted) and is_leftover(path, project if work.history else root):
             continue
         if access is None or work.is_whole:
             yield work
@@ -111,13 +107,6 @@ def _at_stake(subject: Subject) -> Iterator[Work]:
             spared = work.is_new and not reach.untracked
             if not spared and (reach.containing is None or would_show(access, path)):
                 yield work
-
-
-def _is_leftover(path: str, root: str) -> bool:
-    if os.path.islink(path):
-        return True
-    name = path.removeprefix(root) + "/" * os.path.isdir(path)
-    return re.search(_LEFTOVERS, name) is not None
 
 
 def _session_start(transcript: str | None) -> float | None:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from cpo_plugin.shell.git.checkouts import clone, init, switch_to, target_branch, worktree
 from cpo_plugin.shell.git.discarding import (
     discard,
+    overwrite_untracked,
     scope_for,
     setting,
     write_together,
@@ -52,6 +53,7 @@ def _checkout(run: Run) -> None:
 def _switch(run: Run) -> None:
     if run.options.has("-f", "--force", "--discard-changes"):
         discard(run, [], staged_too=True)
+        overwrite_untracked(run, run.options.operands)
     run.analysis.disk.uncertain = True
     switch_to(run, target_branch(run, run.options.operands))
 
@@ -68,6 +70,7 @@ def _restore_command(run: Run) -> None:
 def _reset(run: Run) -> None:
     if run.options.has("--hard"):
         discard(run, [], staged_too=True)
+        overwrite_untracked(run, run.options.operands)
     elif not run.options.has("--soft", "--keep", "--merge"):
         note(run, "unstage", [name for name in run.options.operands if is_path(run, name)])
 

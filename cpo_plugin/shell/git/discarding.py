@@ -6,7 +6,7 @@ from cpo_plugin.shell.access import Change as Operation
 from cpo_plugin.shell.git.ledger import Ledger, covers
 from cpo_plugin.shell.git.queries import repo_of
 from cpo_plugin.shell.git.staging import pathspecs
-from cpo_plugin.shell.holes import hole
+from cpo_plugin.shell.holes import hole, known
 from cpo_plugin.shell.limits import MAX_NAMES
 from cpo_plugin.shell.model import Reach
 from cpo_plugin.shell.patterns import is_wild
@@ -43,6 +43,21 @@ def discard_in(run: Run, repo: Repo, specs: list[str], staged_too: bool, recurse
     for path in found.submodules if recurse else ():
         if covers(specs, path) and (inner := run.analysis.repos.of(path)):
             discard_in(run, inner, [], True, True)
+
+
+def overwrite_untracked(run: Run, revisions: list[str]) -> None:
+    """By force, a revision's files replace untracked ones of the same names."""
+    repo = repo_of(run)
+    if repo is None or not revisions or revisions[0] in ("HEAD", "@") or not known(revisions[0]):
+        return
+    only_there = ("--cached", "--name-only", "-z", "--diff-filter=D", "--end-of-options")
+    # A failure means that git knows no such revision yet, or is reported by `discard`.
+    names = repo.ask("diff-index", *only_there, revisions[0], "--") or ""
+    paths = [os.path.join(repo.root, name) for name in names.split("\0") if name]
+    present = [path for path in paths if os.path.isfile(path)]
+    for path in present[:MAX_NAMES]:
+        run.write(path, "overwrite", follow=False)
+    write_together(run, present[MAX_NAMES:], "overwrite")
 
 
 def scope_for(repo: Repo, specs: list[str]) -> Scope:
