@@ -36,8 +36,11 @@ def _apply(notebook: Any, edit: dict[str, Any], source: str) -> tuple[str, str]:
         cell["source"] = source
         if edit.get("edit_mode") == "delete":
             del cells[index]
-    if cell.get("cell_type") == "code":
-        cell.update(execution_count=None, outputs=[])
     if edit.get("cell_type"):
         cell["cell_type"] = edit["cell_type"]
+    if cell.get("cell_type") == "code":
+        cell.update(execution_count=None, outputs=[])
+    else:
+        cell.pop("execution_count", None)
+        cell.pop("outputs", None)
     return old_source, json.dumps(notebook, indent=1, ensure_ascii=False)

@@ -98,6 +98,20 @@ def test_a_notebook_edit_changes_one_cell(box, mode, sources, added, removed):
     assert (data.added, data.removed) == (added, removed)
 
 
+def test_a_code_cell_that_becomes_markdown_loses_its_outputs(box):
+    cell = {"id": "c1", "cell_type": "code", "source": "x", "outputs": [1], "execution_count": 1}
+    box.write("n.ipynb", json.dumps({"cells": [cell]}))
+    edit = {"cell_id": "c1", "new_source": "y", "cell_type": "markdown"}
+    after = from_tool(box, "NotebookEdit", notebook_path="n.ipynb", **edit)[1].data.after
+    assert json.loads(after)["cells"] == [{"id": "c1", "cell_type": "markdown", "source": "y"}]
+
+
+@pytest.mark.parametrize("prompt", ["x。@a.txt", "@a.txt#top", "@a.txt。", "@a.txtです"])
+def test_a_mention_ends_where_the_host_ends_it(box, prompt):
+    path = box.write("a.txt")
+    assert events_of(box.payload("UserPromptSubmit", prompt=prompt))[1].path == str(path)
+
+
 def test_a_finished_edit_is_written_with_the_old_text_from_the_host(box):
     event = events_of(box.recorded("PostToolUse.Edit"))[1]
     assert (event.name, event.data.applied) == ("file.written", True)

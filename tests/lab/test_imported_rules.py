@@ -8,7 +8,7 @@ import pytest
 from tests.lab.model import bash, use
 
 TOOLS = "Bash,Read,Edit,Write,Grep,Glob,Skill,Monitor"
-REFUSALS = ("denied", "blocked", "deny rule", "requested permissions", "[imported/")
+REFUSALS = ("No such tool", "denied", "blocked", "deny rule", "requested permissions", "[imported/")
 PATH_RULES = (
     "Read(./private/**) Read(a/b/**) Read(./.env) Read(/top/**) Read(c/d.txt) Read(**/.venv/**)"
     " Read(dir/) Read(one/*) Read(~/h/**) Read({x,y}.k) Read(n[0-9]?.txt) Read(m/**/z) Edit(gen/**)"
@@ -25,7 +25,8 @@ COMMANDS = (
     "sed -n p .env; diff .env free; sh -c 'cat .env'; env cat .env; (cd private && cat k);"
     "test -f .env; tar cf t.tar .env; cat link; echo x > private/m; cp free private/c;"
     "echo x > gen/m; mkdir gen/z; cp free gen/c; touch p/gen; echo x | tee gen/t; cp gen/k c2;"
-    "sed -i s/x/y/ gen/k; chmod +x gen/k; bash -c 'echo > gen/n'; rm gen/k; mv .env c3"
+    "sed -i s/x/y/ gen/k; chmod +x gen/k; bash -c 'echo > gen/n'; rm gen/k; "
+    "sed -i s/x/y/ .env; mv .env c3"
 )
 
 
@@ -94,13 +95,13 @@ def test_exceptions_commands_fields_and_skills(lab):
         *("Read(*.txt)", "Read(private/**)", "Read(!n1a.txt)", "Read(!private/k)"),
         *("Bash(touch:*)", "Bash(echo a b)", "Bash(echo z | cat)", "Bash(timeout:*)"),
         *("Bash(run_in_background:true)", "Bash(description:bad*)", "Agent(model:opus)"),
-        *("Skill(one)", "Skill(two:*)"),
+        *("Skill(one)", "Skill(two:*)", "Bash(echo ~/w)", "Bash(A=1 echo)"),
     ]
     commands = [
         *("touch t", "/usr/bin/touch t", "env touch t", "A=1 touch t", "echo t | xargs touch"),
         *("echo $(touch t)", "sh -c 'touch t'", "eval touch t", "find free -exec touch {} +"),
         *("echo a  b", "echo 'a' b", "echo a b c", "echo z | cat", "true; echo z | cat"),
-        "timeout 5 true",
+        *("timeout 5 true", "echo 'a b'", "true && echo ~/w", "echo ~/w2", "cd . && A=1 echo"),
     ]
     skills = ("one", "one2", "two", "two2")
     for name in skills:
@@ -116,6 +117,21 @@ def test_exceptions_commands_fields_and_skills(lab):
         *(use("Skill", skill=name) for name in (*skills, "/one")),
     ]
     assert_same_refusals(lab, {"deny": rules}, calls)
+
+
+@pytest.mark.parametrize("effect", ["deny", "ask"])
+@pytest.mark.parametrize("tool", ["Read", "Edit", "Bash"])
+def test_a_rule_on_a_whole_tool(lab, effect, tool):
+    calls = [
+        use("Read", file_path=str(lab.project / "free")),
+        use("Write", file_path=str(lab.project / "new"), content="x"),
+        use("Grep", pattern="zz"),
+        use("Glob", pattern="zz"),
+        bash("cat free"),
+        bash("touch free"),
+        use("Monitor", command="true", description="Watch", timeout_ms=1000),
+    ]
+    assert_same_refusals(lab, {effect: [tool]}, calls)
 
 
 def test_grep_leaves_out_the_same_files(lab):

@@ -95,7 +95,7 @@ def policies(tool: str, effect: str, regex: str) -> dict[str, Keys]:
     }
     return {
         "": on_read | _by("readers"),
-        "-write": by_write_tool,
+        "-write": on_write | {"when.data.via": [*_WRITE_TOOLS, "sed"]} | NOT_IN_A_SCRIPT,
         "-shell": on_command | NOT_IN_A_SCRIPT,
     }
 

@@ -29,6 +29,12 @@ _TEXTS = {
 }
 _PATH_TOOLS = ("Read", "Edit", "Write", "MultiEdit", "NotebookEdit")
 _AGENT_TOOLS = ["Agent", "Task"]
+# The tools that a rule on a whole tool holds for.
+_COVERED = {
+    "Bash": ["Bash", "Monitor"],
+    "Edit": ["Edit", "Write", "MultiEdit", "NotebookEdit"],
+    **dict.fromkeys(_AGENT_TOOLS, _AGENT_TOOLS),
+}
 # The input fields that a rule may name. A tool's main field, such as `command`, is not one.
 _PARAMETERS = {
     "Bash": "description timeout run_in_background dangerouslyDisableSandbox",
@@ -64,7 +70,7 @@ def rules_in(path: str) -> list[Rule]:
             try:
                 tool, pattern = _split(text)
                 if tool not in ("Read", "Edit") or pattern == "*" or _is_parameter(tool, pattern):
-                    _fill(rule, effect, text, *_translate(rule, tool, pattern))
+                    _fill(rule, effect, text, *_translate(effect, tool, pattern))
                 elif pattern.startswith("!"):
                     _exception(rule, tool, texts[:place])
                 else:
@@ -126,7 +132,7 @@ def _add_grep_policies(denied: list[tuple[Rule, Pattern, list[Pattern]]]) -> Non
             )
 
 
-def _translate(rule: Rule, tool: str, pattern: str) -> tuple[Policies, Keys | None]:
+def _translate(effect: str, tool: str, pattern: str) -> tuple[Policies, Keys | None]:
     """The rule's policies, and an input on which the first must fire."""
     found: Policies = {}
     if _is_parameter(tool, pattern):
@@ -134,7 +140,7 @@ def _translate(rule: Rule, tool: str, pattern: str) -> tuple[Policies, Keys | No
         if tool != "Bash" or not pattern.endswith(":*"):
             return {"": keys}, None
         found["-field"] = keys  # `Bash(timeout:*)` names a program as well
-    keys, example = _whole_tool(tool) if pattern == "*" else _specified(rule, tool, pattern)
+    keys, example = _whole_tool(tool, effect) if pattern == "*" else _specified(tool, pattern)
     return {"": keys} | found, example
 
 
@@ -159,9 +165,9 @@ def _parameter(tool: str, pattern: str) -> Keys:
     return {"on": "tool.call", "when.data.toolName": names, f"when.data.toolInput.{name}": test}
 
 
-def _specified(rule: Rule, tool: str, pattern: str) -> tuple[Keys, Keys | None]:
+def _specified(tool: str, pattern: str) -> tuple[Keys, Keys | None]:
     if tool == "Bash":
-        return _bash(rule, pattern)
+        return _bash(pattern)
     if tool in (*_PATH_TOOLS, "Glob", "Grep"):
         instead = "Read" if tool in ("Glob", "Grep") else "Edit"
         raise CannotCarry(f"Claude Code ignores a path on {tool}. Write {instead}({pattern}).")
@@ -185,22 +191,26 @@ def _specified(rule: Rule, tool: str, pattern: str) -> tuple[Keys, Keys | None]:
     raise CannotCarry(f"CPO has no translation for this kind of pattern on {tool}.")
 
 
-def _whole_tool(tool: str) -> tuple[Keys, Keys | None]:
+def _whole_tool(tool: str, effect: str) -> tuple[Keys, Keys | None]:
     if tool.startswith("mcp__") and "__" not in tool[5:] and "*" not in tool:
         tool += "__*"
     if not (tool in BUILT_IN_TOOLS or tool.startswith("mcp__") or "*" in tool):
         raise CannotCarry(f"CPO knows no tool named {tool}, so the policy might never fire.")
-    test = {"glob": tool} if "*" in tool else _AGENT_TOOLS if tool in _AGENT_TOOLS else tool
+    covered = _COVERED.get(tool, [tool])
+    if (effect, tool) == ("deny", "Read"):
+        covered = [tool, *_COVERED["Edit"]]
+    test = {"glob": tool} if "*" in tool else covered
     example: Keys = {"tool": tool.replace("*", "x")}
     if tool in _PATH_TOOLS:
         example["input"] = {"notebook_path" if tool == "NotebookEdit" else "file_path": "x"}
     return {"on": "tool.call", "when.data.toolName": test}, example
 
 
-def _bash(rule: Rule, pattern: str) -> tuple[Keys, Keys]:
+def _bash(pattern: str) -> tuple[Keys, Keys]:
     """A final ` *` or `:*` also matches the bare command; any other `*` is any text."""
     body = re.sub(r"(:| +)\*$", "", pattern).strip()
-    tail = "( |$)" if body != pattern.strip() else "$"
+    is_prefix = body != pattern.strip()
+    tail = "( |$)" if is_prefix else "$"
     if not body or ":*" in body:
         raise CannotCarry("`:*` has a meaning only at the end, after a command.")
     example = {"shell": body.replace("*", "x")}
@@ -208,18 +218,24 @@ def _bash(rule: Rule, pattern: str) -> tuple[Keys, Keys]:
     def regex(text: str, space: str = " ") -> str:
         return escape(text).replace(r"\*", ".*").replace(" ", space)
 
-    if re.search(_SHELL_SYNTAX, body):
-        rule.note = "It has shell syntax, so it matches only from the start of the whole text."
-        test = {"matches": rf"(?s)^\s*{regex(body)}{tail}"}
-        return {"on": "shell.exec", "when.data.command": test}, example
     program, space, rest = body.partition(" ")
     keys: Keys = {"on": "shell.exec"} | NOT_IN_A_SCRIPT
+    if re.search(_SHELL_SYNTAX, body):
+        # It is compared as written: with the whole text or, if it is one command, with each.
+        start = r"^\s*"
+        if not re.search(r"[|&;<>]", body):
+            start = r"(^|[|&;(\n])\s*"
+            tail = r"(\s|$|[|&;)])" if is_prefix else r"[ \t]*($|[|&;)\n])"
+        if re.fullmatch(r"[\w.-]+", program):
+            keys["when.command.program"] = program
+        keys["when.data.command"] = {"matches": f"(?s){start}{regex(body)}{tail}"}
+        return keys, example
     if "/" in program:
         keys["when.command.invoked"] = {"glob": program}
     text = os.path.basename(program) + space + rest
     # An argument with a space in it comes quoted.
-    gap = " '?" if "*" in rest else " "
-    keys["when.command.text"] = {"matches": f"(?s)^{regex(text, gap)}{tail}"}
+    words = regex(text, "'? '?")
+    keys["when.command.text"] = {"matches": f"(?s)^{words}'?{tail}"}
     # command.text has ~ and variables expanded, which the original never sees.
     if absolute := re.findall(r" (/[^ *]*)", body):
         keys["when.data.command"] = {"matches": rf"""\s["']?{escape(absolute[0])}"""}
