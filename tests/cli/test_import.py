@@ -24,6 +24,11 @@ def hookify(box, header, message="Mind {this.one}."):
         ("Bash(./deploy.sh:*)", "./deploy.sh now", "other/deploy.sh"),
         ("Bash(rm -rf /*)", 'rm -rf "/a b"', "rm -rf ~/build"),
         ("Bash(rm -rf ~)", "rm -rf ~", "rm -rf ~/build"),
+        ("Bash(rm -rf ~)", "env rm  -rf ~ 2>/dev/null", "rm -rf /tmp/x; cd ~"),
+        ("Bash(rm -rf ~)", "if true; then rm -rf ~; fi", "rm a; echo 'b; rm -rf ~; c'"),
+        ("Bash(rm -rf ~/*)", "timeout 5 rm -rf ~/a", "rm -rf /tmp/a"),
+        ("Bash(rm -rf $HOME/a:*)", 'rm -rf "$HOME"/a b', "rm -rf $HOME/ab"),
+        ("Bash(rm -rf ${OUT})", 'rm -rf "${OUT}"', "rm -rf out"),
         ("Bash(curl * | sh)", "curl x | sh", "curl x | shasum"),
         ("Read(secrets/**)", "cat pkg/SECRETS/k", "cat pkg/secrets2/k"),
         ("Read(a/b/**)", "ls a/b", "ls pkg/a/b"),
@@ -52,6 +57,25 @@ def test_rules_on_other_tools_keep_their_verdict(cpo, bare):
     for verdict, replies in calls.items():
         assert {reply.verdict for reply in replies} == {verdict}
     assert cpo("check").status == cpo("test").status == 0
+
+
+@pytest.mark.parametrize(
+    ("effect", "rule", "covered"),
+    [
+        ("deny", "Read", {"Read", "Edit", "Write"}),
+        ("ask", "Read", {"Read"}),
+        ("deny", "Edit", {"Edit"}),
+        ("deny", "Bash", {"Bash", "Monitor"}),
+    ],
+)
+def test_a_rule_on_a_whole_tool_covers_the_tools_that_its_original_does(
+    cpo, bare, effect, rule, covered
+):
+    permissions(bare, **{effect: [rule]})
+    assert cpo("import").status == 0
+    replies = {tool: bare.tool(tool, file_path="a") for tool in ("Read", "Edit", "Write")}
+    replies |= {tool: bare.tool(tool, command="true") for tool in ("Bash", "Monitor")}
+    assert {tool for tool, reply in replies.items() if reply.verdict == effect} == covered
 
 
 @pytest.mark.parametrize("rule", ["Frob", "Bash(a:* b)", "Glob(x)", "Read(!a)", "Bash(", "bash"])

@@ -8,7 +8,10 @@ import pytest
 from tests.lab.model import bash, use
 
 TOOLS = "Bash,Read,Edit,Write,Grep,Glob,Skill,Monitor"
-REFUSALS = ("No such tool", "denied", "blocked", "deny rule", "requested permissions", "[imported/")
+REFUSALS = (
+    *("No such tool", "denied", "blocked", "deny rule", "[imported/"),
+    *("requested permissions", "needs approval", "a rule asks"),
+)
 PATH_RULES = (
     "Read(./private/**) Read(a/b/**) Read(./.env) Read(/top/**) Read(c/d.txt) Read(**/.venv/**)"
     " Read(dir/) Read(one/*) Read(~/h/**) Read({x,y}.k) Read(n[0-9]?.txt) Read(m/**/z) Edit(gen/**)"
@@ -119,11 +122,26 @@ def test_exceptions_commands_fields_and_skills(lab):
     assert_same_refusals(lab, {"deny": rules}, calls)
 
 
+def test_patterns_with_a_tilde_a_variable_or_quotes(lab):
+    rules = ["Bash(echo ~/w)", "Bash(ls ~/h/*)", "Bash(wc -c ~:*)", "Bash(echo $HOME)"]
+    rules += ['Bash(echo "q r":*)']
+    commands = [
+        *("timeout 5 echo ~/w", "env echo ~/w", "A=1 echo ~/w", "/bin/echo ~/w", "echo  ~/w"),
+        *("echo ~/w > /dev/null", "echo ~/w 2>&1", "echo ~/w # c", "echo '~/w'", "{ echo ~/w; }"),
+        *("if true; then echo ~/w; fi", "echo 'a; echo ~/w; b'", "echo ~/w x", "echo /w; cd ~/w"),
+        *("ls ~/h/k", "nohup ls ~/h/k", "ls ~/h", "ls ../h/k", "env wc -c ~ free", "wc -c ~/h/k"),
+        *("echo $HOME", 'echo "$HOME"', "echo $HOME/x", "echo ~"),
+        *('echo "q r" s', "echo 'q r' s", 'env echo "q r"'),
+    ]
+    assert_same_refusals(lab, {"deny": rules}, list(map(bash, commands)))
+
+
 @pytest.mark.parametrize("effect", ["deny", "ask"])
 @pytest.mark.parametrize("tool", ["Read", "Edit", "Bash"])
 def test_a_rule_on_a_whole_tool(lab, effect, tool):
     calls = [
         use("Read", file_path=str(lab.project / "free")),
+        use("Edit", file_path=str(lab.project / "free"), old_string="#", new_string="x"),
         use("Write", file_path=str(lab.project / "new"), content="x"),
         use("Grep", pattern="zz"),
         use("Glob", pattern="zz"),

@@ -1,21 +1,12 @@
 """The `permissions.deny` and `permissions.ask` lists of a settings.json."""
 
-import os
 import re
 
 import msgspec
 
-from cpo_plugin.cli.importers import path_rules
+from cpo_plugin.cli.importers import bash_rules, path_rules
 from cpo_plugin.cli.importers.path_rules import Pattern
-from cpo_plugin.cli.importers.rule import (
-    NOT_IN_A_SCRIPT,
-    CannotCarry,
-    Keys,
-    Rule,
-    escape,
-    slug,
-    verbatim,
-)
+from cpo_plugin.cli.importers.rule import CannotCarry, Keys, Rule, escape, slug, verbatim
 from cpo_plugin.host import settings
 from cpo_plugin.host.tools import BUILT_IN_TOOLS
 from cpo_plugin.system.errors import CpoError
@@ -32,7 +23,6 @@ _AGENT_TOOLS = ["Agent", "Task"]
 # The tools that a rule on a whole tool holds for.
 _COVERED = {
     "Bash": ["Bash", "Monitor"],
-    "Edit": ["Edit", "Write", "MultiEdit", "NotebookEdit"],
     **dict.fromkeys(_AGENT_TOOLS, _AGENT_TOOLS),
 }
 # The input fields that a rule may name. A tool's main field, such as `command`, is not one.
@@ -51,7 +41,6 @@ _PARAMETERS = {
         "description prompt subagent_type model effort run_in_background name isolation",
     ),
 }
-_SHELL_SYNTAX = r"""[~$`'"\\|&;<>(){}?\[\]!#]|^\S*="""
 
 
 def rules_in(path: str) -> list[Rule]:
@@ -167,7 +156,7 @@ def _parameter(tool: str, pattern: str) -> Keys:
 
 def _specified(tool: str, pattern: str) -> tuple[Keys, Keys | None]:
     if tool == "Bash":
-        return _bash(pattern)
+        return bash_rules.translate(pattern)
     if tool in (*_PATH_TOOLS, "Glob", "Grep"):
         instead = "Read" if tool in ("Glob", "Grep") else "Edit"
         raise CannotCarry(f"Claude Code ignores a path on {tool}. Write {instead}({pattern}).")
@@ -176,7 +165,7 @@ def _specified(tool: str, pattern: str) -> tuple[Keys, Keys | None]:
         # Only a leading * stands for several labels.
         regex = re.sub(r"^\[\^\.\]\*(?=\\\.|$)", ".+", escape(host).replace(r"\*", "[^.]*"))
         test = {"matches": f"^{regex}$"} if "*" in host else host
-        keys = {"on": "net.fetch", "when.data.tool": tool, "when.data.host": test}
+        keys: Keys = {"on": "net.fetch", "when.data.tool": tool, "when.data.host": test}
         return keys, {"fetch": f"https://{host.replace('*', 'x')}/"}
     if tool in _AGENT_TOOLS and re.fullmatch(r"[\w:-]+", pattern):
         example = {"tool": "Agent", "input": {"subagent_type": pattern}}
@@ -198,45 +187,9 @@ def _whole_tool(tool: str, effect: str) -> tuple[Keys, Keys | None]:
         raise CannotCarry(f"CPO knows no tool named {tool}, so the policy might never fire.")
     covered = _COVERED.get(tool, [tool])
     if (effect, tool) == ("deny", "Read"):
-        covered = [tool, *_COVERED["Edit"]]
+        covered = list(_PATH_TOOLS)
     test = {"glob": tool} if "*" in tool else covered
     example: Keys = {"tool": tool.replace("*", "x")}
     if tool in _PATH_TOOLS:
         example["input"] = {"notebook_path" if tool == "NotebookEdit" else "file_path": "x"}
     return {"on": "tool.call", "when.data.toolName": test}, example
-
-
-def _bash(pattern: str) -> tuple[Keys, Keys]:
-    """A final ` *` or `:*` also matches the bare command; any other `*` is any text."""
-    body = re.sub(r"(:| +)\*$", "", pattern).strip()
-    is_prefix = body != pattern.strip()
-    tail = "( |$)" if is_prefix else "$"
-    if not body or ":*" in body:
-        raise CannotCarry("`:*` has a meaning only at the end, after a command.")
-    example = {"shell": body.replace("*", "x")}
-
-    def regex(text: str, space: str = " ") -> str:
-        return escape(text).replace(r"\*", ".*").replace(" ", space)
-
-    program, space, rest = body.partition(" ")
-    keys: Keys = {"on": "shell.exec"} | NOT_IN_A_SCRIPT
-    if re.search(_SHELL_SYNTAX, body):
-        # It is compared as written: with the whole text or, if it is one command, with each.
-        start = r"^\s*"
-        if not re.search(r"[|&;<>]", body):
-            start = r"(^|[|&;(\n])\s*"
-            tail = r"(\s|$|[|&;)])" if is_prefix else r"[ \t]*($|[|&;)\n])"
-        if re.fullmatch(r"[\w.-]+", program):
-            keys["when.command.program"] = program
-        keys["when.data.command"] = {"matches": f"(?s){start}{regex(body)}{tail}"}
-        return keys, example
-    if "/" in program:
-        keys["when.command.invoked"] = {"glob": program}
-    text = os.path.basename(program) + space + rest
-    # An argument with a space in it comes quoted.
-    words = regex(text, "'? '?")
-    keys["when.command.text"] = {"matches": f"(?s)^{words}'?{tail}"}
-    # command.text has ~ and variables expanded, which the original never sees.
-    if absolute := re.findall(r" (/[^ *]*)", body):
-        keys["when.data.command"] = {"matches": rf"""\s["']?{escape(absolute[0])}"""}
-    return keys, example
