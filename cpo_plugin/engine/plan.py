@@ -123,10 +123,10 @@ def _inside(policy: Policy, call: Call, event: Event, access: Access) -> Iterato
 
 
 def _named_inside(policy: Policy, call: Call, access: Access) -> Iterator[str]:
-    """A listing is bounded, so go straight to the places that a doomed folder's rules name."""
+    """A listing is bounded, so go straight to the places that the rule names."""
     from cpo_plugin.shell.inside import files_inside, reaches
 
-    if access.operation != "delete":
+    if access.unknown or access.operation not in ("delete", None):
         return
     roots = [
         view.project_root(access.path) or view.session.project for view in _views(policy, call)

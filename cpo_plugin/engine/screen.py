@@ -13,6 +13,7 @@ from typing import Any
 
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.model import Event
+from cpo_plugin.policy.globs import literal_prefix
 from cpo_plugin.policy.model import Policy, Test
 from cpo_plugin.policy.name_tests import NAME_VALUES
 from cpo_plugin.policy.operators import leaves, listed
@@ -37,6 +38,8 @@ class Screen:
         self.searchers = 0
         self.needles: dict[str, int] = {}
         self.path_bound = 0
+        # Who names a place, which a folder's bounded listing may not get to.
+        self.place_bound = 0
         for rank, policy in ranked:
             self._add(1 << rank, policy)
 
@@ -52,6 +55,8 @@ class Screen:
             self.path_bound |= bit
             for glob in policy.paths:
                 self.needles[glob.needle] = self.needles.get(glob.needle, 0) | bit
+                if "/" in glob.pattern.rstrip("/") and literal_prefix(glob.pattern):
+                    self.place_bound |= bit
         search = next((test for test in tests if test.operator in ("matches", "contains")), None)
         # Compiling is dear in a new process, so only for a policy that nothing else singles out.
         if search and policy.paths is None and "command.words" not in needed:
@@ -103,7 +108,8 @@ class Screen:
                 return self.path_bound
             names += call.files_inside(event.seq, access)
         text = fold("/\n".join(filter(None, names)))
-        return _union([bits for needle, bits in self.needles.items() if needle in text])
+        near = _union([bits for needle, bits in self.needles.items() if needle in text])
+        return near | self.place_bound if access and access.recursive else near
 
     def _found(self, values: dict[str, list[Any]], clock: Clock) -> int:
         found, deadline = self.searchers, clock.deadline

@@ -190,6 +190,15 @@ def test_a_link_made_later_comes_under_a_cached_rule(bare):
     assert write(bare, "vault [1]/b").verdict == "deny"
 
 
+def test_a_named_place_is_found_in_a_tree_too_large_to_list(bare):
+    bare.bundle(rule('paths = ["zone/private/**"]', 'then.deny = "no"', on="file.read"))
+    for number in range(150):
+        bare.write(f"a{number}/file", "x")
+    bare.write("zone/private/key", "needle")
+    assert bare.bash("grep -r needle .").verdict == "deny"
+    assert bare.bash("grep -r other .").verdict == "pass"
+
+
 def test_a_home_that_is_a_link_is_guarded(box, monkeypatch):
     (box.folder / "link").symlink_to(box.home)
     monkeypatch.setenv("HOME", str(box.folder / "link"))
