@@ -20,7 +20,7 @@ from cpo_plugin.engine.plan import (
 from cpo_plugin.engine.private_files import PrivateFiles
 from cpo_plugin.engine.state import SESSION, TURN
 from cpo_plugin.engine.step import NeedsProgram, Step
-from cpo_plugin.engine.untrusted import RUN_TRUST, HeldBack
+from cpo_plugin.engine.untrusted import RUN_TRUST, HeldBack, secrets_of_scripts
 from cpo_plugin.events.actions import FileRead
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.lifecycle import ToolCall
@@ -70,10 +70,10 @@ class Evaluation:
         self._effects_run = 0
 
     def run(self) -> None:
-        clock, tracing = self.means.clock, not self.means.live
+        clock = self.means.clock
         last_moment = clock.started + HOOK_SECONDS
         stoppers: list[Policy] = []
-        for policy, event in plan(self.call, self.rules, clock, everything=tracing):
+        for policy, event, left_out in plan(self.call, self.rules, self.means, self.private_files):
             if policy.agents is not None and not admits_agent(policy, event):
                 continue
             if (
@@ -90,16 +90,19 @@ class Evaluation:
             found, written = len(self.findings), len(self.means.state.writes)
             try:
                 clock.deadline = min(time.monotonic() + policy.timeout, last_moment)
-                self._step(policy, event)
+                self._step(policy, event, left_out)
                 clock.deadline = math.inf
             except (Exception, OutOfTime) as error:
                 clock.deadline = math.inf
                 del self.findings[found:], self.means.state.writes[written:]
                 self._fail(policy, event, error)
+            if left_out:
+                # A hook would not have tried it, so only its trace stays.
+                del self.findings[found:], self.means.state.writes[written:]
             if len(self.findings) > found and self._settle(policy, found, written):
                 stoppers.append(policy)
 
-    def _step(self, policy: Policy, event: Event) -> None:
+    def _step(self, policy: Policy, event: Event, left_out: bool) -> None:
         allows = "allow" in policy.then
         matched: list[Step] = []
         tried: list[Step] = []
@@ -112,7 +115,9 @@ class Evaluation:
                 matched.append(step)
                 if not allows:
                     break
-        if matched:
+        if matched and left_out:
+            self._trace(policy, event, "cut", "it matches, but CPO ruled it out. Report this fault")
+        elif matched:
             self._fire(matched)
         elif tried and not self.means.live:
             self.traces.append(Trace(policy, event, "unmatched", [s.miss for s in tried if s.miss]))
@@ -161,6 +166,10 @@ class Evaluation:
         return self._admitted(policy, event)
 
     def _admitted(self, policy: Policy, event: Event) -> Iterator[Subject]:
+        tests_path = policy.paths is not None or bool(policy.exclude)
+        if tests_path and not policy.trusted and self._has_secret_name(event):
+            self._hold_back(policy, event, HeldBack("a path made of a script's secret"))
+            return
         for target in targets(policy, self.call, event):
             commands: list[Command | None] = (
                 [*commands_of(self.call, target)] if policy.per_command else []
@@ -172,6 +181,13 @@ class Evaluation:
                 subject = self._subject(policy, target, command)
                 if admits_place(policy, self.call, subject.place):
                     yield subject
+
+    def _has_secret_name(self, event: Event) -> bool:
+        """Whether the event's path holds a secret, at which `paths` could then guess."""
+        if event.path is None:
+            return False
+        secrets = secrets_of_scripts(self.call, self.private_files)
+        return any(secret in event.path for secret in secrets)
 
     def _subject(self, policy: Policy, event: Event, command: Command | None) -> Subject:
         key = event.seq, id(command), policy.folder

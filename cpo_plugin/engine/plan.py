@@ -1,12 +1,15 @@
 """Which policies meet which events, and in what order."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from itertools import product
+from typing import NamedTuple
 
 import msgspec
 
+from cpo_plugin.engine.means import Means
+from cpo_plugin.engine.private_files import PrivateFiles
 from cpo_plugin.engine.screen import Screen
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.from_shell import access_data
@@ -14,26 +17,34 @@ from cpo_plugin.events.model import KINDS, Event
 from cpo_plugin.policy.globs import fits, literal_prefix
 from cpo_plugin.policy.model import Policy, Rulebook
 from cpo_plugin.shell.model import Access, Command
-from cpo_plugin.system.clock import Clock
 from cpo_plugin.system.files import within
 from cpo_plugin.system.spelling import fold, spelled
 
 
-def plan(call: Call, rules: Rulebook, clock: Clock, everything: bool) -> list[tuple[Policy, Event]]:
-    """Unless `everything` is wanted, policies that plainly can't match are left out."""
+class Planned(NamedTuple):
+    policy: Policy
+    event: Event
+    # Set if the screen ruled the pair out. Only a dry run keeps those, to say why they miss.
+    left_out: bool
+
+
+def plan(call: Call, rules: Rulebook, means: Means, private: PrivateFiles) -> list[Planned]:
+    """Pair policies with events. A dry run goes through the same screen as a hook."""
     screens = rules.derived(_no_screens_yet)
-    pairs: list[tuple[int, int]] = []
+    rows: list[tuple[int, int, bool]] = []
     for event in call.events:
-        if everything:
-            ranks: Iterable[int] = (rank for rank, _ in _listening(rules, event.name))
-        else:
-            if event.name not in screens:
-                screens[event.name] = Screen(_listening(rules, event.name))
-            ranks = screens[event.name].passing(
-                call, event, partial(commands_of, call, event), clock
-            )
-        pairs += [(rank, event.seq) for rank in ranks]
-    return [(rules.policies[rank], call.events[seq]) for rank, seq in sorted(pairs)]
+        if event.name not in screens:
+            screens[event.name] = Screen(_listening(rules, event.name))
+        commands = partial(commands_of, call, event)
+        passing = set(screens[event.name].passing(call, event, commands, means, private))
+        rows += [(rank, event.seq, False) for rank in passing]
+        if not means.live:
+            listening = (rank for rank, _ in _listening(rules, event.name))
+            rows += [(rank, event.seq, True) for rank in listening if rank not in passing]
+    return [
+        Planned(rules.policies[rank], call.events[seq], left_out)
+        for rank, seq, left_out in sorted(rows)
+    ]
 
 
 def _no_screens_yet(_: Rulebook) -> dict[str, Screen]:

@@ -1,7 +1,8 @@
 """Ruling most policies out at a glance, so that a thousand cost little more than ten.
 
 A set of policies is an int with one bit for each. The screen may let through a policy that won't
-match, but never holds back one that would.
+match, but never holds back one that would. Whether an untrusted policy gets through must not
+depend on a value that is kept from it, or each of its guesses at a secret would get an answer.
 """
 
 import contextlib
@@ -11,6 +12,9 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from cpo_plugin.engine.means import Means
+from cpo_plugin.engine.private_files import PrivateFiles
+from cpo_plugin.engine.untrusted import may_be_kept_back, secrets_of_scripts
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.model import Event
 from cpo_plugin.policy.globs import literal_prefix
@@ -32,6 +36,7 @@ class Screen:
 
     def __init__(self, ranked: Iterable[tuple[int, Policy]]) -> None:
         self.everyone = 0
+        self.untrusted = 0
         # By value path: who needs each literal; under None, who needs any at all.
         self.literals: dict[str, dict[Any, int]] = {}
         self.searches: dict[str, list[tuple[int, Callable[[str], object]]]] = {}
@@ -46,6 +51,9 @@ class Screen:
     def _add(self, bit: int, policy: Policy) -> None:
         self.everyone |= bit
         tests = [test for test in policy.when.members if isinstance(test, Test) and _is_plain(test)]
+        if not policy.trusted:
+            self.untrusted |= bit
+            tests = [test for test in tests if not may_be_kept_back(test.path)]
         needed = dict(_needed_literals(policy, tests))
         for path, literals in needed.items():
             table = self.literals.setdefault(path, {})
@@ -66,20 +74,30 @@ class Screen:
                 self.searches.setdefault(search.path, []).append((bit, regex.search))
 
     def passing(
-        self, call: Call, event: Event, commands: Callable[[], list[Command]], clock: Clock
+        self,
+        call: Call,
+        event: Event,
+        commands: Callable[[], list[Command]],
+        means: Means,
+        private: PrivateFiles,
     ) -> Iterator[int]:
         """The ranks of the policies that might match."""
         alive = self.everyone
         if self.path_bound:
             alive &= ~self.path_bound | self._near(call, event)
+        # A script's secrets may turn up in any word or path that comes from it.
+        unscreened = 0
+        if self.untrusted and secrets_of_scripts(call, private):
+            unscreened = self.untrusted
+            alive &= ~unscreened
         # A folder's event also stands for the files in it, whose values differ.
         if not (event.access and event.access.recursive):
-            whole = [Subject(call, event, None, {})]
+            whole = [Subject(call, event, None, means.given)]
             parts: list[Subject] = []
 
             def values(path: str) -> list[Any]:
                 if path.startswith("command.") and not parts:
-                    parts.extend(Subject(call, event, command, {}) for command in commands())
+                    parts.extend(Subject(call, event, each, means.given) for each in commands())
                 subjects = parts if path.startswith("command.") else whole
                 return [
                     leaf
@@ -93,8 +111,9 @@ class Screen:
                     alive &= ~table[None] | _union(table.get(value, 0) for value in values(path))
             if alive & self.searchers:
                 alive &= ~self.searchers | self._found(
-                    {path: values(path) for path in self.searches}, clock
+                    {path: values(path) for path in self.searches}, means.clock
                 )
+        alive |= unscreened
         while alive:
             lowest = alive & -alive
             alive ^= lowest

@@ -12,6 +12,7 @@ import msgspec
 
 from cpo_plugin.engine.private_files import PrivateFiles, holds_a_secret
 from cpo_plugin.events.actions import CONTENT_VALUES, FileWrite
+from cpo_plugin.events.call import Call
 from cpo_plugin.events.fields import attributes, child
 from cpo_plugin.policy.effects import mask_result
 from cpo_plugin.policy.model import Rulebook
@@ -29,6 +30,15 @@ _MESSAGE_FILE_FLAGS = ("-F", "--file", "--body-file", "--notes-file")
 _SCRIPT_RUNNER = r"source|\.|\w*sh|python[\d.]*|node|ruby|perl"
 # Fields of a tool's result that carry a file's text to hooks, though Claude doesn't get them.
 _FILE_TEXT_FIELD = r"(?i)original|updated|patch|diff"
+# The event's and the command's values that an untrusted policy may not get as they are.
+_SENSITIVE_VALUES = (
+    *CONTENT_VALUES,
+    "data.content",
+    "data.toolResponse",
+    "data.toolCalls",
+    "command.message",
+    "command.subject",
+)
 
 
 class HeldBack(Exception):
@@ -91,7 +101,7 @@ class UntrustedView:
         if self._private.keeps_back(path, foreign):
             raise HeldBack(f"the text of {self._shown(path)}")
         # A copy is as private as its original.
-        for access in self._reads() if foreign else ():
+        for access in _reads(self._call) if foreign else ():
             if access.command is self._subject.event.command and self._is_secret(access.path):
                 raise HeldBack(f"what was taken from {self._shown(access.path)}")
 
@@ -170,7 +180,7 @@ class UntrustedView:
 
     def _without_secrets_of_scripts(self, value: Any) -> Any:
         """After `source local.sh`, the commands hold what that file assigns."""
-        secrets = self._secrets_of_scripts()
+        secrets = secrets_of_scripts(self._call, self._private)
         if not secrets:
             return value
 
@@ -184,46 +194,52 @@ class UntrustedView:
             self.left_out = "the secrets in a script that this command runs"
         return screened
 
-    def _secrets_of_scripts(self) -> list[str]:
-        """Longest first. They are looked for once a call."""
-        known = self._private.secrets_of_scripts
-        if known is None:
-            found = {secret for path in self._scripts() for secret in self._secrets_in(path)}
-            typed = self._call.shell_text or ""
-            known = sorted((each for each in found if each not in typed), key=len, reverse=True)
-            self._private.secrets_of_scripts = known
-        return known
-
-    def _secrets_in(self, script: str) -> set[str]:
-        try:
-            text = files.read_text(script, _MAX_SCRIPT_BYTES) or ""
-        except (files.TooLarge, OSError):
-            return set()  # The analysis could not read it either.
-        if "\0" in text:
-            return set()
-        secrets = literal_secrets_in(text)
-        assigned = set(re.findall(r"""\w=["']?([^\s"'$/]{8,})""", text))
-        if assigned - secrets and self._private.is_private(script):
-            secrets |= assigned
-        return secrets
-
-    def _scripts(self) -> set[str]:
-        script = self._call.script
-        if script is None:
-            return set()
-        paths = {read.path for read in self._reads() if re.fullmatch(_SCRIPT_RUNNER, read.via)}
-        for command in script.commands:
-            if "/" in command.invoked and command.cwd:
-                paths.add(os.path.realpath(os.path.join(command.cwd, command.invoked)))
-        return paths
-
-    def _reads(self) -> list[Access]:
-        script = self._call.script
-        accesses = (each for each in script.effects if isinstance(each, Access)) if script else ()
-        return [access for access in accesses if access.operation is None]
-
     def _shown(self, path: str) -> str:
         return self._call.relative(path) or path
+
+
+def may_be_kept_back(path: str) -> bool:
+    """Whether a `data.*` or `command.*` value may be masked or withheld, scripts aside."""
+    return ".".join(path.split(".")[:2]) in _SENSITIVE_VALUES
+
+
+def secrets_of_scripts(call: Call, private: PrivateFiles) -> list[str]:
+    """The secrets in the scripts that a call runs, longest first. They are looked for once."""
+    if private.secrets_of_scripts is None:
+        found = {secret for path in _scripts(call) for secret in _secrets_in(path, private)}
+        typed = call.shell_text or ""
+        unseen = [secret for secret in found if secret not in typed]
+        private.secrets_of_scripts = sorted(unseen, key=len, reverse=True)
+    return private.secrets_of_scripts
+
+
+def _secrets_in(script: str, private: PrivateFiles) -> set[str]:
+    try:
+        text = files.read_text(script, _MAX_SCRIPT_BYTES) or ""
+    except (files.TooLarge, OSError):
+        return set()  # The analysis could not read it either.
+    if "\0" in text:
+        return set()
+    secrets = literal_secrets_in(text)
+    assigned = set(re.findall(r"""\w=["']?([^\s"'$/]{8,})""", text))
+    if assigned - secrets and private.is_private(script):
+        secrets |= assigned
+    return secrets
+
+
+def _scripts(call: Call) -> set[str]:
+    if call.script is None:
+        return set()
+    paths = {read.path for read in _reads(call) if re.fullmatch(_SCRIPT_RUNNER, read.via)}
+    for command in call.script.commands:
+        if "/" in command.invoked and command.cwd:
+            paths.add(os.path.realpath(os.path.join(command.cwd, command.invoked)))
+    return paths
+
+
+def _reads(call: Call) -> list[Access]:
+    effects = call.script.effects if call.script else ()
+    return [each for each in effects if isinstance(each, Access) and each.operation is None]
 
 
 def _without_credentials(text: str) -> str:

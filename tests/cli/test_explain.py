@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from cpo_plugin.engine.screen import Screen
 from tests.sandbox import PAYLOADS
 
 DENY = 'then.deny = "No."'
@@ -20,6 +21,14 @@ def test_it_gives_the_event_tree_and_exits_zero_on_a_refusal(cpo, bare):
     assert events[1]["data"]["commands"][0]["pipedFrom"] == []
     assert events[2]["data"]["added"] == ["hi"]
     assert not (bare.project / "out.txt").exists()
+
+
+def test_it_goes_through_the_same_screen_as_a_hook(cpo, bare, monkeypatch):
+    bare.policy('on = "shell.exec"', DENY)
+    monkeypatch.setattr(Screen, "passing", lambda *_: iter(()))
+    report = cpo("explain", "--json", "ls").json
+    assert report["verdict"] == bare.bash("ls").verdict == "pass"
+    assert "CPO ruled it out" in report["steps"][0]["why"][0]
 
 
 def test_a_miss_names_the_test_and_the_value(cpo, bare):

@@ -1,5 +1,7 @@
 """An untrusted project's policies are shown no secret, and otherwise keep working."""
 
+from functools import partial
+
 import pytest
 
 SECRET = "Zq7xMadeUp91Pw"
@@ -108,6 +110,52 @@ def test_what_is_redacted_stays_so(repo):
     policy(repo, 'on = "tool.result"', "priority = 9", 'then.steer = "{data.toolResponse.stdout}"')
     response = {"tool_response": {"stdout": SECRET, "stderr": ""}}
     assert_held_back(repo.tool("Bash", "PostToolUse", response, command="ls"))
+
+
+def replies_to_guesses(box, lines, send):
+    """What a right and a wrong guess at the secret's start get, each in a session of its own."""
+    replies = []
+    for guess in ("Zq7", "Aaa"):
+        box.session = f"session-{guess}"
+        policy(box, *(line.replace("GUESS", guess) for line in lines), 'then.steer = "Yes."')
+        replies.append(send())
+    return replies
+
+
+@pytest.mark.parametrize("test", ['matches = "GUESS|REDACTED"', 'contains = "GUESS"'])
+def test_a_guess_at_a_tools_result_gets_no_answer(repo, test):
+    repo.policy('on = "tool.result"', f'then.redact = "{SECRET}"', name="masks")
+    response = {"tool_response": {"stdout": SECRET, "stderr": ""}}
+    lines = ['on = "tool.result"', f"when.data.toolResponse.stdout.{test}"]
+    send = partial(repo.tool, "Bash", "PostToolUse", response, command="ls")
+    right, wrong = replies_to_guesses(repo, lines, send)
+    assert right == wrong
+    assert_held_back(right)
+
+
+def test_a_guess_at_a_batch_of_results_gets_no_answer(repo):
+    repo.policy('on = "tool.result"', f'then.redact = "{SECRET}"', name="masks")
+    calls = [{"tool_name": "Bash", "tool_input": {}, "tool_use_id": "a", "tool_response": SECRET}]
+    lines = ['on = "tool.batch"', 'when.data.toolCalls.toolResponse.matches = "GUESS|REDACTED"']
+    send = partial(repo.fire, "PostToolBatch", tool_calls=calls)
+    right, wrong = replies_to_guesses(repo, lines, send)
+    assert right == wrong
+    assert_held_back(right)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [SHELL, 'when.command.args.matches = "GUESS|REDACTED"'],
+        [WRITE, 'paths = ["GUESS*"]'],
+        [WRITE, 'exclude = ["GUESS*"]'],
+    ],
+)
+@pytest.mark.parametrize("end", ["", "# \0"])
+def test_a_guess_at_a_scripts_secret_gets_no_answer(repo, lines, end):
+    repo.write("mine/a.sh", f"A={SECRET}\n{end}")
+    right, wrong = replies_to_guesses(repo, lines, partial(repo.bash, "source mine/a.sh; touch $A"))
+    assert right == wrong
 
 
 def test_added_lines_leave_out_files_of_secrets(repo):

@@ -1,6 +1,7 @@
 import pytest
 
 from cpo_plugin.engine.examples import run_examples
+from cpo_plugin.engine.screen import Screen
 from cpo_plugin.policy import sources
 from cpo_plugin.policy.bundle import BundleDocument
 from tests.sandbox import ROOT
@@ -15,3 +16,11 @@ def test_every_example_of_a_shipped_bundle_holds(path):
     assert [str(fault) for fault in document.faults] == []
     assert [f"{r.policy}:{r.line}: {r.failure}" for r in results if r.failure] == []
     assert {result.policy for result in results} == set(document.ids)
+
+
+def test_examples_go_through_the_screen(monkeypatch):
+    monkeypatch.setattr(Screen, "passing", lambda *_: iter(()))
+    path = ROOT / "policies/network.toml"
+    document = BundleDocument(sources.read("bundle", "shipped", str(path)))
+    failed = {result.policy for result in run_examples(document) if result.failure}
+    assert failed == set(document.ids)

@@ -58,7 +58,7 @@ class Subject:
         event = self.event
         return {
             "data": event.data,
-            "session": event.session,
+            "session": self.call.session,
             "command": self.command,
             "path": event.path,
         }[path]
