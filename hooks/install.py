@@ -5,6 +5,7 @@ Prints the cause of a failure. Status 4 means that another Python might succeed.
 
 import fcntl
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -13,8 +14,15 @@ import time
 from pathlib import Path
 
 REQUIREMENTS = Path(__file__).with_name("requirements.txt")
+# CPO can't run without these. Any other package may lack a wheel, which costs only its feature.
+# The pure ones install wherever the index can be reached, so they tell that failure from the rest.
+PURE_PACKAGES = ("click", "pathspec", "tomlkit")
+COMPILED_PACKAGES = ("msgspec",)
+SHFMT_PACKAGE = "shfmt-py"
+
 OTHER_RUNTIMES_KEPT_SECONDS = 7 * 24 * 3600
 STEP_SECONDS = 240
+FAILED = 1
 UNFIT_PYTHON = 4
 # These would send the packages somewhere else, or bring the project's code in.
 _MISLEADING = re.compile(
@@ -22,11 +30,31 @@ _MISLEADING = re.compile(
 )
 
 
+class InstallError(Exception):
+    """Why there is no runtime, with the status to exit with."""
+
+    def __init__(self, cause: str, status: int) -> None:
+        super().__init__(cause)
+        self.status = status
+
+
+def read_pins() -> dict[str, str]:
+    """Each package's entry in requirements.txt, with its hashes."""
+    entries = re.finditer(r"^([\w.-]+)==(?:.*\\\n)*.*\n", REQUIREMENTS.read_text(), re.MULTILINE)
+    return {entry[1]: entry[0] for entry in entries}
+
+
 class Installer:
+    """Fills one runtime folder, with uv if there is one, else with venv and pip."""
+
     def __init__(self, runtime: Path, lock: int) -> None:
         self.runtime, self.lock = runtime, lock
         self.log = runtime.parent.parent / "install.log"
+        self.base = os.path.realpath(sys.executable)
         self.python = str(runtime / "bin" / "python")
+        self.shfmt = runtime / "bin" / "shfmt"
+        self.pins = read_pins()
+        self.uv = shutil.which("uv")
 
     def run(self, *argv: str | Path) -> bool:
         env = {name: value for name, value in os.environ.items() if not _MISLEADING.fullmatch(name)}
@@ -47,41 +75,80 @@ class Installer:
         return done.returncode == 0
 
     def works(self) -> bool:
-        imports = self.run(self.python, "-I", "-c", "import msgspec, pathspec, click")
-        return imports and os.access(self.runtime / "bin" / "shfmt", os.X_OK)
+        modules = ", ".join(PURE_PACKAGES + COMPILED_PACKAGES)
+        imports = self.run(self.python, "-I", "-c", f"import {modules}")
+        return imports and self.run(self.shfmt, "--version")
 
-    def build(self) -> int:
-        base = os.path.realpath(sys.executable)
-        pins = ("--require-hashes", "--no-deps", "--only-binary", ":all:", "-r", REQUIREMENTS)
+    def build(self) -> None:
         self.log.write_bytes(b"")
+        if self.uv:
+            try:
+                self._build()
+                return
+            except InstallError:
+                self.uv = None  # pip may know a mirror that uv doesn't
+        self._build()
+
+    def _build(self) -> None:
+        self._make_environment()
+        if not self._add(*self.pins):
+            self._add_what_exists()
+        if not self.works():
+            raise InstallError(f"its packages don't run with {self.base}", UNFIT_PYTHON)
+
+    def _make_environment(self) -> None:
         shutil.rmtree(self.runtime, ignore_errors=True)
-        if uv := shutil.which("uv"):
-            made = self.run(
-                uv, "venv", "--no-project", "--no-cache", "--python", base, self.runtime
-            )
-            options: tuple[str, ...] = ("--no-cache", "--compile-bytecode", "--python", self.python)
-            if made and self.run(uv, "pip", "install", *options, *pins) and self.works():
-                return 0
-            shutil.rmtree(self.runtime, ignore_errors=True)  # pip may know a mirror that uv doesn't
-        if not self.run(base, "-I", "-m", "venv", self.runtime):
-            print(
-                f"{base} can't make a virtual environment. Install uv or python3-venv (see"
-                f" {self.log})"
-            )
-            return UNFIT_PYTHON
-        options = (
-            "--no-input",
-            "--no-user",
-            "--disable-pip-version-check",
-            "--retries=1",
-            "--timeout=15",
-        )
-        if self.run(self.python, "-I", "-m", "pip", "install", *options, *pins) and self.works():
-            return 0
-        print(
-            f"its packages could not be installed. Check the network and the disk (see {self.log})"
-        )
-        return 1
+        if self.uv:
+            argv = [self.uv, "venv", "--no-project", "--no-cache", "--python", self.base]
+        else:
+            argv = [self.base, "-I", "-m", "venv"]
+        if not self.run(*argv, self.runtime):
+            cause = f"{self.base} can't make a virtual environment. Install uv or python3-venv"
+            raise InstallError(cause, UNFIT_PYTHON)
+
+    def _add_what_exists(self) -> None:
+        """Installs piece by piece, since one missing wheel fails a whole install."""
+        if not self._add(*PURE_PACKAGES):
+            cause = "its packages could not be installed. Check the network and the disk"
+            raise InstallError(cause, FAILED)
+        for name in COMPILED_PACKAGES:
+            if not self._add(name):
+                cause = f"{name} has no wheel for {self.base}. Name another Python in CPO_PYTHON"
+                raise InstallError(cause, UNFIT_PYTHON)
+        if not (self._add(SHFMT_PACKAGE) or self._add_static_shfmt()):
+            cause = f"{SHFMT_PACKAGE} has no wheel for {sys.platform} on {platform.machine()}"
+            raise InstallError(cause, UNFIT_PYTHON)
+        required = (*PURE_PACKAGES, *COMPILED_PACKAGES, SHFMT_PACKAGE)
+        for name in self.pins:
+            if name not in required:
+                self._add(name)
+
+    def _add_static_shfmt(self) -> bool:
+        """The wheel for glibc holds a static program, which runs on musl (Alpine) too."""
+        if sys.platform != "linux":
+            return False
+        if self.uv:
+            glibc = ("--python-platform", f"{platform.machine()}-manylinux2014")
+        else:
+            glibc = ("--platform", f"manylinux2014_{platform.machine()}")
+        target = self.runtime / "glibc"
+        if not self._add(SHFMT_PACKAGE, options=(*glibc, "--target", str(target))):
+            return False
+        (target / "bin" / "shfmt").replace(self.shfmt)
+        return True
+
+    def _add(self, *names: str, options: tuple[str, ...] = ()) -> bool:
+        """Installs all of these packages, or none."""
+        chosen = self.runtime / "requirements.txt"
+        chosen.write_text("".join(self.pins[name] for name in names))
+        if self.uv:
+            argv = [self.uv, "pip", "install", "--no-cache", "--compile-bytecode"]
+            argv += ["--python", self.python]
+        else:
+            argv = [self.python, "-I", "-m", "pip", "install", "--no-input", "--no-user"]
+            argv += ["--disable-pip-version-check", "--retries=1", "--timeout=15"]
+        pinned = ("--require-hashes", "--no-deps", "--only-binary", ":all:", "-r", chosen)
+        return self.run(*argv, *options, *pinned)
 
 
 def install(runtime: Path) -> int:
@@ -95,10 +162,13 @@ def install(runtime: Path) -> int:
             return 0
         if failed.exists() and failed.stat().st_mtime >= asked:
             print(failed.read_text(errors="replace").strip())  # the hook ahead of us just tried
-            return 1
+            return FAILED
         ready.unlink(missing_ok=True)
-        if status := installer.build():
-            return status
+        try:
+            installer.build()
+        except InstallError as error:
+            print(f"{error} (see {installer.log})")
+            return error.status
         ready.touch()
         failed.unlink(missing_ok=True)
         for other in runtime.parent.iterdir():

@@ -2,125 +2,164 @@
 # launch.sh HOOK [PYTHON]: answers one hook. PYTHON, if given, already has CPO installed.
 # The quick ways come first: nothing to do, then a warm worker, then the engine in a new process.
 # Every process started here is paid for on each hook, hence the builtins.
+# shellcheck disable=SC2030,SC2317
 
-hook=${1-}
-python=${2-}
-case $0 in /*) root=$0 ;; *) root=$PWD/$0 ;; esac
-root=${root%/hooks/*}
-data=${CLAUDE_PLUGIN_DATA:-${CLAUDE_CONFIG_DIR:-${HOME-}/.claude}/cpo}
+{ set +x; } 2>/dev/null
+# A shell's own errors end it with 2, which the host would take for a refusal, of a prompt too.
+_status=''
+trap '[ "$?" != 2 ] || [ "$_status" = 2 ] || exit 1' EXIT
+
+_hook=${1-}
+_python=${2-}
+case $0 in /* | [A-Za-z]:* | \\*) _root=$0 ;; *) _root=$PWD/$0 ;; esac
+_root=${_root%[/\\]hooks[/\\]*}
+# shellcheck source=hooks/shell.sh
+. "$_root/hooks/shell.sh"
+
+_data=${CLAUDE_PLUGIN_DATA:-${CLAUDE_CONFIG_DIR:-${HOME-}/.claude}/cpo}
 case ${CLAUDE_CODE_SESSION_ID-} in
-  '' | *[!A-Za-z0-9-]*) run=$data/run/shared ;;
-  *) run=$data/run/$CLAUDE_CODE_SESSION_ID ;;
+  '' | *[!A-Za-z0-9-]*) _run=$_data/run/shared ;;
+  *) _run=$_data/run/$CLAUDE_CODE_SESSION_ID ;;
 esac
-newline='
-'
 
-# $run/idle lists the unwatched hooks, and checks with this that no policy file has changed since.
-# Its twin is an empty file with the mtime that the policy file had.
+# $_run/idle lists the unwatched hooks, and checks with the next three that no policy has changed.
+
+# unchanged FILE TWIN: the twin is an empty file with the mtime that FILE had.
 unchanged() {
-  [ "$run/$taken" -nt "$1" ] && [ -e "$1" ] && [ -e "$run/$2" ] &&
-    ! [ "$1" -nt "$run/$2" ] && ! [ "$1" -ot "$run/$2" ]
+  # shellcheck disable=SC2154
+  [ "$_run/$_taken" -nt "$1" ] && [ -e "$1" ] && [ -e "$_run/$2" ] &&
+    ! [ "$1" -nt "$_run/$2" ] && ! [ "$1" -ot "$_run/$2" ]
+}
+
+# has_bundles FOLDER COUNT
+has_bundles() {
+  set -- "$2" "$1"/*.toml
+  if [ -e "$2" ]; then [ "$1" = $(($# - 1)) ]; else [ "$1" = 0 ]; fi
+}
+
+# has_text TEXT FILE...: whether the files, end to end, hold TEXT.
+has_text() {
+  [ "$(shift && PATH=$_utilities && exec cat -- "$@")" = "$1" ]
 }
 
 send_request() {
-  printf '%s\0' "$hook" "$call" "$root" "${BASH:-/bin/sh}" &&
+  printf '%s\0' "$_hook" "$_call" "$_root" "${BASH:-/bin/sh}" &&
     export -p &&
-    printf '\0%s\0' "$payload"
+    printf '\0%s\0' "$_payload"
 }
 
-# Sets $out, $err and $status from one worker's reply. The pipes serve this call alone.
+# Sets $_out, $_err and $_status from one worker's reply. The request goes to descriptor 4, and the
+# reply comes from 6. Descriptors 3 and 5 are the other ends of those pipes.
 ask_worker() {
-  # Opening both ends first never blocks. Dropping the spare one makes a dead worker an error.
-  command exec 3<>"$pipes.in" 4>"$pipes.in" 3<&- 5<>"$pipes.out" 6<"$pipes.out" || return
-  call=$$-${pipes##*/}
+  if ! { [ -p "$_pipes.in" ] && [ -p "$_pipes.out" ]; }; then
+    # The worker has just left, so opening its pipes made plain files.
+    PATH=$_utilities rm -f "$_pipes.in" "$_pipes.out" "$_pipes.claim"
+    return
+  fi
+  # With no spare reader, writing to a dead worker is an error.
+  exec 3<&-
+  _call=$$-${_pipes##*/}
   # The timer is the reply pipe's only writer, so its end is an end of file.
-  sleep 1 >&5 &
-  timer=$!
+  PATH=$_utilities sleep 1 >&5 &
+  _timer=$!
   exec 5>&-
   (
     trap '' PIPE
-    send_request || { [ -e "$pipes.claim" ] && kill -9 "$timer"; }
+    send_request || { [ -e "$_pipes.claim" ] && kill -9 "$_timer"; }
   ) >&4 &
-  sender=$!
+  _sender=$!
   exec 4>&-
-  out='' err='' reply=''
-  while IFS= read -r reply <&6; do
-    case $reply in
-      o*) out=$out${reply#o}$newline ;;
-      e*) err=$err${reply#e}$newline ;;
+  _out='' _err='' _reply=''
+  while IFS= read -r _reply <&6; do
+    case $_reply in
+      o*) _out=$_out${_reply#o}$_newline ;;
+      e*) _err=$_err${_reply#e}$_newline ;;
       *) break ;;
     esac
   done
-  exec 6<&-
-  case $reply in
-    x*) status=${reply#x} && kill -9 "$timer" ;;
-    h) kill -9 "$timer" "$sender" ;;
-    # The timer ran out, so the worker is stuck; if the sender ended it, the worker is gone already.
-    *) wait "$timer" && kill -9 "$worker" "$sender" ;;
+  case $_reply in
+    x*) _status=${_reply#x} && kill -9 "$_timer" ;;
+    h) kill -9 "$_timer" "$_sender" ;;
+    # The worker is stuck if the timer ran out and its pipes are still there. If the sender ended
+    # the timer, or the pipes are gone, so is the worker, and its id may be another's by now.
+    *) wait "$_timer" && [ -p "$_pipes.in" ] && kill -9 "$_worker" "$_sender" ;;
   esac
-  wait "$sender" "$timer"
+  wait "$_sender" "$_timer"
 }
 
 try_workers() {
-  for slot in 1 2 3 4; do
-    if ! { [ -f "$run/$slot" ] && read -r worker pipes <"$run/$slot"; }; then
+  for _slot in 1 2 3 4; do
+    if ! { [ -f "$_run/$_slot" ] && read -r _worker _pipes <"$_run/$_slot"; }; then
       continue
     fi
-    pipes=$run/$pipes
+    _pipes=$_run/$_pipes
     set -C
-    true >"$pipes.claim"
-    claimed=$?
+    true >"$_pipes.claim"
+    _claimed=$?
     set +C
-    if [ "$claimed" = 0 ] && [ -p "$pipes.in" ]; then
-      ask_worker
+    if [ "$_claimed" = 0 ] && [ -p "$_pipes.in" ]; then
+      # Opening both ends of a pipe never blocks. `exec` is no way to do it: a failure would end
+      # the shell, and `command exec`, which prevents that, crashes bash 3.2.
+      # shellcheck disable=SC2094
+      ask_worker 3<>"$_pipes.in" 4>"$_pipes.in" 5<>"$_pipes.out" 6<"$_pipes.out"
       return
     fi
   done
 }
 
 run_engine() {
-  printf '%s' "$payload" | "$python" -I -S "$root/hooks/main.py" hook "$hook" "$call" "$run" "$root"
+  printf '%s' "$_payload" |
+    "$_python" -I -S "$_root/hooks/main.py" hook "$_hook" "$_call" "$_run" "$_root"
   # Python exits with 2 by accident too, so a meant refusal comes as 3.
-  status=$?
-  case $status in
+  _ended=$?
+  case $_ended in
     0) exit 0 ;;
-    3) exit 2 ;;
+    3) _status=2 && exit 2 ;;
   esac
 }
 
 # shellcheck source=/dev/null
-if [ -O "$run" ] && [ -r "$run/idle" ] && command . "$run/idle" 2>/dev/null; then
+if [ -O "$_run" ] && [ -r "$_run/idle" ] && { command . "$_run/idle"; } 2>/dev/null; then
+  PATH=$_utilities
   exec cat >/dev/null
 fi
 
 # One byte over the limit is enough for the engine to refuse.
-payload=$(head -c 16777217)
-call='' status=''
+_payload=$(PATH=$_utilities && exec head -c 16777217)
+_call='' _cause=''
 
 # shellcheck source=hooks/runtime.sh
-. "$root/hooks/runtime.sh"
-if ! runtime_ready; then
-  # The host allows SessionEnd 1.5 s, and a failing install must not hold up every line shown.
-  case $hook in
-    SessionStart | PreToolUse | PreSkillShellCommand | PermissionRequest) ;;
-    SessionEnd) exit 0 ;;
-    *) [ -e "$data/install.failed" ] && . "$root/hooks/unavailable.sh" ;;
-  esac
-  install_runtime || . "$root/hooks/unavailable.sh"
+. "$_root/hooks/runtime.sh"
+
+# Asking costs a process, which the usual call is spared.
+if { [ "${OS-}" = Windows_NT ] || ! runtime_ready; } && is_native_windows; then
+  # shellcheck source=hooks/windows.sh
+  . "$_root/hooks/windows.sh"
 fi
 
-if [ "${CPO_WORKER-}" != 0 ] && [ "${#payload}" -lt 1000000 ] && [ -O "$run" ]; then
+if ! runtime_ready; then
+  # The host allows SessionEnd 1.5 s, and a failing install must not hold up every line shown.
+  case $_hook in
+    SessionStart | PreToolUse | PreSkillShellCommand | PermissionRequest) ;;
+    SessionEnd) exit 0 ;;
+    *) [ -e "$_data/install.failed" ] && . "$_root/hooks/unavailable.sh" ;;
+  esac
+  install_runtime || . "$_root/hooks/unavailable.sh"
+fi
+
+if [ "${CPO_WORKER-}" != 0 ] && [ "${#_payload}" -lt 1000000 ] && [ -O "$_run" ]; then
   try_workers 2>/dev/null
-  if [ -n "$status" ]; then
-    printf '%s' "$err" >&2
-    printf '%s' "$out"
-    exit "$status"
+  if [ -n "$_status" ]; then
+    printf '%s' "$_err" >&2
+    printf '%s' "$_out"
+    exit "$_status"
   fi
 fi
 
 run_engine
-if [ "$status" = 75 ] && repair_runtime; then
+if [ "$_ended" = 75 ] && repair_runtime; then
   run_engine
 fi
-cause="the engine ended with status $status"
-. "$root/hooks/unavailable.sh"
+_cause=${_cause:-the engine ended with status $_ended}
+# shellcheck source=hooks/unavailable.sh
+. "$_root/hooks/unavailable.sh"

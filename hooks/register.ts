@@ -44,6 +44,11 @@ async function hostIsRecent($: EngineInterface): Promise<boolean> {
   }
 }
 
+/** There the module can start no launcher, and the command hooks answer for CPO. */
+function isNativeWindows($: EngineInterface): boolean {
+  return !$.plugin.root.startsWith('/')
+}
+
 async function launch($: EngineInterface, event: string, fields: Fields): Promise<string> {
   const child = await $.process.run(['/bin/sh', `${$.plugin.root}/hooks/launch.sh`, event], {
     stdin: JSON.stringify({ ...fields, hook_event_name: event }),
@@ -120,7 +125,7 @@ async function meters($: EngineInterface): Promise<Fields> {
 
 /** The engine's reply, if a policy watches this event for this tool, section, agent or skill. */
 async function judge($: EngineInterface, event: string, e: Fields, name = ''): Promise<Reply> {
-  if (!(isSupported ||= await hostIsRecent($))) return {}
+  if (isNativeWindows($) || !(isSupported ||= await hostIsRecent($))) return {}
   const list = await watchList($)
   const watch = list?.events[event]
   // Without a list, a permission still goes to the launcher, which knows whether to fail open.
@@ -149,8 +154,9 @@ function edited(text: string, reply: Reply): string {
   return [reply.replaced?.[0] ?? text, reply.appended].filter(Boolean).join('\n\n')
 }
 
-async function failsOpen($: EngineInterface): Promise<boolean> {
-  return known?.list.failsOpen ?? (await $.env.get('CPO_ON_ERROR')) === 'pass'
+/** The engine's last word on it. Without one the launcher decides, if it runs at all. */
+function failsOpen(): boolean {
+  return known?.list.failsOpen ?? false
 }
 
 /** Nothing here may keep a prompt from being answered, so the user is told and the turn goes on. */
@@ -201,7 +207,7 @@ export const register: Register = on => {
     const reply = await judge($, 'agent.offer', { ...e, agentId: undefined }, e.agent)
     return reply.verdict === 'deny' ? { isOffered: false } : next(e)
   }).catch(async ($, e, next) => {
-    if (next.called || (await failsOpen($))) return next(e)
+    if (next.called || failsOpen()) return next(e)
     report($, 'agent.offer', next.error.message)
     return { isOffered: false }
   })
@@ -211,7 +217,7 @@ export const register: Register = on => {
     const { verdict, reason } = await judge($, 'tool.check', { ...e, ...beneath }, e.tool)
     return verdict && beneath.decision !== 'deny' ? { decision: verdict, reason } : beneath
   }).catch(async ($, e, next) => {
-    if (await failsOpen($)) return next(e)
+    if (failsOpen()) return next(e)
     const reason = `CPO could not check this: ${next.error.message}. Run \`cpo doctor\`. [cpo]`
     return { decision: 'deny', reason }
   })

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from cpo_plugin.engine import state
 from cpo_plugin.engine.decision import Decision
-from cpo_plugin.engine.failing import fails_open
+from cpo_plugin.engine.failing import fails_open, failure_refuses
 from cpo_plugin.engine.judge import judge
 from cpo_plugin.engine.means import Means
 from cpo_plugin.engine.watching import watched_events
@@ -60,8 +60,7 @@ def _failed(kind: Kind, error: Exception, rules: Rulebook | None) -> Answer:
     if fails_open(rules or _rules_if_possible()):
         return render(Decision(errors=[text]), kind)
     way_out = "Run `cpo doctor`, or start Claude Code with CPO_ON_ERROR=pass to go on unchecked."
-    # Refusals here can't be counted, so they could keep Claude working for ever.
-    if kind.keeps_working or kind.name == "turn.step" or (rules and kind.name == "turn.prompt"):
+    if not failure_refuses(kind):
         return render(Decision(message=f"{text}. {way_out}"), kind)
     return render(Decision("deny", f"{text}. {way_out} [cpo]", failed=True), kind)
 

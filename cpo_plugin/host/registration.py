@@ -23,7 +23,16 @@ OLDER_HOSTS = {
 
 def plugin_command(hook: str) -> str:
     """A shell line, not `args`: a host too old for those would feed the payload to a bare shell."""
-    return f'exec /bin/sh "${{CLAUDE_PLUGIN_ROOT}}/hooks/launch.sh" {hook}'
+    launcher = '"${CLAUDE_PLUGIN_ROOT}/hooks/launch.sh"'
+    return while_present(launcher, f"exec /bin/sh {launcher} {hook}")
+
+
+def while_present(quoted_launcher: str, command: str) -> str:
+    """`command`, made to end with 1 if the launcher has been deleted.
+
+    Dash would end with 2, which blocks a prompt or a stop.
+    """
+    return f"test -r {quoted_launcher} || {{ echo CPO was deleted >&2; exit 1; }}; {command}"
 
 
 def hooks_table(command: Callable[[str], str] = plugin_command) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from cpo_plugin.host.registration import while_present
 from cpo_plugin.system import files, places
 from cpo_plugin.system.errors import CpoError
 
@@ -28,7 +29,8 @@ class Launch(NamedTuple):
         return ["/bin/sh", self.root + _LAUNCHER, hook, *filter(None, [self.python])]
 
     def command(self, hook: str) -> str:
-        return f"exec {shlex.join(self.argv(hook))}"
+        launcher = shlex.quote(self.root + _LAUNCHER)
+        return while_present(launcher, f"exec {shlex.join(self.argv(hook))}")
 
 
 def locations(project: str) -> dict[str, str]:
@@ -84,6 +86,9 @@ def _launch_of(handler: Any, hook: str) -> Launch | None:
         words = shlex.split(str(handler["command"]))
     except (ValueError, TypeError, KeyError):
         return None
+    # Release 0.1.0 wrote no test for the launcher before the `exec`.
+    if words[:2] == ["test", "-r"] and "exec" in words:
+        words = words[words.index("exec") :]
     match words:
         case ["exec", "/bin/sh", script, named, *python] if named == hook and len(python) < 2:
             ours = script.endswith(_LAUNCHER)

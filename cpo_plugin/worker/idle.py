@@ -9,7 +9,7 @@ from cpo_plugin.host.module import watch_list
 from cpo_plugin.host.payload import BY_HOOK
 from cpo_plugin.policy.model import Rulebook
 from cpo_plugin.policy.sources import TICK_NS, Found
-from cpo_plugin.system import files
+from cpo_plugin.system import files, places
 
 _DECIDING_VARIABLES = (
     "CLAUDE_PROJECT_DIR",
@@ -36,9 +36,9 @@ def write_idle_list(run: str, root: str, rules: Rulebook, found: Found) -> None:
         files.write_atomically(f"{run}/{name}", b"")
         os.utime(f"{run}/{name}", ns=(twins[name], twins[name]))
     checks = [
-        f"case $hook in {'|'.join(idle)}) ;; *) false ;; esac",
-        f"taken=at.{taken}",
-        f'[ "$root" = {shlex.quote(root)} ]',
+        f"case $_hook in {'|'.join(idle)}) ;; *) false ;; esac",
+        f"_taken=at.{taken}",
+        f'[ "$_root" = {shlex.quote(root)} ]',
         *(
             f'[ "${{{name}-}}" = {shlex.quote(os.environ.get(name, ""))} ]'
             for name in _DECIDING_VARIABLES
@@ -49,6 +49,7 @@ def write_idle_list(run: str, root: str, rules: Rulebook, found: Found) -> None:
             else f"unchanged {shlex.quote(path)} at.{mtime}"
             for path, mtime in looked_at.items()
         ),
+        *_content_checks(found),
     ]
     # One check a statement, so the shell stops reading at the first that fails. Only the last
     # line can succeed, so a script cut short claims nothing.
@@ -58,3 +59,26 @@ def write_idle_list(run: str, root: str, rules: Rulebook, found: Found) -> None:
     files.write_atomically(f"{run}/idle", os.fsencode(script))
     for name in present - twins.keys():
         files.remove(f"{run}/{name}")
+
+
+def _content_checks(found: Found) -> list[str]:
+    """Checks that see a change which kept the mtime, as Nix, `rsync -t` and `tar` make them.
+
+    The shipped bundles are left out, since they change only with the plugin.
+    """
+    checks = []
+    for folder in found.looked_at:
+        is_own = folder != os.path.join(places.PLUGIN_ROOT, "policies")
+        if is_own and os.path.basename(folder) == "policies" and os.path.isdir(folder):
+            in_folder = [s for s in found.sources if os.path.dirname(s.path) == folder]
+            count = sum(source.role == "bundle" for source in in_folder)
+            checks.append(f"has_bundles {shlex.quote(folder)} {count}")
+    sources = [s for s in found.sources if s.layer != "shipped" and s.role != "stray"]
+    if not sources:
+        return checks
+    text = b"".join(source.content or b"" for source in sources)
+    if any(source.content is None for source in sources) or b"\0" in text:
+        return ["false"]
+    # A shell drops the last newlines of what it reads from a command.
+    words = [os.fsdecode(text.rstrip(b"\n")), *(source.path for source in sources)]
+    return [*checks, f"has_text {shlex.join(words)}"]

@@ -1,6 +1,7 @@
 """The launcher installing its own runtime. These fetch packages, as a first start does."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -9,7 +10,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from cpo_plugin.policy import sources, trust
 from tests.sandbox import ROOT, wait_until
 
 TOOLS = [
@@ -72,6 +72,10 @@ def test_pip_serves_without_uv_and_an_old_python3_is_passed_over(guarded):
     assert refuses(guarded, env=path_with(guarded, **programs))
 
 
+def test_each_shell_can_install_the_runtime(guarded, shell):
+    assert refuses(guarded, shell=shell, env={"SHELLOPTS": "errexit:noglob:nounset"})
+
+
 def test_an_install_cut_off_half_way_is_done_again(guarded):
     argv = ["/bin/sh", ROOT / "hooks/launch.sh", "SessionStart"]
     with subprocess.Popen(argv, stdin=subprocess.DEVNULL, start_new_session=True) as first:
@@ -102,7 +106,7 @@ def test_without_a_network_the_user_is_told_and_a_later_call_recovers(guarded):
     assert guarded.launch("UserPromptSubmit", python=None, prompt="Hello").silent
 
 
-def test_without_python_tool_calls_are_refused_but_no_prompt_or_stop(box):
+def test_without_python_tool_calls_are_refused_but_no_prompt_or_stop(box, shell):
     hooks = (
         "PreToolUse",
         "PreSkillShellCommand",
@@ -111,29 +115,41 @@ def test_without_python_tool_calls_are_refused_but_no_prompt_or_stop(box):
         "Stop",
         "PreCompact",
     )
-    replies = [box.launch(hook, python=None, env=path_with(box)) for hook in hooks]
+    replies = [box.launch(hook, python=None, shell=shell, env=path_with(box)) for hook in hooks]
     assert [reply.verdict for reply in replies] == ["deny"] * 3 + ["pass"] * 3
     assert "no Python 3.11 or newer" in replies[0].reason
     assert ("CPO_ON_ERROR=pass" in replies[3].message, replies[5].stdout) == (True, "")
 
 
-def test_without_python_each_way_of_failing_open_works(box):
-    def passes(**env):
-        reply = box.launch_bash("ls", python=None, env=path_with(box) | env)
-        return (reply.status, reply.stdout, "can't start" in reply.stderr) == (0, "", True)
+def plugin_without_wheels_for(box, *packages):
+    """A copy whose pins for these packages match no wheel, as on a platform that has none."""
+    root = box.folder / "plugin"
+    for part in ("bin", "cpo_plugin", "hooks", "policies"):
+        shutil.copytree(ROOT / part, root / part)
+    pins = root / "hooks/requirements.txt"
+    for package in packages:
+        pins.write_text(re.sub(rf"(?m)^{package}==\S+", f"{package}==0.0.0", pins.read_text()))
+    return root
 
-    assert passes(CPO_ON_ERROR="pass")
-    settings = box.settings('onError = "pass"', "project")
-    assert not passes()
-    trust.record(str(box.project), [sources.read("settings", "project", str(settings))])
-    assert passes()
-    settings.unlink()
-    box.settings('# onError = "pass"\n[options.team]\nonError = "pass"')
-    assert not passes()
-    box.settings("\ufeff\"onError\"='pass'\r\n")
-    assert passes()
-    box.settings("", "managed")
-    assert not passes(CPO_ON_ERROR="pass")
+
+def test_a_missing_optional_wheel_costs_only_its_feature(guarded):
+    root = plugin_without_wheels_for(guarded, "tree-sitter")
+    assert refuses(guarded, root=root)
+    assert guarded.launch_bash("ls | wc -l", python=None, root=root).silent
+    call = {"tool_name": "PowerShell", "tool_input": {"command": "Get-Date"}}
+    reply = guarded.launch("PreToolUse", python=None, root=root, **call)
+    assert "needs the package tree_sitter" in reply.reason
+
+
+def test_a_python_without_a_required_wheel_is_named_and_the_next_is_tried(guarded):
+    root = plugin_without_wheels_for(guarded, "msgspec")
+    python = os.path.realpath(sys.executable)
+    second = guarded.write(guarded.home / "second", '#!/bin/sh\necho >"$0.tried"; exit 1')
+    second.chmod(0o755)
+    env = path_with(guarded, python3=python, python=second, uv=shutil.which("uv"))
+    reason = guarded.launch_bash("ls", python=None, root=root, env=env).reason
+    assert f"msgspec has no wheel for {python}" in reason
+    assert (guarded.home / "second.tried").exists()
 
 
 def test_a_full_disk_changes_no_verdict_that_needs_no_state(guarded):

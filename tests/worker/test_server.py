@@ -1,8 +1,9 @@
+import fcntl
 import os
 import shutil
 import signal
 import stat
-import sys
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,46 +12,8 @@ import pytest
 from tests.sandbox import ROOT, is_running, wait_until
 
 SHELL = 'on = "shell.exec"'
-SHELLS = [("dash",), ("bash",), ("bash", "--posix"), ("busybox", "sh")]
-each_shell = pytest.mark.parametrize(
-    "shell",
-    [
-        pytest.param(s, marks=pytest.mark.skipif(not shutil.which(s[0]), reason="not installed"))
-        for s in SHELLS
-    ],
-    ids=" ".join,
-)
 
 
-@pytest.fixture
-def spy(bare):
-    """Launch with this Python, and `starts` counts the times that the launcher started it."""
-
-    class Spy:
-        python = bare.write(
-            bare.home / "spy", f'#!/bin/sh\necho >> "$0.log"\nexec {sys.executable} "$@"'
-        )
-        python.chmod(0o755)
-
-        def starts(self):
-            log = bare.home / "spy.log"
-            return len(log.read_text()) if log.exists() else 0
-
-    return Spy()
-
-
-def warm_launch(box, spy, hook, **options):
-    """A busy machine can make a worker hand a call back, so try until one has answered."""
-    for _ in range(10):
-        wait_until(box.workers)
-        before = spy.starts()
-        reply = box.launch(hook, python=spy.python, **options)
-        if spy.starts() == before:
-            return reply
-    raise AssertionError("no worker ever answered")
-
-
-@each_shell
 def test_a_worker_answers_exactly_as_a_new_process_does(bare, spy, shell):
     bare.policy(SHELL, 'then.ask = "{data.command} {env.ODD} {session.cwd}"')
     bare.policy(
@@ -64,19 +27,19 @@ def test_a_worker_answers_exactly_as_a_new_process_does(bare, spy, shell):
         ):
             cold = bare.launch(hook, shell=shell, env={"ODD": value, "CPO_WORKER": "0"}, **fields)
             assert cold.verdict != "pass"
-            assert warm_launch(bare, spy, hook, shell=shell, env={"ODD": value}, **fields) == cold
+            assert spy.warm_launch(hook, shell=shell, env={"ODD": value}, **fields) == cold
 
 
-def test_a_worker_sees_the_current_policies_and_git_facts(bare):
+def test_a_worker_sees_the_current_policies_and_git_facts(bare, spy):
     bare.repository()
     bare.warm_up()
     for branch in ("a", "b"):
         bare.git("switch", "-c", branch)
         bare.policy(SHELL, f'then.steer = "{branch} {{git.branch}}"')
-        assert bare.launch_bash("ls").context == f"{branch} {branch}"
+        reply = spy.warm_launch("PreToolUse", tool_name="Bash", tool_input={"command": "ls"})
+        assert reply.context == f"{branch} {branch}"
 
 
-@each_shell
 @pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGSTOP])
 def test_a_dead_or_stuck_worker_costs_no_answer_and_is_replaced(bare, shell, fate):
     bare.policy(SHELL, "then.add.n = 1", 'then.steer = "Seen."')
@@ -161,7 +124,6 @@ def test_an_update_replaces_the_worker(bare, update):
     wait_until(lambda: not is_running(worker))
 
 
-@each_shell
 def test_an_unwatched_hook_starts_no_python_until_a_policy_watches_it(bare, spy, shell):
     def display():
         return bare.launch(
@@ -181,3 +143,65 @@ def test_an_unwatched_hook_starts_no_python_until_a_policy_watches_it(bare, spy,
             os.utime(path, (1e9, 1e9))
         assert display().message == "Seen."
         bare.policy(*quiet)
+
+
+def test_a_worker_that_leaves_as_it_is_called_is_not_killed_and_nothing_reaches_the_disk(
+    bare, shell
+):
+    """The worker's exit is put into the launcher, between its look at the pipes and their use."""
+    root = bare.folder / "plugin"
+    for part in ("cpo_plugin", "hooks", "policies"):
+        shutil.copytree(ROOT / part, root / part)
+    launcher = root / "hooks/launch.sh"
+    assert launcher.read_text().count("ask_worker 3<>") == 1
+    bare.policy(SHELL, 'then.ask = "Sure?"')
+    run = bare.data / "run" / bare.session
+    original = launcher.read_text()
+    for gone in ('"$_pipes".*', '"$_pipes.out"', '-r "$_run"'):
+        launcher.write_text(original.replace("ask_worker 3<>", f"rm {gone}; ask_worker 3<>"))
+        with subprocess.Popen(["sleep", "60"]) as bystander:
+            bare.write(run / "1", f"{bystander.pid} pair\n")
+            lock = (run / "1.lock").open("w")
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            for end in ("in", "out"):
+                os.mkfifo(run / f"pair.{end}")
+            reply = bare.launch_bash("ls", root=root, shell=shell, env={"TOKEN": "hunter2"})
+            survived = bystander.poll() is None
+            bystander.kill()
+            lock.close()
+        assert (reply.reason, reply.stderr, survived) == ("Sure? [team/rule]", "", True)
+        assert list(run.glob("pair.*")) == []
+
+
+@pytest.mark.parametrize("change", ["edit", "relink", "add"])
+def test_a_change_that_keeps_every_mtime_ends_the_skipping(bare, spy, shell, change):
+    policy = '[[policy]]\nid = "a"\non = "{}"\nthen.message = "Seen."\n'
+    quiet = bare.write(bare.home / "quiet", "# it's é\n" + policy.format("turn.fail"))
+    watching = bare.write(bare.home / "watching", policy.format("turn.display"))
+    folder = bare.layer("user") / "policies"
+    folder.mkdir()
+    (folder / "team.toml").symlink_to(quiet)
+
+    def reset_mtimes():
+        for path in (quiet, watching, folder):
+            os.utime(path, (1, 1))
+
+    def display():
+        options = {"shell": shell, "python": spy.python, "env": {"CPO_WORKER": "0"}}
+        return bare.launch("MessageDisplay", **options)
+
+    def skipped():
+        before = spy.starts()
+        return display().silent and spy.starts() == before
+
+    reset_mtimes()
+    wait_until(skipped)
+    if change == "edit":
+        quiet.write_text(watching.read_text())
+    elif change == "relink":
+        (folder / "team.toml").unlink()
+        (folder / "team.toml").symlink_to(watching)
+    else:
+        (folder / "more.toml").symlink_to(watching)
+    reset_mtimes()
+    assert display().message == "Seen."
