@@ -4,10 +4,15 @@
 
 _config=${CLAUDE_CONFIG_DIR:-${HOME-}/.claude}
 
-# The administrator's folder. No variable can hide one that has CPO's files.
+# is_shut FOLDER: whether it is there, but can't be entered.
+is_shut() {
+  [ -d "$1" ] && ! [ -x "$1" ]
+}
+
+# The administrator's folder. No variable can hide one that may have CPO's files.
 for _managed in /etc/claude-code '/Library/Application Support/ClaudeCode' \
   'C:/Program Files/ClaudeCode' "${CLAUDE_CODE_MANAGED_SETTINGS_PATH:-/etc/claude-code}"; do
-  if [ -e "$_managed/cpo.toml" ] || [ -e "$_managed/policies" ]; then
+  if [ -e "$_managed/cpo.toml" ] || [ -e "$_managed/policies" ] || is_shut "$_managed"; then
     break
   fi
 done
@@ -50,11 +55,9 @@ read_settings() {
 is_managed() {
   read_settings "$_managed/cpo.toml"
   [ -z "$_binds" ] || return 0
-  for _folder in "$_managed" "$_managed/policies"; do
-    if [ -e "$_folder" ] && ! { [ -r "$_folder" ] && [ -x "$_folder" ]; }; then
-      return 0
-    fi
-  done
+  if is_shut "$_managed" || { [ -d "$_managed/policies" ] && ! [ -r "$_managed/policies" ]; }; then
+    return 0
+  fi
   for _bundle in "$_managed"/policies/[!#]*.toml; do
     if [ -e "$_bundle" ] || [ -L "$_bundle" ]; then
       return 0
@@ -78,8 +81,18 @@ is_trusted() {
   return 1
 } 2>/dev/null
 
-# Prints the strongest onError among the project's files, from the session's folder up to the
-# repository's root. `pass` counts only in a trusted file.
+# in_repository FOLDER: whether it lies in one. A repository at home or above it doesn't count.
+in_repository() {
+  while [ -n "$1" ] && ! [ "$1" -ef "${HOME-}" ]; do
+    [ ! -e "$1/.git" ] || return 0
+    set -- "${1%/*}"
+  done
+  return 1
+}
+
+# Prints the nearest onError among the project's files, from the session's folder up to the
+# repository's root. Outside a repository, only the nearest folder with policies is the project.
+# `pass` counts only in a trusted file.
 project_on_error() (
   CDPATH='' cd -P -- "${CLAUDE_PROJECT_DIR:-.}" 2>/dev/null || exit 0
   _folder=$PWD
@@ -89,8 +102,12 @@ project_on_error() (
       echo "$_on_error"
       exit 0
     fi
+    if [ -e "$_folder/.claude/cpo.toml" ] || [ -e "$_folder/.claude/policies" ]; then
+      in_repository "$_folder" || exit 0
+    fi
     [ ! -e "$_folder/.git" ] || exit 0
     _folder=${_folder%/*}
+    ! [ "$_folder" -ef "${HOME-}" ] || exit 0
   done
 )
 

@@ -2,8 +2,9 @@
 
 import contextlib
 import os
+import resource
 import select
-import signal
+import subprocess
 import sys
 import time
 from functools import cache
@@ -33,110 +34,65 @@ class InvalidSyntax(ShellError):
 class _Parser:
     """A shfmt process, good for one text."""
 
-    def __init__(self) -> None:
-        self.pid = 0
-        self.descriptors: list[int] = []
-
-    def start(self, language: str) -> None:
-        binary = _binary()
-        # A time limit must not strike between the spawn and the noting of its id.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGALRM, signal.SIGINT})
-        try:
-            self.descriptors += os.pipe()
-            self.descriptors += os.pipe()
-            source, self.stdin, self.stdout, sink = self.descriptors
-            ends = ((source, 0), (sink, 1), (sink, 2))
-            # Naming the language also makes shfmt ignore every .editorconfig.
-            self.pid = os.posix_spawn(
-                binary,
-                [binary, "--to-json", "-ln", language],
-                {"GOMAXPROCS": "1", "GOMEMLIMIT": "150MiB"},
-                file_actions=[(os.POSIX_SPAWN_DUP2, *end) for end in ends],
-                setsigmask=(),
-            )
-            self._close(source)
-            self._close(sink)
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+    def __init__(self, language: str) -> None:
+        # Naming the language also makes shfmt ignore every .editorconfig.
+        self.process = subprocess.Popen(
+            [_binary(), "--to-json", "-ln", language],
+            env={"GOMAXPROCS": "1", "GOMEMLIMIT": "150MiB"},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            close_fds=False,  # lets Python use posix_spawn, which on macOS spares a fork
+        )
 
     def exchange(self, source: bytes) -> bytearray:
         """The tree as JSON, or an error message, or nothing if the process died."""
-        short = len(source) < limits.SHORT_TEXT
-        seconds = limits.MAX_SHORT_TEXT_SECONDS if short else limits.MAX_PARSER_SECONDS
-        deadline = time.monotonic() + seconds
-        if len(source) > 1000:
-            self._limit_memory()
-        poller = select.poll()
-        poller.register(self.stdin, select.POLLOUT)
-        poller.register(self.stdout, select.POLLIN)
-        os.set_blocking(self.stdin, False)
-        pending, output = memoryview(source), bytearray()
-        while ready := poller.poll(max(0.0, deadline - time.monotonic()) * 1000):
-            if ready[0][0] == self.stdout:
-                if not (chunk := os.read(self.stdout, _CHUNK)):
-                    return output
-                output += chunk
-                if len(output) > limits.MAX_TREE_BYTES:
-                    raise limits.past_limit("too many parts")
-                continue
-            try:
-                pending = pending[os.write(self.stdin, pending[:_CHUNK]) :]
-            except BrokenPipeError:
-                pending = pending[:0]
-            if not pending:
-                poller.unregister(self.stdin)
-                self._close(self.stdin)
-        raise limits.past_limit(f"more than can be parsed in {seconds:g} s")
+        try:
+            self._send(source)
+            if len(source) < limits.SHORT_TEXT:
+                return self._receive(limits.MAX_SHORT_TEXT_SECONDS)
+            return self._receive(limits.MAX_PARSER_SECONDS)
+        finally:
+            self.stop()
 
     def stop(self) -> None:
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGALRM, signal.SIGINT})
-        try:
-            while self.descriptors:
-                with contextlib.suppress(OSError):
-                    os.close(self.descriptors.pop())
-            if self.pid:
-                with contextlib.suppress(OSError):
-                    if os.waitpid(self.pid, os.WNOHANG)[0] == 0:
-                        os.kill(self.pid, signal.SIGKILL)
-                        os.waitpid(self.pid, 0)
-            self.pid = 0
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        with contextlib.suppress(BrokenPipeError), self.process:
+            self.process.kill()
 
-    def _close(self, descriptor: int) -> None:
-        self.descriptors.remove(descriptor)
-        os.close(descriptor)
-
-    def _limit_memory(self) -> None:
-        if sys.platform == "linux":
-            import resource
-
+    def _send(self, source: bytes) -> None:
+        """shfmt reads all its input before it writes, so the two pipes can't deadlock."""
+        assert self.process.stdin
+        if sys.platform == "linux" and len(source) > 1000:
             with contextlib.suppress(OSError):
-                resource.prlimit(self.pid, resource.RLIMIT_DATA, (limits.MAX_PARSER_BYTES,) * 2)
+                limit = (limits.MAX_PARSER_BYTES,) * 2
+                resource.prlimit(self.process.pid, resource.RLIMIT_DATA, limit)
+        with contextlib.suppress(BrokenPipeError), self.process.stdin as stdin:
+            stdin.write(source)
+
+    def _receive(self, seconds: float) -> bytearray:
+        """Not `communicate`, which would take output of any size."""
+        assert self.process.stdout
+        descriptor = self.process.stdout.fileno()
+        deadline = time.monotonic() + seconds
+        output = bytearray()
+        while select.select([descriptor], [], [], max(0.0, deadline - time.monotonic()))[0]:
+            chunk = os.read(descriptor, _CHUNK)
+            if not chunk:
+                return output
+            output += chunk
+            if len(output) > limits.MAX_TREE_BYTES:
+                raise limits.past_limit("too many parts")
+        raise limits.past_limit(f"more than can be parsed in {seconds:g} s")
 
 
 _waiting: list[_Parser] = []
 
 
-def _disown() -> None:
-    """A forked child that kept the pipe open would keep its parent's parser waiting."""
-    while _waiting:
-        parser = _waiting.pop()
-        parser.pid = 0
-        parser.stop()
-
-
-os.register_at_fork(after_in_child=_disown)
-
-
 def prestart() -> None:
     """Have a process waiting for the next text. It leaves by itself when its owner does."""
     if not _waiting:
-        _waiting.append(_Parser())
-        try:
-            _waiting[0].start("bash")
-        except (OSError, CpoError):
-            _waiting.pop().stop()  # the next parse will report it
+        with contextlib.suppress(OSError, CpoError):  # the next parse will report it
+            _waiting.append(_Parser("bash"))
 
 
 def parse(text: str) -> list[Node]:
@@ -174,18 +130,10 @@ def _plain_command(text: str) -> list[Node]:
 
 def _ask(source: bytes, language: str) -> bytearray:
     if _waiting and language == "bash":
-        try:
-            output = _waiting[0].exchange(source)
-        finally:
-            _waiting.pop().stop()
+        output = _waiting.pop().exchange(source)
         if output:
             return output
-    parser = _Parser()
-    try:
-        parser.start(language)
-        return parser.exchange(source)
-    finally:
-        parser.stop()
+    return _Parser(language).exchange(source)
 
 
 @cache

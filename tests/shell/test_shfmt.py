@@ -9,7 +9,7 @@ from cpo_plugin.shell import shfmt
 @pytest.fixture
 def waiting():
     shfmt.prestart()
-    yield shfmt._waiting[0].pid
+    yield shfmt._waiting[0].process.pid
     while shfmt._waiting:
         shfmt._waiting.pop().stop()
 
@@ -23,7 +23,7 @@ def is_gone(pid):
 
 
 def test_a_prestarted_process_serves_the_next_parse(waiting, monkeypatch):
-    monkeypatch.delattr(os, "posix_spawn")
+    monkeypatch.delattr(shfmt.subprocess, "Popen")
     assert len(shfmt.parse("a; b")) == 2
     assert is_gone(waiting)
 
@@ -38,7 +38,7 @@ def test_an_interruption_leaves_no_process(waiting, monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(os, "write", interrupt)
+        patch.setattr(os, "read", interrupt)
         shfmt.parse("a; b")
     assert is_gone(waiting)
 

@@ -45,6 +45,21 @@ def test_a_project_needs_its_own_trust_to_pass_and_none_to_deny(box, shell):
     assert not passes(box, shell)
 
 
+@pytest.mark.parametrize("in_repository", [True, False])
+def test_a_session_in_a_subfolder(box, monkeypatch, shell, in_repository):
+    if in_repository:
+        box.repository()
+    inner = box.project / "packages/web"
+    (inner / "src").mkdir(parents=True)
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(inner / "src"))
+    trusted(box, PASS)
+    assert passes(box, shell)
+    box.write(inner / ".claude/cpo.toml", "")
+    assert passes(box, shell) == in_repository
+    box.write(inner / ".claude/cpo.toml", DENY)
+    assert not passes(box, shell)
+
+
 def test_only_a_managed_layer_that_binds_overrules_the_user(box, shell):
     box.settings(PASS)
     box.write(box.managed / "policies/README.md")
