@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from hooks import install
 from tests.sandbox import ROOT, wait_until
 
 TOOLS = [
@@ -139,6 +140,26 @@ def test_a_missing_optional_wheel_costs_only_its_feature(guarded):
     call = {"tool_name": "PowerShell", "tool_input": {"command": "Get-Date"}}
     reply = guarded.launch("PreToolUse", python=None, root=root, **call)
     assert "needs the package tree_sitter" in reply.reason
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="musl is Linux's")
+@pytest.mark.parametrize("tool", ["uv", "pip"])
+def test_on_musl_shfmt_comes_from_the_wheel_for_glibc(box, tool):
+    class OnMusl(install.Installer):
+        def _add(self, *names, options=()):
+            if install.SHFMT_PACKAGE in names and not options:
+                return False
+            return super()._add(*names, options=options)
+
+    with box.write(box.data / "runtime/lock").open() as lock:
+        installer = OnMusl(box.data / "runtime/one", lock.fileno())
+        if tool == "pip":
+            installer.uv = None
+        installer.build()
+    assert bool(installer.uv) == (tool == "uv")
+    assert not list(installer.runtime.glob("lib/*/site-packages/shfmt*"))
+    # A program that needs glibc names its loader.
+    assert b"/ld-linux" not in installer.shfmt.read_bytes()[:4096]
 
 
 def test_a_python_without_a_required_wheel_is_named_and_the_next_is_tried(guarded):
