@@ -19,12 +19,15 @@ type WatchList = {
   events: Record<string, Watch>
   files: Record<string, number | null>
   failsOpen: boolean
+  texts?: Record<string, string>
+  bundleCounts?: Record<string, number>
 }
 type Fields = { agentId?: string; [field: string]: unknown }
 
 const MINIMUM_VERSION = '2.1.327'
 const LONGEST_RUN_MS = 600_000
 const RETRY_MS = 10_000
+const BUNDLE_NAME = /^[^.#].*\.toml$/
 
 let isSupported = false
 let known: { session: string; list: WatchList } | undefined
@@ -63,9 +66,15 @@ async function launch($: EngineInterface, event: string, fields: Fields): Promis
 async function isCurrent($: EngineInterface, list: WatchList): Promise<boolean> {
   const checks = Object.entries(list.files).map(async ([path, mtime]) => {
     if (mtime === null) return !(await $.fs.exists(path))
+    const text = list.texts?.[path]
+    if (text !== undefined) return (await $.fs.read(path)) === text
     return Math.abs((await $.fs.stat(path)).mtimeMs - mtime) < 1
   })
-  return (await Promise.all(checks).catch(() => [false])).every(Boolean)
+  const counts = Object.entries(list.bundleCounts ?? {}).map(async ([folder, count]) => {
+    const entries = await $.fs.list(folder)
+    return entries.filter(({ name }) => BUNDLE_NAME.test(name)).length === count
+  })
+  return (await Promise.all([...checks, ...counts]).catch(() => [false])).every(Boolean)
 }
 
 /** The SessionStart hook leaves a list behind, so most sessions never have to ask for one. */

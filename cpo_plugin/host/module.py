@@ -3,6 +3,8 @@
 The module sends an event as Claude Code gave it, beside a command hook's common fields.
 """
 
+import codecs
+import contextlib
 import os
 from collections import Counter
 from typing import Any
@@ -25,6 +27,7 @@ from cpo_plugin.system.files import within
 MINIMUM_VERSION = (2, 1, 327)
 
 _UNSETTLED = -1.0
+_MAX_COMPARED_BYTES = 2**16
 _FIXED_VALUES = ("data", "options", "rules")
 
 
@@ -54,6 +57,10 @@ class WatchList(Struct, rename="camel"):
     # The list holds while each file has this mtime, in milliseconds. None if it is absent.
     files: dict[str, float | None]
     fails_open: bool
+    # A change can keep an mtime, as under Nix. So these files are compared by their text instead,
+    texts: dict[str, str]
+    # and these folders must also hold this many bundles.
+    bundle_counts: dict[str, int]
 
 
 def own_fields(fields: dict[str, Any]) -> dict[str, Any]:
@@ -91,7 +98,35 @@ def watch_list(rules: Rulebook, found: Found) -> bytes:
         if kind.in_module and (policies := [p for p in rules.policies if kind.name in p.events]):
             names = [_names(policy.when, kind) for policy in policies]
             events[kind.name] = Watch(_union(names), _is_steady(kind, policies))
-    return msgspec.json.encode(WatchList(events, _files(found), fails_open(rules))) + b"\n"
+    watched = WatchList(
+        events, _files(found), fails_open(rules), _texts(found), bundle_counts(found)
+    )
+    return msgspec.json.encode(watched) + b"\n"
+
+
+def bundle_counts(found: Found) -> dict[str, int]:
+    """How many bundles each policies folder held. The shipped one changes only with the plugin."""
+    counts = Counter(os.path.dirname(s.path) for s in found.sources if s.role == "bundle")
+    return {
+        folder: counts[folder]
+        for folder in found.looked_at
+        if os.path.basename(folder) == "policies"
+        and folder != f"{places.PLUGIN_ROOT}/policies"
+        and os.path.isdir(folder)
+    }
+
+
+def _texts(found: Found) -> dict[str, str]:
+    """Each small file's text, where the host is sure to decode it as we do."""
+    texts = {}
+    for source in found.sources:
+        content = source.content
+        if source.layer == "shipped" or content is None or len(content) > _MAX_COMPARED_BYTES:
+            continue
+        if not content.startswith(codecs.BOM_UTF8):
+            with contextlib.suppress(UnicodeDecodeError):
+                texts[source.path] = content.decode()
+    return texts
 
 
 def _files(found: Found) -> dict[str, float | None]:

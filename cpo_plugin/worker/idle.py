@@ -5,11 +5,11 @@ import shlex
 
 import cpo_plugin
 from cpo_plugin.engine.watching import watched_events
-from cpo_plugin.host.module import watch_list
+from cpo_plugin.host.module import bundle_counts, watch_list
 from cpo_plugin.host.payload import BY_HOOK
 from cpo_plugin.policy.model import Rulebook
 from cpo_plugin.policy.sources import TICK_NS, Found
-from cpo_plugin.system import files, places
+from cpo_plugin.system import files
 
 _DECIDING_VARIABLES = (
     "CLAUDE_PROJECT_DIR",
@@ -66,13 +66,8 @@ def _content_checks(found: Found) -> list[str]:
 
     The shipped bundles are left out, since they change only with the plugin.
     """
-    checks = []
-    for folder in found.looked_at:
-        is_own = folder != os.path.join(places.PLUGIN_ROOT, "policies")
-        if is_own and os.path.basename(folder) == "policies" and os.path.isdir(folder):
-            in_folder = [s for s in found.sources if os.path.dirname(s.path) == folder]
-            count = sum(source.role == "bundle" for source in in_folder)
-            checks.append(f"has_bundles {shlex.quote(folder)} {count}")
+    counts = bundle_counts(found)
+    checks = [f"has_bundles {shlex.quote(folder)} {count}" for folder, count in counts.items()]
     sources = [s for s in found.sources if s.layer != "shipped" and s.role != "stray"]
     if not sources:
         return checks

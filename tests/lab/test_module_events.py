@@ -257,3 +257,18 @@ def test_a_text_policy_saved_mid_session_shows_when_the_host_next_renders_that_t
     steps = lab.run(save, prompt=["One.", "Two.", "/compact", "Three."]).steps
     assert descriptions(steps[2])["Bash"].endswith("Also fresh.")
     assert [system(step).endswith("Fresh.") for step in (steps[0], steps[-1])] == [False, True]
+
+
+@pytest.mark.parametrize("changed", ["team.toml", "more.toml"])
+def test_a_change_that_keeps_every_mtime_holds_from_the_next_event(lab, launches, changed):
+    policy = '# é\r\n[[policy]]\r\nid = "a"\r\non = {}\r\n'
+    folder = lab.layer("user") / "policies"
+    lab.write(folder / "team.toml", policy.format('"turn.fail"\nthen.log = true'))
+    lab.write("next", policy.format('"skill.prompt"\nthen.append = "Mind the gap."'))
+    lab.skill("ship", "Ship it.\n")
+    reset = f"touch -t 200101010000 '{folder}' '{folder}'/*"
+    lab.command("sh", "-c", reset)
+    lab.write("Makefile", f"all:\n\tcp next '{folder / changed}'; {reset}\n")
+    session = lab.run(bash("make"), use("Skill", skill="ship"), tools="Bash,Skill")
+    assert session.model_saw("Mind the gap.")
+    assert launches().count("module.watch") <= 1
