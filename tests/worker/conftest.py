@@ -29,7 +29,7 @@ class Spy:
         return len(log.read_text()) if log.exists() else 0
 
     def warm_launch(self, hook, **options):
-        """A worker's answer. A busy machine can make one hand a call back, so try until it comes."""
+        """A worker's answer. On a busy machine it may hand a call back, so try again."""
         for _ in range(10):
             wait_until(self.box.workers)
             before = self.starts()

@@ -165,7 +165,7 @@ def test_on_musl_shfmt_comes_from_the_wheel_for_glibc(box, tool):
 def test_a_python_without_a_required_wheel_is_named_and_the_next_is_tried(guarded):
     root = plugin_without_wheels_for(guarded, "msgspec")
     python = os.path.realpath(sys.executable)
-    second = guarded.write(guarded.home / "second", '#!/bin/sh\necho >~/second.tried; exit 1')
+    second = guarded.write(guarded.home / "second", "#!/bin/sh\necho >~/second.tried; exit 1")
     second.chmod(0o755)
     env = path_with(guarded, python3=python, python=second, uv=shutil.which("uv"))
     reason = guarded.launch_bash("ls", python=None, root=root, env=env).reason
