@@ -1,8 +1,10 @@
 """CPO's account of the host's tools, held to the host."""
 
+import json
 import re
 
 from cpo_plugin.events.contents import file_text
+from cpo_plugin.events.notebook import NotebookContents
 from cpo_plugin.host.tools import TOOLS
 from tests.events.edit_cases import EDITS
 from tests.lab import supplies
@@ -84,3 +86,27 @@ def test_two_long_steers_both_reach_the_model(lab):
         lab.policy('on = "shell.exec"', f'then.steer = "{letter * 6000}"', name=letter)
     session = lab.run(bash("true"))
     assert session.model_saw("a" * 4800) and session.model_saw("b" * 4800)
+
+
+def test_the_notebook_tool_gives_the_results_that_cpo_expects(lab):
+    lab.plugin = None
+    cells = [
+        {"id": "code", "cell_type": "code", "source": "x", "outputs": [], "execution_count": 1},
+        {"id": "text", "cell_type": "markdown", "source": "x"},
+    ]
+    before = json.dumps({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 5})
+    edits = [
+        {"cell_id": "code"},
+        {"cell_id": "code", "cell_type": "markdown"},
+        {"cell_id": "text", "cell_type": "code"},
+        {"cell_id": "text", "edit_mode": "delete"},
+    ]
+    paths = [lab.write(f"{number}.ipynb", before) for number in range(len(edits))]
+    calls = [
+        use("NotebookEdit", notebook_path=str(path), new_source="y", **edit)
+        for path, edit in zip(paths, edits, strict=True)
+    ]
+    lab.run([use("Read", file_path=str(path)) for path in paths], calls, tools="Read,NotebookEdit")
+    for path, edit in zip(paths, edits, strict=True):
+        expected = NotebookContents(before, edit | {"new_source": "y"}).after
+        assert json.loads(path.read_text()) == json.loads(expected)
