@@ -1,6 +1,11 @@
-"""The default bundles against files of labelled tool calls. The calls are never carried out."""
+"""The default bundles against files of labelled tool calls. The calls are never carried out.
+
+A case that must stop lists in `by` the policies that must fire. `a|b` takes either, for a system
+file that only some machines have.
+"""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -30,6 +35,13 @@ def wrong_answers(box, path):
         got = "error" if failed else "pass" if reply.verdict == "pass" else "stop"
         if got != case.get("expect", "pass") and (failed or case.get("expect") != "either"):
             yield f"{got}: {tool_input} {reply.reason}"
+        elif case.get("expect") == "stop" and not all_fired(case["by"], reply.reason):
+            yield f"not by {case['by']}: {tool_input} {reply.reason}"
+
+
+def all_fired(policies, reason):
+    assert policies
+    return all(re.search(rf"\[({policy})\]", reason) for policy in policies)
 
 
 @pytest.mark.parametrize("path", sorted(CASES.glob("*.jsonl")), ids=lambda path: path.stem)
