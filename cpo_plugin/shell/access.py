@@ -12,6 +12,8 @@ from cpo_plugin.system.files import TooLarge, read_text, within
 
 Change = Operation | Literal["touch"]
 
+# A list of files may name this many that are gone.
+_MAX_MISSING = 50
 _STREAMS = frozenset(
     "/dev/" + name
     for name in ("null", "zero", "random", "urandom", "stdin", "stdout", "stderr", "tty", "full")
@@ -91,23 +93,30 @@ def read(scope: Scope, name: str, via: str, command: Command | None, **facts: An
 
 def _names_in(scope: Scope, path: str) -> str:
     """A file's text counts as known only if it lists files, so that no secret reaches a log."""
-    text = file_text(scope, path)
-    names = (text or "").splitlines()
-    if text and len(names) <= limits.MAX_NAMES:
-        found = [os.path.lexists(scope.absolute(name)) for name in names if name]
-        if all(found):
-            return text
-    return OPAQUE
+    text = file_text(scope, path, limits.MAX_CHARACTERS)
+    if not text:
+        return OPAQUE
+    lines, missing = [], 0
+    for line in text.splitlines(keepends=True):
+        name = line.rstrip("\r\n")
+        if not name or os.path.lexists(scope.absolute(name)):
+            lines.append(line)
+            continue
+        lines.append(OPAQUE + "\n")
+        missing += 1
+        if missing > _MAX_MISSING:
+            return OPAQUE
+    return "".join(lines) if missing * 2 <= len(lines) else OPAQUE
 
 
-def file_text(scope: Scope, path: str) -> str | None:
+def file_text(scope: Scope, path: str, limit: int = limits.MAX_SCRIPT_BYTES) -> str | None:
     """What the file at the resolved `path` would hold by now."""
     disk = scope.analysis.disk
     if path in disk.contents:
         text = disk.contents[path].literal()
         return text if text is None or "\0" not in text else None
     try:
-        text = read_text(path, limits.MAX_SCRIPT_BYTES) if disk.exists(path) else None
+        text = read_text(path, limit) if disk.exists(path) else None
     except (TooLarge, OSError):
         return None
     return None if text is None or "\0" in text else without_marks(text)

@@ -182,6 +182,9 @@ def _prefixed(scope: Scope, node: Node) -> Output:
     """`time` and `coproc`."""
     if "Stmt" not in node:
         return Output()
+    if "Name" in node:  # `coproc NAME` assigns the variable
+        name = words.string(scope, node["Name"])
+        scope.set(name, hole(f"${name}", filled=True))
     extra = {"Background": True} if node["Type"] == "CoprocClause" else {}
     return walk.statement(scope, node["Stmt"] | extra)
 

@@ -1,5 +1,6 @@
 """Wildcards against the disk, within a budget."""
 
+import errno
 import os
 import re
 
@@ -10,11 +11,12 @@ from cpo_plugin.shell.patterns import is_wild, matches, unescape
 from cpo_plugin.shell.scope import Analysis, Scope
 from cpo_plugin.system.spelling import real_path
 
-_ZSH_QUALIFIER = r"(?<!\\)\(([./@NDo^][./@NDoOmLn^\[\]\d,+-]*)\)$"
+_ZSH_QUALIFIER = r"(?<!\\)\(((?:#q|[./@NDoO^*-]|[amcL][Mwhmsk]?[+-]?\d)[\w./@^*\[\],+-]*)\)$"
+_ZSH_ALTERNATIVES = r"(?<![\\?*+@!])(?=\([^()]*\|[^()]*\))"
 
 
 class TooMany(Exception):
-    pass
+    """A folder could not be listed in full."""
 
 
 def list_folder(analysis: Analysis, folder: str) -> list[os.DirEntry[str]]:
@@ -26,8 +28,11 @@ def list_folder(analysis: Analysis, folder: str) -> list[os.DirEntry[str]]:
                 analysis.entries_left -= 1
                 if analysis.entries_left < 0 or len(entries) > limits.MAX_ENTRIES:
                     raise TooMany
-    except (OSError, ValueError):
-        pass
+    except (FileNotFoundError, NotADirectoryError, PermissionError, ValueError):
+        pass  # the command will find nothing there either
+    except OSError as error:
+        if error.errno not in (errno.ENAMETOOLONG, errno.ELOOP):
+            raise TooMany from error
     analysis.entries_left -= 10  # opening a folder costs as much as that many names
     return sorted(entries, key=lambda entry: entry.name)
 
@@ -39,7 +44,7 @@ def expand_glob(scope: Scope, pattern: str) -> list[str]:
         pattern, hidden = pattern[: qualifier.start()], hidden or "D" in qualifier[1]
     if scope.remote or not known(scope.absolute(pattern)):
         return [unescape(pattern)]
-    parts = pattern.split("/")
+    parts = re.sub(_ZSH_ALTERNATIVES, "@", pattern).replace("***/", "**/").split("/")
     fixed = next((n for n, part in enumerate(parts) if is_wild(part)), len(parts) - 1)
     parts[fixed:-1] = filter(None, parts[fixed:-1])  # past a wildcard, bash makes `//` one slash
     start = unescape("".join(part + "/" for part in parts[:fixed]))

@@ -85,10 +85,10 @@ def reaches(access: Access, path: str) -> bool:
     inner = path[len(access.path) :].lstrip("/")
     parts = inner.split("/")
     if reach.exclude and any(
-        _any(reach.exclude, "/".join(parts[:count])) for count in range(1, len(parts) + 1)
+        matches_any(reach.exclude, "/".join(parts[:count])) for count in range(1, len(parts) + 1)
     ):
         return False
-    if reach.include and not _any(reach.include, inner):
+    if reach.include and not matches_any(reach.include, inner):
         return False
     named = reach.include_wins and reach.include
     if not reach.hidden and not named and any(part.startswith(".") for part in parts):
@@ -135,7 +135,7 @@ def python_regex(pattern: str, syntax: str) -> str:
     return re.sub(r"\\.|\[\^?\]?(?:\[:\w+:\]|[^\]])*+\]|[|(){}+?]", token, pattern)
 
 
-def _any(globs: list[str], inner: str) -> bool:
+def matches_any(globs: list[str], inner: str) -> bool:
     name = inner.rpartition("/")[2]
     for glob in globs:
         for choice in expand_braces(glob) or ["*"]:

@@ -28,9 +28,19 @@ def invoke(scope: Scope, argv: list[str], env: dict[str, str]) -> Output:
     if entry.name != "git":
         for folder in options.all_of(options.entry.row.chdir_flags):
             run.move_to(folder)
-    if options.flags and options.has("--help", *options.entry.row.dry_run_flags):
+    if options.has(*options.entry.row.dry_run_flags) or _asks_for_help(run):
         return opaque()
     return _act(run)
+
+
+def _asks_for_help(run: Run) -> bool:
+    """BSD's programs take all that follows an operand for files: `rm a --help` deletes `a`."""
+    options = run.options
+    if not options.has("--help"):
+        return False
+    if options.entry.row.operands is None and options.entry.name not in ("cp", "mv"):
+        return True
+    return not options.operands or run.argv[1] == "--help"
 
 
 def act_as(run: Run, argv: list[str]) -> Output:

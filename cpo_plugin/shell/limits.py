@@ -21,6 +21,7 @@ SHORT_TEXT, MAX_SHORT_TEXT_SECONDS = 4_000, 10.0
 # Past these, the rest is marked unknown.
 MAX_SCRIPT_BYTES = 64 * 2**10
 MAX_NAMES = 500
+MAX_BRACE_WORDS = 10_000
 MAX_ENTRIES = 5_000
 MAX_FOLLOWED_COMMANDS = 2_000
 MAX_FOLLOWED_PARSES = 20
@@ -28,7 +29,8 @@ MAX_EXPANDED_CHARACTERS = 8_000_000
 
 _ALWAYS_SMALL = 400
 _MAX_TREE_WEIGHT = 150_000
-_DATA = (
+# Quotes, comments and heredocs.
+DATA = (
     r"""(?s)\\.|'[^']*+'|"(?:[^"\\$]|\\.|\$(?!\())*+"|(?<!\S)#[^\n]*+"""
     r"""|(?<!<)<<-?[ \t]*+["'\\]?(\w++)["']?([^\n]*+).*?(?:\n\t*+\1(?=\n)|\Z)"""
 )
@@ -49,7 +51,7 @@ def check_size(text: str) -> None:
         raise past_limit(f"more than {MAX_CHARACTERS:,} characters")
     if len(text) < MAX_WORDS and sum(map(text.count, "&|({")) < MAX_NESTING * 2:
         return
-    code = re.sub(_DATA, lambda match: "_" + (match[2] or ""), text)
+    code = re.sub(DATA, lambda match: "_" + (match[2] or ""), text)
     if len(code.replace(";", " ").split()) > MAX_WORDS:
         raise past_limit(f"more than {MAX_WORDS:,} words")
     depth = 0

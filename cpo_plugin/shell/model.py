@@ -80,6 +80,10 @@ class Reach(Struct, kw_only=True):
     untracked: bool = True
     # As in ripgrep: a file that `include` names is reached even if hidden or ignored.
     include_wins: bool = False
+    # The .gitignore files in and below the folder hide files, and no other rule of git's does.
+    ignore_files: bool = False
+    # Only these, and what lies below them, as paths from the folder.
+    names: frozenset[str] | None = None
     # A further test of an absolute path, such as a `find` expression.
     test: Callable[[str], bool] | None = None
     # Only the files that hold a match, as `grep -l` lists them. Too costly to try on a listing.

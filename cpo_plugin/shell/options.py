@@ -112,7 +112,7 @@ def _take_flag(options: Options, arg: str, following: list[str]) -> int:
         if equals:
             options.add(flag, value)
             return 0
-        count = 2 if flag in row.pair_flags else int(flag in takes_value)
+        count = _value_count(options.entry, flag, following)
         options.add(flag, *following[:count])
         return count
     for position in range(1, len(arg)):
@@ -122,8 +122,20 @@ def _take_flag(options: Options, arg: str, following: list[str]) -> int:
         if rest and (flag in takes_value or flag in row.attached_flags):
             options.add(flag, rest.removeprefix("=") or rest)
             break
-        if flag in takes_value:
+        if rest.isdecimal() and flag in row.number_flags:
+            options.add(flag, rest)
+            break
+        if not rest and _value_count(options.entry, flag, following):
             options.add(flag, *following[:1])
             return 1
         options.add(flag)
     return 0
+
+
+def _value_count(entry: Entry, flag: str, following: list[str]) -> int:
+    if flag in entry.row.pair_flags:
+        return 2
+    if flag in entry.row.number_flags:
+        # GNU and BSD disagree on whether it takes a value, so the next word decides.
+        return int(bool(following) and following[0].isdecimal())
+    return int(flag in entry.takes_value)

@@ -12,7 +12,7 @@ from cpo_plugin.shell.shfmt import Node
 _NEVER_EMPTY = frozenset({"$", "?", "#", "!", "RANDOM", "PWD", "HOME", "USER", "UID", "PPID"})
 _UNDERSTOOD = frozenset(
     {"Type", "Pos", "End", "Dollar", "Rbrace", "Short", "Param", "Index", "Exp", "Repl", "Slice"}
-    | {"Length", "Split", "Modifiers"}
+    | {"Length", "Split", "GlobSubst", "Modifiers"}
 )
 _LONGEST_EDITED = 2000
 
@@ -26,6 +26,8 @@ def expand_parameter(scope: Scope, node: Node) -> list[str]:
         walk.embedded(scope, node)
         return [hole(words.source_of(scope, node))]
     found, many = _look_up(scope, name, node.get("Index"))
+    if operator.endswith("=") and scope.steered_by(name):
+        scope.analysis.lose_track()
     if operator.lstrip(":") in ("-", "=", "+", "?"):
         found = _with_default(scope, name, found, node["Exp"])
     elif node.keys() & {"Exp", "Repl", "Slice", "Length", "Modifiers"}:
@@ -58,13 +60,22 @@ def _look_up(scope: Scope, name: str, index: Node | None) -> tuple[list[str] | N
     if name.isdecimal():
         return None if arguments is None else arguments[int(name[:9]) - 1 :][:1], False
     found = scope.get(name)
-    position = "0" if index is None else _literal(index)
+    if index is None:
+        # Without an index, bash gives an array's first value and zsh all of them.
+        whole = scope.may_be_zsh and len(found or ()) > 1
+        return (found, True) if whole else (found and found[:1], False)
+    position = _literal(index)
+    if position is None and index.get("Type") == "UnaryArithm" and index["Op"] == "-":
+        position = f"-{_literal(index['X'])}"
     if position in ("@", "*"):
         return found, True
-    if position is None or not position.isdecimal():
+    if position is None or not position.removeprefix("-").isdecimal():
         walk.embedded(scope, index)
         return None, False
-    return None if found is None else found[int(position[:9]) :][:1], False
+    number = int(position[:9])
+    if scope.zsh and number > 0:  # zsh counts from 1
+        number -= 1
+    return None if found is None else found[number:][:1], False
 
 
 def _with_default(scope: Scope, name: str, found: list[str] | None, exp: Node) -> list[str] | None:
@@ -143,7 +154,12 @@ def _slice(node: Node, found: list[str], many: bool) -> list[str] | None:
 
 def _modify(found: list[str], modifiers: list[str]) -> list[str] | None:
     for modifier in modifiers:
-        if modifier not in ("h", "t"):
+        if modifier in ("h", "t"):
+            found = [os.path.split(value)[modifier == "t"] or "." for value in found]
+        elif modifier == "r":
+            found = [os.path.splitext(value)[0] for value in found]
+        elif modifier == "e":
+            found = [os.path.splitext(value)[1][1:] for value in found]
+        else:
             return None
-        found = [os.path.split(value)[modifier == "t"] or "." for value in found]
     return found

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from cpo_plugin.shell.limits import MAX_NAMES
+from cpo_plugin.shell.limits import MAX_BRACE_WORDS, MAX_NAMES
 
 _ESCAPES = {ord(char): "\\" + char for char in "\\*?[]{},~()|"}
 _CLASSES = {
@@ -84,7 +84,7 @@ def matches(pattern: str, text: str, *, ignore_case: bool = False) -> bool:
     return _compiled(pattern, ignore_case).fullmatch(text) is not None
 
 
-def expand_braces(pattern: str) -> list[str] | None:
+def expand_braces(pattern: str, limit: int = MAX_NAMES) -> list[str] | None:
     """None if there would be too many words."""
     done: list[str] = []
     pending = [pattern]
@@ -95,7 +95,7 @@ def expand_braces(pattern: str) -> list[str] | None:
             done.append(word)
             continue
         start, end, choices = found
-        if len(done) + len(pending) + len(choices) > MAX_NAMES or len(word) > 10_000:
+        if len(done) + len(pending) + len(choices) > limit or len(word) > 10_000:
             return None
         pending += [word[:start] + choice + word[end + 1 :] for choice in reversed(choices)]
     return done
@@ -125,7 +125,7 @@ def _sequence(text: str) -> list[str]:
     ends, letters = (match[1], match[2]), match[1].isalpha()
     first, last = (ord(end) if letters else int(end) for end in ends)
     step = (int(match[3] or 1) or 1) * (1 if last >= first else -1)
-    numbers = range(first, last + (1 if step > 0 else -1), step)[: MAX_NAMES + 1]
+    numbers = range(first, last + (1 if step > 0 else -1), step)[: MAX_BRACE_WORDS + 1]
     padded = any(len(end.lstrip("-")) > 1 and end.lstrip("-")[0] == "0" for end in ends)
     width = max(map(len, ends)) if padded else 0
     return [escape(chr(number)) if letters else str(number).zfill(width) for number in numbers]

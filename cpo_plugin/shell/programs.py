@@ -20,6 +20,7 @@ class Program(Struct, rename="camel", forbid_unknown_fields=True, omit_defaults=
     value_flags: Annotated[list[str], _doc("Flags that take a value.")] = []
     pair_flags: Annotated[list[str], _doc("Flags that take two values.")] = []
     attached_flags: Annotated[list[str], _doc("Flags whose value, if any, is attached.")] = []
+    number_flags: Annotated[list[str], _doc("Flags that take a value only if it is a number.")] = []
     long_flags: Annotated[
         list[str],
         _doc("All its long flags, if it accepts them abbreviated. `--name=` takes a value."),
@@ -149,7 +150,11 @@ def _index() -> dict[str, tuple[str, dict[str, Any]]]:
 
 @cache
 def _built_in(name: str) -> Entry:
+    from cpo_plugin.shell.table.long_flags import COMMON, LONG_FLAGS
+
     first, fields = _index()[name]
+    if first in LONG_FLAGS:
+        fields = fields | {"long_flags": f"{LONG_FLAGS[first]} {COMMON}"}
     row = {key: value.split() if key.endswith("_flags") else value for key, value in fields.items()}
     program = first.rpartition(" ")[0]
     # git's own options are only valid before the subcommand, where `-c` and `-C` mean other things.

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 
 from cpo_plugin.shell import access, words
-from cpo_plugin.shell.holes import as_written
+from cpo_plugin.shell.holes import as_written, hole, known
 from cpo_plugin.shell.model import Redirect
-from cpo_plugin.shell.output import Output
+from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.scope import Scope
 from cpo_plugin.shell.shfmt import Node
 
+_SOCKETS = ("/dev/tcp/", "/dev/udp/")
 _TERMINAL = ("/dev/stderr", "/dev/tty", "/dev/fd/2")
 
 
@@ -21,6 +22,9 @@ def redirected(scope: Scope, node: Node, visit: Callable[[Scope, Node], Output])
     for redirect in node["Redirs"]:
         operator, number = redirect["Op"], redirect.get("N", {}).get("Value", "")
         fd = int(number[:9]) if number.isdecimal() else None
+        if number.startswith("{"):  # `{name}<file` assigns the descriptor to a variable
+            name = number.strip("{}").partition("[")[0]
+            scope.set(name, hole(f"${name}", filled=True))
         if operator.startswith("<<"):
             target = words.source_of(scope, redirect["Word"])
             if operator == "<<<":
@@ -29,16 +33,22 @@ def redirected(scope: Scope, node: Node, visit: Callable[[Scope, Node], Output])
                 text = words.heredoc(scope, redirect)
             scope.stdin = Output(text, reads=scope.analysis.reads_in([text]))
         else:
-            target = next(iter(words.fields(scope, redirect["Word"])), "")
+            target, *others = words.fields(scope, redirect["Word"]) or [""]
+            if others or not known(target) or target.startswith(_SOCKETS):
+                scope.analysis.lose_track()
             if operator in ("<", "<>"):
                 inputs.append(access.read(opener, target, "<", None))
                 scope.stdin = inputs[-1]
+                if scope.zsh and len(inputs) > 1:  # it reads them all, in turn
+                    scope.stdin = opaque(read for stream in inputs for read in stream.reads)
             if operator == ">&" and (target.rstrip("-").isdecimal() or target == "-"):
                 if not number or fd == 1:
                     sinks.append((">", "/dev/null" if target == "-" else "/dev/stderr", True))
             elif operator not in ("<", "<&"):
                 takes_stdout = (fd == 1 or not number) and operator != "<>"
-                sinks.append((operator, target, takes_stdout))
+                # Where a wildcard or braces give several names, zsh writes to each.
+                targets = [target, *others] if scope.may_be_zsh else [target]
+                sinks += [(operator, name, takes_stdout) for name in targets]
         script.redirects.append(Redirect(op=operator, fd=fd, target=as_written(target)))
     first, stdin = len(script.commands), scope.stdin
     # A redirection alone prints its input in `$(<file)`, and anywhere in zsh.
@@ -54,7 +64,7 @@ def redirected(scope: Scope, node: Node, visit: Callable[[Scope, Node], Output])
     for operator, target, takes_stdout in sinks:
         if takes_stdout and target in ("/dev/stdout", "/dev/fd/1"):
             continue
-        if takes_stdout and (target in _TERMINAL or target.startswith(("/dev/tcp/", "/dev/fd/"))):
+        if takes_stdout and (target in _TERMINAL or target.startswith((*_SOCKETS, "/dev/fd/"))):
             output.show()
         appends = ">>" in operator or operator == "<>"
         content = Output(*output.parts, reads=output.reads) if takes_stdout else None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from cpo_plugin.shell import limits
@@ -12,14 +13,17 @@ from cpo_plugin.shell.model import Access, Reach, Script
 from cpo_plugin.shell.output import Output
 from cpo_plugin.shell.programs import Programs
 from cpo_plugin.shell.shfmt import Node
-from cpo_plugin.system.files import from_folder, within
+from cpo_plugin.system.files import from_folder
 from cpo_plugin.system.git import Repos
 
 # Setting one of these can make a familiar name run other code.
 _STEERING = frozenset(
     {"PATH", "IFS", "ENV", "BASH_ENV", "CDPATH", "PAGER", "EDITOR", "VISUAL", "PS4", "SHELLOPTS"}
     | {"PROMPT_COMMAND", "NODE_OPTIONS", "PYTHONPATH", "PYTHONSTARTUP", "LESSOPEN", "path"}
+    | {"HOME", "XDG_CONFIG_HOME", "ZDOTDIR", "NULLCMD", "READNULLCMD", "fpath", "cdpath"}
+    | {"BASH_CMDS", "BASH_ALIASES", "EXECIGNORE", "commands", "functions", "aliases"}
 )
+_MAX_UNKNOWN = 20
 _STEERING_PREFIXES = ("LD_", "DYLD_", "GIT_", "RIPGREP_")
 
 
@@ -29,7 +33,10 @@ def steers(name: str) -> bool:
 
 def hides_code(text: str) -> bool:
     """Arithmetic, and builtins that take a variable's name, run the command in `a[$(command)]`."""
-    return "[" in text and ("$(" in text or "`" in text)
+    if "[" in text and ("$(" in text or "`" in text):
+        return True
+    # Arithmetic also evaluates a variable's text, which may be an assignment.
+    return "=" in text and any(map(steers, re.findall(r"\b(\w++)\s*+[-+*/]?=", text)))
 
 
 class Analysis:
@@ -39,7 +46,7 @@ class Analysis:
         self.env, self.repos, self.programs = env, repos, programs
         self.script = Script()
         self.disk = Disk()
-        self.trees: dict[str, list[Node]] = {}
+        self.trees: dict[str, tuple[str, list[Node]]] = {}
         self.depth = self.steps = self.expanded = 0
         self.entries_left = limits.MAX_ENTRIES * 4
         # By hole: the files whose content it holds, or the files that it stands for.
@@ -71,23 +78,32 @@ class Analysis:
         self.script.complete = False
 
     def each(self, items: list[str]) -> Iterator[str]:
-        """The items of a loop. When there are too many, one unknown item stands for the rest."""
+        """The items of a loop. When there are too many, one item stands for the rest."""
         for number, item in enumerate(items):
             if number and (self.weary or number >= limits.MAX_NAMES):
                 self.lose_track()
-                folder = os.path.dirname(item)
-                while folder.strip("/") and not all(
-                    within(rest, folder) for rest in items[number:]
-                ):
-                    folder = os.path.dirname(folder)
-                yield os.path.join(folder, hole("…", filled=True))
+                yield from self._summarized(items[number:])
                 return
             yield item
+
+    def _summarized(self, items: list[str]) -> Iterator[str]:
+        """A few names that stand for exactly the same files as many do."""
+        yield from list(dict.fromkeys(item for item in items if not known(item)))[:_MAX_UNKNOWN]
+        # Names that start in different places share no folder.
+        by_start: dict[str, list[str]] = {}
+        for path in map(os.path.normpath, filter(known, items)):
+            start = path[: len(path) - len(re.sub(r"^(?:/|\.\./)+", "", path))]
+            by_start.setdefault(start, []).append(path)
+        for paths in by_start.values():
+            folder = os.path.commonpath([os.path.dirname(path) for path in paths])
+            names = frozenset(path[len(folder) :].lstrip("/") for path in paths)
+            yield self.selection(folder or ".", "…", Reach(names=names))
 
     def carrying(self, source: str, reads: list[Access], *, filled: bool = False) -> str:
         value = hole(source, filled=filled)
         if reads:
-            self.carried.setdefault(value, []).extend(reads[: limits.MAX_NAMES])
+            carried = (*self.carried.get(value, ()), *reads)
+            self.carried[value] = list({id(access): access for access in carried}.values())
         return value
 
     def reads_in(self, texts: Iterable[str]) -> list[Access]:
@@ -134,6 +150,12 @@ class Scope:
         # The texts of the script files that are being walked.
         self.following: tuple[str, ...] = ()
         self.in_file = self.traces = False
+        self.zsh = "zsh" in (analysis.env.get("CLAUDE_CODE_SHELL") or analysis.env.get("SHELL", ""))
+
+    @property
+    def may_be_zsh(self) -> bool:
+        """Whether a form that is only of use in zsh is read so. The tool's shell is a guess."""
+        return self.zsh or not self.via
 
     def fork(self) -> Scope:
         twin = Scope.__new__(Scope)
@@ -147,7 +169,7 @@ class Scope:
         child.variables = {name: [value] for name, value in env.items()}
         child.exported = frozenset(env)
         child.functions, child.arguments, child.folders = {}, None, ()
-        child.errexit = child.dotglob = child.exited = False
+        child.errexit = child.dotglob = child.exited = child.zsh = False
         child.via = (*self.via, program)
         return child
 
@@ -184,8 +206,12 @@ class Scope:
             return [value]
         return ["/tmp"] if name == "TMPDIR" and value is None else None
 
+    def steered_by(self, name: str) -> bool:
+        """Whether setting it can change what programs do. They see all that we inherited."""
+        return steers(name) or (name != "_" and name in self.analysis.env)
+
     def set(self, name: str, *values: str) -> None:
-        if steers(name) or any(map(hides_code, values)):
+        if self.steered_by(name) or any(map(hides_code, values)):
             self.analysis.lose_track()
         self.variables[name] = list(values)
 

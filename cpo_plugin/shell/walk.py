@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from cpo_plugin.shell import limits, shfmt, simple, words
+from cpo_plugin.shell import limits, shfmt, simple, words, zsh
 from cpo_plugin.shell.holes import known
 from cpo_plugin.shell.output import Output
 from cpo_plugin.shell.scope import Scope
@@ -17,12 +17,34 @@ def run_text(scope: Scope, text: str) -> Output:
     if text not in analysis.trees:
         if len(analysis.trees) >= limits.MAX_PARSES:
             raise limits.past_limit(f"more than {limits.MAX_PARSES} nested scripts")
-        analysis.trees[text] = shfmt.parse(text)
-    outer, scope.source = scope.source, text
+        analysis.trees[text] = _parse(text)
+    outer = scope.source
+    scope.source, tree = analysis.trees[text]
     try:
-        return statements(scope, analysis.trees[text])
+        return statements(scope, tree)
     finally:
         scope.source = outer
+
+
+def _parse(text: str) -> tuple[str, list[Node]]:
+    """The statements, and the text that their positions refer to."""
+    try:
+        tree = shfmt.parse(text)
+    except shfmt.InvalidSyntax:
+        if rewritten := _parse_short_forms(text):
+            return rewritten
+        raise
+    if zsh.misleads_parser(text) and (rewritten := _parse_short_forms(text)):
+        return rewritten
+    return text, tree
+
+
+def _parse_short_forms(text: str) -> tuple[str, list[Node]] | None:
+    longer = zsh.in_long_forms(text)
+    try:
+        return None if longer == text else (longer, shfmt.parse(longer))
+    except shfmt.InvalidSyntax:
+        return None
 
 
 def statements(scope: Scope, nodes: list[Node]) -> Output:
@@ -51,6 +73,8 @@ def statement(scope: Scope, node: Node) -> Output:
         if "Redirs" in node:
             from cpo_plugin.shell.redirects import redirected
 
+            if scope.may_be_zsh:
+                node = zsh.with_forced_targets(node)
             output = redirected(scope, node, command)
         else:
             output = command(scope, node["Cmd"])
@@ -72,6 +96,8 @@ def command(scope: Scope, node: Node) -> Output:
 def embedded(scope: Scope, node: object) -> None:
     """Visit the substitutions inside a construct whose own value is of no interest."""
     pending = list(node.values()) if isinstance(node, dict) else [node]
+    if isinstance(node, dict) and node.get("Type") in ("BinaryArithm", "UnaryArithm"):
+        _forget_assigned(scope, node)
     while pending:
         item = pending.pop()
         if isinstance(item, list):
@@ -152,6 +178,8 @@ def _pipeline(scope: Scope, links: list[tuple[str, Node]]) -> Output:
         stage.stdin, stage.piped_from = output, upstream
         output = statement(stage, link)
         upstream = tuple(dict.fromkeys((*upstream, *(c.program for c in commands[first:]))))
+    if scope.zsh:  # it runs the last stage in the shell itself, as in `… | read name`
+        scope.variables, scope.cwd = stage.variables, stage.cwd
     return output or Output()
 
 

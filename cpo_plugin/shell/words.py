@@ -6,7 +6,7 @@ A word is first made into one pattern, in which all that was quoted is escaped.
 import os
 import re
 
-from cpo_plugin.shell import walk
+from cpo_plugin.shell import limits, walk, zsh
 from cpo_plugin.shell.holes import OPAQUE, hole, known
 from cpo_plugin.shell.output import Output
 from cpo_plugin.shell.patterns import escape, expand_braces, is_wild, unescape
@@ -28,7 +28,7 @@ def fields(scope: Scope, word: Node) -> list[str]:
     parts = word.get("Parts", [])
     if len(parts) == 1 and parts[0]["Type"] == "Lit" and _SPECIAL.isdisjoint(parts[0]["Value"]):
         return [parts[0]["Value"]]
-    choices = expand_braces(_pattern(scope, parts, split=True))
+    choices = expand_braces(_pattern(scope, parts, split=True), limits.MAX_BRACE_WORDS)
     if choices is None:
         scope.analysis.lose_track()
         return [hole(source_of(scope, word), filled=True)]
@@ -42,6 +42,9 @@ def fields(scope: Scope, word: Node) -> list[str]:
                 found += expand_glob(scope, field)
             else:
                 found.append(unescape(field))
+    if len(choices) > limits.MAX_NAMES:
+        scope.analysis.spend(sum(map(len, found)) + 40 * len(found))
+        return list(scope.analysis.each(found))
     return found
 
 
@@ -123,7 +126,7 @@ def _substitute(scope: Scope, part: Node) -> str:
 
 def _pattern(scope: Scope, parts: list[Node], *, split: bool) -> str:
     text = ""
-    for part in parts:
+    for part in zsh.with_suffixes(parts) if scope.zsh else parts:
         kind = part["Type"]
         if kind == "Lit":
             text += part.get("Value", "")
@@ -142,14 +145,24 @@ def _pattern(scope: Scope, parts: list[Node], *, split: bool) -> str:
                 scope.analysis.lose_track()
             text += f"{part['Op']}{inner})"
         else:
-            found = (value.translate(_NOT_WILD) for value in values(scope, part))
-            text += _BREAK.join(_split(scope, value) if split else value for value in found)
+            found = values(scope, part)
+            text += _BREAK.join(_unquoted(scope, part, value, split=split) for value in found)
     return text
+
+
+def _unquoted(scope: Scope, part: Node, value: str, *, split: bool) -> str:
+    """The pattern for one value of an expansion that stands outside quotes."""
+    # zsh leaves a variable whole, unless an option says otherwise. So a file of that name decides.
+    is_plain = part["Type"] == "ParamExp" and "Split" not in part
+    if scope.zsh and is_plain and value and os.path.lexists(scope.absolute(value)):
+        return escape(value)
+    value = value.translate(_NOT_WILD)
+    return _split(scope, value) if split else value
 
 
 def _double_quoted(scope: Scope, parts: list[Node]) -> str:
     text = "" if parts else _KEEP
-    for part in parts:
+    for part in zsh.with_suffixes(parts) if scope.zsh else parts:
         if part["Type"] == "Lit":
             text += _KEEP + escape(_unquote(part.get("Value", ""), '$`"\\'))
         else:

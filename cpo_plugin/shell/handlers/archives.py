@@ -1,14 +1,16 @@
 """Archivers and compressors."""
 
 import os
+from functools import cache
 
 from cpo_plugin.shell.model import Reach
 from cpo_plugin.shell.options import parse_options
 from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.run import Run
 
-_MAX_ARCHIVE_BYTES = 2 * 2**20
-_MAX_MEMBERS = 2000
+_MAX_UNPACKED = 32 * 2**20
+_MAX_MEMBERS = 5000
+_OTHER_FORMATS = (".zst", ".tzst", ".lz", ".lz4", ".lzo", ".Z", ".7z")
 _SUFFIXES = {"gzip": ".gz", "pigz": ".gz", "bzip2": ".bz2", "xz": ".xz", "lzma": ".lzma"}
 
 
@@ -18,7 +20,7 @@ def tar(run: Run) -> Output:
         letters, args = args[0], args[1:]
         flags = []
         for letter in letters:
-            flags += [f"-{letter}", *([args.pop(0)] if letter in "fCTX" and args else [])]
+            flags += [f"-{letter}", *([args.pop(0)] if letter in "fCTXb" and args else [])]
         args = flags + args
     options = run.options = parse_options("tar", args, run.options.entry, run.analysis.programs)
     run.publish(options)
@@ -26,7 +28,7 @@ def tar(run: Run) -> Output:
         run.analysis.lose_track()
     archive, folder = options.value("-f", "--file") or "-", options.value("-C", "--directory") or ""
     if options.has("-c", "--create", "-r", "--append", "-u", "--update"):
-        names = [os.path.join(folder, name) for name in options.operands]
+        names = [os.path.join(folder, name) for name in _named(run)]
         change = options.has("-c", "--create")
         return _pack(run, archive, names, options.all_of(["--exclude"]), replaces=change)
     stream = run.read(archive)
@@ -37,6 +39,14 @@ def tar(run: Run) -> Output:
         stripped = options.value("--strip-components") or "0"
         _unpack(run, archive, folder, keeps, int(stripped[:3]) if stripped.isdecimal() else 0)
     return opaque()
+
+
+def _named(run: Run) -> list[str]:
+    """The files that tar is given, as operands or in a list."""
+    names = list(run.options.operands)
+    for listed in run.options.all_of(["-T", "--files-from"]):
+        names += run.analysis.each(run.read(listed).lines())
+    return names
 
 
 def zip_files(run: Run) -> Output:
@@ -82,34 +92,49 @@ def _unpack(run: Run, archive: str, folder: str, keeps_old: bool, stripped: int)
         run.write(folder or ".", "create", folder=True)
         return
     source = run.resolve(archive)
-    members: list[set[str]] = []
+
+    @cache
+    def members() -> tuple[set[str], bool]:
+        names, complete = _members(source)
+        paths = (os.path.normpath(name).lstrip("/").split("/")[stripped:] for name in names)
+        return {"/".join(parts) for parts in paths if parts}, complete
+
+    @cache
+    def top_folders() -> set[str]:
+        return {name.partition("/")[0] for name in members()[0]}
 
     def is_member(path: str) -> bool:
-        if not members:
-            names = (os.path.normpath(name).lstrip("/").split("/") for name in _members(source))
-            members.append({"/".join(parts[stripped:]) for parts in names})
-        return path[len(destination or "") :].lstrip("/") in members[0]
+        name = path[len(destination or "") :].lstrip("/")
+        names, complete = members()
+        if complete:
+            return name in names
+        # An archive that starts with one folder keeps to it. Any other may hold any file.
+        return len(top_folders()) != 1 or name.partition("/")[0] in top_folders()
 
     run.write(folder or ".", "overwrite", recursive=True, partial=True, reach=Reach(test=is_member))
 
 
-def _members(path: str | None) -> list[str]:
-    """The names in a small archive that is already there. Of any other, nothing is known."""
-    import itertools
+def _members(path: str | None) -> tuple[list[str], bool]:
+    """The names in an archive, and whether they are all. One that is not there yet has none."""
     import tarfile
     import zipfile
 
-    if not path or not os.path.isfile(path) or os.path.getsize(path) > _MAX_ARCHIVE_BYTES:
-        return []
+    names: list[str] = []
+    if not path or not os.path.isfile(path):
+        return names, True
     try:
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as zipped:
-                return zipped.namelist()
+                return zipped.namelist(), True
         with tarfile.open(path) as archive:
-            members = itertools.takewhile(lambda m: m.offset_data + m.size < 2**26, archive)
-            return [member.name for member in itertools.islice(members, _MAX_MEMBERS)]
+            for member in archive:
+                names.append(member.name)
+                if len(names) > _MAX_MEMBERS or member.offset_data + member.size > _MAX_UNPACKED:
+                    return names, False
     except (OSError, EOFError, tarfile.TarError, zipfile.BadZipFile):
-        return []
+        # Python reads fewer formats than tar does, such as zstd.
+        return names, not names and not path.endswith(_OTHER_FORMATS)
+    return names, True
 
 
 def compress(run: Run) -> Output:
@@ -117,10 +142,10 @@ def compress(run: Run) -> Output:
     output = opaque(() if options.operands else run.stdin.reads)
     for name in options.operands:
         content = opaque(run.read(name).reads)
-        if options.has("-c", "--stdout"):
+        if options.has("-c", "--stdout", "--to-stdout"):
             output.extend(content)
         elif not options.has("-l", "-t", "--list", "--test"):
-            unpacks = program not in _SUFFIXES or options.has("-d", "--decompress")
+            unpacks = program not in _SUFFIXES or options.has("-d", "--decompress", "--uncompress")
             target = os.path.splitext(name)[0] if unpacks else name + _SUFFIXES[program]
             forced = options.has("-f", "--force")
             run.write(target, "overwrite" if forced else "create", content=content)

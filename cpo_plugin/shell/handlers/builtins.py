@@ -81,6 +81,14 @@ def shopt(run: Run) -> Output:
     return Output()
 
 
+def setopt(run: Run) -> Output:
+    """zsh's options. Case and underscores in their names make no difference."""
+    names = {name.lower().replace("_", "") for name in run.options.operands}
+    if names & {"globdots", "dotglob"}:
+        run.scope.dotglob = run.command.program == "setopt"
+    return Output()
+
+
 def shift(run: Run) -> Output:
     count, arguments = (run.argv[1:] or ["1"])[0], run.scope.arguments
     certain = arguments is not None and count.isdecimal()

@@ -5,13 +5,15 @@ import re
 
 from cpo_plugin.shell.access import Change
 from cpo_plugin.shell.globs import TooMany, list_folder
-from cpo_plugin.shell.holes import known
+from cpo_plugin.shell.holes import hole, known
+from cpo_plugin.shell.inside import matches_any
+from cpo_plugin.shell.limits import MAX_NAMES
 from cpo_plugin.shell.model import Reach
 from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.run import Run
 from cpo_plugin.system.files import within
 
-_MAX_NEW_ENTRIES = 50
+_SOME_FILES = hole("…", filled=True)
 _KEEPS_OLD = ("-n", "--no-clobber", "-i", "--interactive", "-b", "--backup", "--ignore-existing")
 
 
@@ -30,6 +32,8 @@ def _pairs(run: Run) -> list[tuple[str, str]]:
             return []
         *operands, target = operands
         path = run.resolve(target)
+        if options.has("-S") and len(operands) == 2 and not _is_folder(run, path):
+            del operands[0]  # GNU's -S takes a backup suffix, where BSD's takes nothing
         into = len(operands) > 1 or target.endswith("/") or _is_folder(run, path)
         plain = options.has("-T", "--no-target-directory")
         if not into or plain or (options.entry.name == "ln" and options.has("-n", "-h")):
@@ -46,11 +50,35 @@ def _keeps_old(run: Run) -> bool:
     return run.options.has(*_KEEPS_OLD) or run.options.value("--update") == "none"
 
 
-def _entries(run: Run, folder: str) -> list[str]:
-    try:
-        return [entry.name for entry in list_folder(run.analysis, folder)]
-    except TooMany:
-        return []
+def _create_new(run: Run, origin: str, target: str, destination: str) -> bool:
+    """Record what a merge of two folders adds, and return whether it may replace a file too."""
+    replaces, created = False, 0
+    folders = [""]
+    for folder in folders:  # grows as it goes
+        try:
+            entries = list_folder(run.analysis, os.path.join(origin, folder))
+        except TooMany:
+            run.write(os.path.join(target, folder, _SOME_FILES), "create")
+            replaces = True
+            break
+        for entry in entries:
+            name = os.path.join(folder, entry.name)
+            if not os.path.lexists(os.path.join(destination, name)):
+                created += 1
+                if created > MAX_NAMES:
+                    run.write(os.path.join(target, _SOME_FILES), "create")
+                    return True
+                if not _is_excluded(run, name):
+                    run.write(os.path.join(target, name), "create", folder=entry.is_dir())
+            elif entry.is_dir(follow_symlinks=False) and not _is_excluded(run, name):
+                folders.append(name)
+            else:
+                replaces = True
+    return replaces
+
+
+def _is_excluded(run: Run, name: str) -> bool:
+    return matches_any(run.options.all_of(["--exclude"]), name)
 
 
 def _place(run: Run, source: str, target: str, content: Output | None, **facts: object) -> None:
@@ -61,19 +89,17 @@ def _place(run: Run, source: str, target: str, content: Output | None, **facts: 
     if not merges:
         run.write(target, change, content=content, folder=_is_folder(run, origin), **facts)
     elif origin and destination:
-        names = _entries(run, origin)
-        new = [name for name in names if not os.path.lexists(os.path.join(destination, name))]
-        for name in new[:_MAX_NEW_ENTRIES]:
-            run.write(
-                os.path.join(target, name), "create", folder=os.path.isdir(f"{origin}/{name}")
-            )
-        if change == "create" or (names and names == new):
+        replaces = _create_new(run, origin, target, destination)
+        if change == "create" or (os.path.isdir(origin) and not replaces):
             return
         reach = Reach(
             exclude=run.options.all_of(["--exclude"]),
             test=lambda path: os.path.lexists(origin + path[len(destination) :]),
         )
         run.write(target, "overwrite", recursive=True, partial=True, reach=reach)
+    else:
+        folder = target if destination else os.path.dirname(target)
+        run.write(os.path.join(folder, _SOME_FILES), change)
 
 
 def copy(run: Run) -> Output:
@@ -87,6 +113,16 @@ def copy(run: Run) -> Output:
         if origin := run.resolve(source):
             run.analysis.disk.copied.add(origin)
     return output
+
+
+def ditto(run: Run) -> Output:
+    """macOS's copier, which puts a folder's contents, not the folder, into the target."""
+    *sources, target = run.options.operands or [""]
+    if not all(_is_folder(run, run.resolve(source)) for source in sources):
+        return copy(run)
+    for source in sources:
+        _place(run, source, target, run.read(source, recursive=True))
+    return Output()
 
 
 def install(run: Run) -> Output:

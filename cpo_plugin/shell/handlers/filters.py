@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from cpo_plugin.shell.handlers.generic import by_table, read_all, use_files
 from cpo_plugin.shell.holes import known
+from cpo_plugin.shell.options import Options
 from cpo_plugin.shell.output import Output, listing, opaque
 from cpo_plugin.shell.run import Run
 
@@ -13,6 +14,15 @@ _DROPS_VALUES = (
     r"s(\W)(?:\^?\\?\(\[\^=\][*+]=?\\?\)|\\?\(=\\?\))?=?\.[*+]\$?\1(?:\\1)?[^&\\]*\1g?p?"
 )
 _PLAIN_SUBSTITUTION = r"s([/@|#])(\^?(?:(?!\1)[\w ./-])+\$?)\1((?:(?!\1)[\w ./-])*)\1(g?)"
+# One piece of a sed script, other than the commands and flags e, r, R, w and W.
+_SED_FILTER = (
+    r"[\s\d;,$!~+{}=dDgGhHlnNpPqQxz]+"
+    r"|/(?:\\.|[^\\/\n])*+/[IM]*"
+    r"|[sy]([^\\\n])(?:(?:\\[\s\S]|(?!\1)[^\\\n])*+\1){2}[\dgpiImM]*"
+    r"|[:btT][ \t]*\w*"
+    r"|[aic](?:\\[\s\S]|[^\\\n])*+"
+    r"|#.*"
+)
 _PICKS_FIELD = r"\s*(?:/(\^?(?:[\w ]|\\[.?])+)/)?\s*\{\s*print \$([1-9]|NF)\s*;?\s*\}\s*"
 
 
@@ -86,22 +96,42 @@ def cut(run: Run) -> Output:
 
 def sed(run: Run) -> Output:
     options = run.options
-    # BSD sed takes the backup suffix as a separate argument: `sed -i '' …`.
-    if options.has("-i") and options.operands[:1] in ([""], [".bak"], [".orig"]):
+    if options.has("-i", "-I") and _starts_with_suffix(options):
         del options.operands[0]
         run.publish(options)
     scripts = options.all_of(["-e", "--expression"]) or options.operands[:1]
     output = by_table(run)
     commands = [command.strip() for script in scripts for command in script.split(";")]
-    if any(re.search(r"(?:^|[/\d$])[gIp]*[ewW](?: |$)", command) for command in commands):
+    if options.has("-f", "--file") or not all(map(_only_filters, scripts)):
         run.analysis.lose_track()
     if output.reads and any("=" in c and re.fullmatch(_DROPS_VALUES, c) for c in commands):
         return opaque()
     plain = re.fullmatch(_PLAIN_SUBSTITUTION, scripts[0]) if len(scripts) == 1 else None
-    if plain and not options.has("-n", "-i", "--in-place"):
+    if plain and not options.has("-n", "-i", "-I", "--in-place"):
         old, new, count = plain[2], plain[3], int(not plain[4])
         return _each_line(run, output, lambda line: re.sub(old, new, line, count=count))
     return output
+
+
+def _starts_with_suffix(options: Options) -> bool:
+    """BSD sed takes the backup suffix as a separate argument: `sed -i '' …`."""
+    if not options.operands:
+        return False
+    first = options.operands[0]
+    # No script starts with a dot, but with -e the first operand may be a file such as .env.
+    in_place_of_script = options.skipped > 0 and first.startswith((".", "~", "_"))
+    return in_place_of_script or first in ("", ".bak", ".orig")
+
+
+def _only_filters(script: str) -> bool:
+    """Whether a sed script surely touches no other file and starts no program."""
+    command, position = re.compile(_SED_FILTER), 0
+    while position < len(script):
+        match = command.match(script, position)
+        if match is None:
+            return False
+        position = match.end()
+    return True
 
 
 def awk(run: Run) -> Output:
@@ -132,6 +162,8 @@ def awk(run: Run) -> Output:
 
 def jq(run: Run) -> Output:
     output, query = by_table(run), "".join(run.options.operands[:1])
+    for name in run.options.all_of(["--rawfile", "--slurpfile"])[1::2]:
+        output.reads += run.read(name).reads
     last = query.rpartition("|")[2].strip().removesuffix("[]")
     shape_only = last in ("keys", "keys_unsorted", "length", "type", "empty") and "," not in query
     return opaque() if shape_only else output

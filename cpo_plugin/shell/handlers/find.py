@@ -18,11 +18,15 @@ _MAX_LISTED = 40
 
 def find(run: Run) -> Output:
     args = run.argv[1:]
-    while args and args[0] in ("-H", "-L", "-P", "-E", "-X", "-x", "-s", "-O2", "-O3"):
-        args = args[1:]
+    roots = []
+    while args and (leading := re.fullmatch(r"-[EHLPXdsx]*(f)?|-O\d|-(D)|--", args[0])):
+        takes_value = bool(leading[1] or leading[2])
+        if leading[1]:  # BSD's `-f PATH`
+            roots += args[1:2]
+        args = args[1 + takes_value :]
     count = next((n for n, arg in enumerate(args) if arg[:1] in ("-", "(", "!")), len(args))
     run.command.words = run.command.words[:count]
-    return _act(run, args[:count] or ["."], Expression(args[count:]))
+    return _act(run, roots + args[:count] or ["."], Expression(args[count:]))
 
 
 def fd(run: Run) -> Output:
@@ -114,6 +118,8 @@ def _walk(run: Run, root: str, expression: Expression) -> list[tuple[str, list[i
         if visit.actions:
             hits.append((name, visit.actions))
         if is_folder and not visit.pruned and depth < expression.max_depth:
+            if not os.access(path, os.R_OK):  # under sudo, find sees more than we do
+                return None
             try:
                 entries = list_folder(run.analysis, path)
             except TooMany:

@@ -26,7 +26,10 @@ Test = Callable[[Visit], Answer]
 _RUNS = ("-exec", "-execdir", "-ok", "-okdir")
 _PRINTS = ("-print", "-print0", "-ls", "-printf", "-delete", "-fprint", "-fprint0", "-fls")
 _OPTIONS = ("-depth", "-d", "-xdev", "-mount", "-follow", "-daystart", "-noleaf", "-true", "-quit")
-_NO_VALUE = ("-readable", "-writable", "-executable", "-nouser", "-nogroup")
+_NO_VALUE = (
+    *("-readable", "-writable", "-executable", "-nouser", "-nogroup", "-acl", "-xattr", "-sparse"),
+    *("-warn", "-nowarn", "-ignore_readdir_race", "-noignore_readdir_race", "-hidden", "-nohidden"),
+)
 
 
 class Expression:
@@ -77,6 +80,8 @@ class Expression:
             return self._action(action if action[-1] in (";", "+") else [*action, ";"])
         if word in _PRINTS:
             return self._action([word, self._next()] if "f" in word else [word])
+        if word == "-fprintf":
+            return self._action([word, self._next(), self._next()])
         if word == "-prune":
             return _prune
         if word in (*_OPTIONS, "-a", "-and"):

@@ -6,13 +6,17 @@ from cpo_plugin.shell import access
 from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.run import Run
 
+_MAX_PATCH_BYTES = 16 * 2**20
 _HEADER = r"(?m)^--- (\S+).*\n\+\+\+ (\S+)"
 
 
 def patch(run: Run) -> Output:
     options = run.options
     source = options.value("-i", "--input") or "".join(options.operands[1:2]) or "-"
-    if options.operands:
+    if target := options.value("-o", "--output"):
+        run.read(source)
+        run.write(target, "overwrite")
+    elif options.operands:
         run.read(source)
         run.write(options.operands[0], "edit")
     else:
@@ -24,7 +28,9 @@ def apply_patch(run: Run, source: str, strip: str) -> None:
     stream = run.read(source)
     text = stream.literal()
     if text is None and len(stream.reads) == 1:
-        text = access.file_text(run.scope, stream.reads[0].path)
+        text = access.file_text(run.scope, stream.reads[0].path, _MAX_PATCH_BYTES)
+    if text is None:
+        run.analysis.lose_track()
     run.analysis.disk.uncertain = True
     for old, new in re.findall(_HEADER, text or ""):
         parts = (old if new == "/dev/null" else new).split("/")

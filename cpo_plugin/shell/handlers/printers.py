@@ -24,6 +24,8 @@ def echo(run: Run) -> Output:
 
 def printf(run: Run) -> Output:
     args = run.argv[1:]
+    if args and args[0].startswith("-v") and args[0] != "-v":
+        args = ["-v", args[0][2:], *args[1:]]
     variable = args[1] if args[:1] == ["-v"] and args[1:] else None
     args = args[2:] if variable else args
     template, *args = (args[1:] if args[:1] == ["--"] else args) or [""]
@@ -39,7 +41,7 @@ def printf(run: Run) -> Output:
         if not 0 < used < len(args) or len(text) > MAX_CHARACTERS:
             break
     if variable:
-        run.scope.set(variable, text)
+        run.scope.set(variable.partition("[")[0], text)
         return Output()
     return _printed(run, text)
 

@@ -68,7 +68,7 @@ def search(run: Run, reach: Reach, *, extended: bool, default: list[str]) -> Out
             ignore_case=options.has("-i", "--ignore-case", "-S", "--smart-case"),
         )
     inverted = options.has("-v", "--invert-match", "--passthru")
-    recursive = row.recursive or options.has(*row.recursive_flags)
+    recursive = _is_recursive(run)
     files = options.files or (default if recursive else [])
     facts = {"recursive": recursive, "reach": reach, "search": None if inverted else wanted}
     stream = read_all(run, files, **facts)
@@ -84,6 +84,14 @@ def search(run: Run, reach: Reach, *, extended: bool, default: list[str]) -> Out
     output = listing(lambda: _matching_lines(stream.lines(), wanted, inverted))
     output.reads = stream.reads
     return output
+
+
+def _is_recursive(run: Run) -> bool:
+    options, row = run.options, run.options.entry.row
+    if row.recursive or options.has(*row.recursive_flags) or run.command.program == "rgrep":
+        return True
+    # GNU accepts the action abbreviated, and `re` could also be `read`.
+    return (options.value("-d", "--directories") or "").startswith("rec")
 
 
 def _matching_lines(lines: list[str], wanted: Search, inverted: bool) -> list[str] | None:

@@ -3,7 +3,7 @@
 import os
 
 from cpo_plugin.shell import access
-from cpo_plugin.shell.handlers.generic import run_code
+from cpo_plugin.shell.handlers.generic import by_table, run_code
 from cpo_plugin.shell.holes import OPAQUE, known
 from cpo_plugin.shell.model import Access, ShellError
 from cpo_plugin.shell.output import Output, opaque
@@ -26,6 +26,7 @@ def shell(run: Run) -> Output:
         return Output()
     scope = run.child()
     scope.errexit, scope.traces = "e" in letters, "x" in letters
+    scope.zsh = run.command.program == "zsh"
     if "c" in letters:
         scope.name, *scope.arguments = args[1:] or [run.argv[0]]
         return run_code(scope, args[0]) if args else Output()
@@ -62,6 +63,7 @@ def executable(run: Run) -> Output:
         return opaque(run.stdin.reads)
     scope = run.child()
     scope.name, *scope.arguments = run.argv
+    scope.zsh = "zsh" in named
     return _follow(scope, text)
 
 
@@ -89,6 +91,14 @@ def trap(run: Run) -> Output:
     finally:
         run.analysis.disk = disk
     return Output()
+
+
+def script(run: Run) -> Output:
+    """`script FILE COMMAND…` on BSD, `script -c TEXT FILE` on Linux. Both record to the file."""
+    output = by_table(run)
+    for name in run.options.operands[:1]:
+        run.write(name, "append" if run.options.has("-a", "--append") else "overwrite")
+    return output
 
 
 def powershell(run: Run) -> Output:

@@ -13,22 +13,41 @@ _GREP = {
 
 ROWS: Rows = {
     # Readers
-    "cat,gcat,tac,rev,zcat,gzcat,bzcat,xzcat,zstdcat,most,pv,lolcat,ccat": {"operands": "read"},
-    "less,more,zless,zmore": {"operands": "read", "value_flags": "-p -x -P"},
+    "cat,gcat,rev,zcat,gzcat,bzcat,xzcat,zstdcat,most,pv,lolcat,ccat,vis,ul,lam": {
+        "operands": "read"
+    },
+    "tac,gtac": {"operands": "read", "value_flags": "-s"},
+    "less,zless": {
+        "operands": "read",
+        "value_flags": "-p -x -P",
+        "write_flags": "-o -O --log-file",
+    },
+    "more,zmore": {"operands": "read", "number_flags": "-n -x"},
     "head,tail,ghead,gtail": {
         "operands": "read",
-        "value_flags": "-n -c -s --lines --bytes --pid --sleep-interval",
+        "value_flags": "-n -c -s -b --lines --bytes --pid --sleep-interval",
     },
-    "bat,batcat,pygmentize,highlight,glow": {
+    "highlight,glow": {"operands": "read"},
+    "bat,batcat,pygmentize": {
         "operands": "read",
         "value_flags": "-l -r -H --language --line-range --style --theme --paging --color",
     },
-    "nl,pr,fold,fmt,expand,unexpand": {"operands": "read", "value_flags": "-b -w -t"},
+    "nl": {"operands": "read", "value_flags": "-b -d -f -h -i -l -n -s -v -w"},
+    "pr": {
+        "operands": "read",
+        "value_flags": "-h -l -o -D -L -N -W",
+        "number_flags": "-w",
+        "attached_flags": "-e -i -n -s -S",
+    },
+    "fold": {"operands": "read", "value_flags": "-w"},
+    "fmt": {"operands": "read", "value_flags": "-w -g -d -l", "number_flags": "-t"},
+    "expand,unexpand": {"operands": "read", "value_flags": "-t"},
     "column": {"operands": "read", "value_flags": "-s -c -o -N"},
     "cut,gcut": {"operands": "read", "value_flags": "-d -f -c -b --delimiter --fields"},
     "paste": {"operands": "read", "value_flags": "-d"},
     "join": {"operands": "read", "value_flags": "-t -1 -2 -j -o -a -v -e"},
-    "comm,sdiff,diff3,delta,difft,icdiff,vimdiff,look": {"operands": "read"},
+    "sdiff": {"operands": "read", "value_flags": "-I -w", "write_flags": "-o --output"},
+    "comm,diff3,delta,difft,icdiff,vimdiff,look": {"operands": "read"},
     "sort,gsort": {
         "operands": "read",
         "value_flags": "-k -t -S -T --key --field-separator",
@@ -39,17 +58,25 @@ ROWS: Rows = {
     "tr": {},
     "envsubst": {},
     "strings": {"operands": "read", "value_flags": "-n -t -e"},
-    "xxd": {"operands": "read", "writes_last": True, "value_flags": "-l -s -c -g -o"},
-    "od,hexdump,hd": {"operands": "read", "value_flags": "-t -A -N -j -n -s -e"},
+    "xxd": {
+        "operands": "read",
+        "writes_last": True,
+        "single_dash": True,
+        "value_flags": "-l -s -c -g -o -n -R -len -seek -skip -cols -groupsize -offset -name",
+    },
+    "od,god": {"operands": "read", "value_flags": "-t -A -N -j", "number_flags": "-S"},
+    "hexdump,hd": {"operands": "read", "value_flags": "-n -s -e -f"},
     "base64,base32,basenc": {
         "operands": "read",
         "value_flags": "-w -b --wrap",
+        "read_flags": "--input",
         "write_flags": "-o --output",
     },
     "iconv": {"operands": "read", "value_flags": "-f -t", "write_flags": "-o --output"},
     "diff,colordiff": {
         "operands": "read",
-        "value_flags": "-U -C -I -x -X -W -F --label --exclude",
+        "value_flags": "-U -C -I -x -X -W -F -D -S -L --label --exclude",
+        "read_flags": "--from-file --to-file",
         "recursive_flags": "-r --recursive",
         "quiet_flags": "-q --brief",
     },
@@ -94,9 +121,10 @@ ROWS: Rows = {
     },
     "ssh-keygen": {"value_flags": "-f -t -b -C -N -P -R -F -E -m -a", "output": "summary"},
     # Searchers
-    "grep,egrep,fgrep,ggrep,zgrep,bzgrep,xzgrep,pcregrep,ugrep": _GREP
+    "grep,egrep,fgrep,rgrep,ggrep,zgrep,bzgrep,xzgrep,pcregrep,ugrep": _GREP
     | {
         "value_flags": _GREP_VALUES + " -d -D --include --exclude --exclude-dir --label",
+        "number_flags": "--context",
         "recursive_flags": "-r -R --recursive --dereference-recursive",
     },
     "rg": _GREP
@@ -126,8 +154,9 @@ ROWS: Rows = {
         "operands": "read",
         "skip": 1,
         "skip_flags": "-e --expression -f --file",
-        "attached_flags": "-i",
-        "edit_flags": "-i --in-place",
+        "attached_flags": "-i -I",
+        "number_flags": "-l",
+        "edit_flags": "-i -I --in-place",
     },
     "awk,gawk,mawk,nawk": {
         "operands": "read",
@@ -146,30 +175,41 @@ ROWS: Rows = {
     "ed,ex,dos2unix,unix2dos": {"operands": "edit"},
     "vi,vim,nvim,view,nano,emacs": {"operands": "read", "value_flags": "-c -u -S --cmd"},
     "patch": {
-        "value_flags": "-p -F --strip",
+        "value_flags": "-p -F -B -D -V -Y -g -o -r -z --strip",
         "read_flags": "-i --input",
         "chdir_flags": "-d --directory",
-        "dry_run_flags": "--dry-run --check",
+        "dry_run_flags": "--dry-run --check -C",
     },
     # Writers
-    "tee": {"operands": "overwrite", "append_flags": "-a --append"},
+    "tee,gtee": {"operands": "overwrite", "append_flags": "-a --append"},
     "sponge": {"operands": "overwrite", "append_flags": "-a", "output": "none"},
-    "touch": {"operands": "create", "value_flags": "-d -t -r --date --reference", "output": "none"},
-    "mkdir": {"value_flags": "-m --mode"},
+    "touch,gtouch": {
+        "operands": "create",
+        "value_flags": "-d -t -r -A --date --reference",
+        "output": "none",
+    },
+    "mkdir,gmkdir": {"value_flags": "-m --mode"},
     "mkfifo": {"operands": "create", "value_flags": "-m --mode", "output": "none"},
-    "mktemp": {"value_flags": "-p --suffix"},
-    "truncate": {"operands": "overwrite", "value_flags": "-s -r --size", "output": "none"},
+    "mktemp,gmktemp": {"value_flags": "-p --suffix"},
+    "truncate,gtruncate": {
+        "operands": "overwrite",
+        "value_flags": "-s -r --size",
+        "output": "none",
+    },
     "fallocate": {"operands": "edit", "value_flags": "-l -o --length --offset"},
-    "split,csplit": _SUMMARY | {"value_flags": "-l -b -n -a -C -f"},
-    "dd,dcfldd": {},
+    "split,csplit": _SUMMARY | {"value_flags": "-l -b -n -a -C -f -p -t"},
+    "dd,gdd,dcfldd": {},
     "chmod,chown,chgrp": {"skip": 1, "output": "none"},
-    "cp,gcp,ditto": {
-        "value_flags": "-t -S --target-directory --suffix",
+    "ditto": {"value_flags": "--arch --bom", "recursive": True},
+    "cp,gcp": {
+        "value_flags": "-t --target-directory --suffix",
         "recursive_flags": "-r -R -a --recursive --archive",
     },
     "mv,gmv": {"value_flags": "-t -S --target-directory --suffix", "recursive": True},
     "ln,gln": {"value_flags": "-t -S --target-directory --suffix"},
-    "install": {"value_flags": "-t -m -o -g -S --target-directory --mode --owner --group"},
+    "install,ginstall": {
+        "value_flags": "-t -m -o -g -B -f -h -l -M -N --target-directory --mode --owner --group"
+    },
     "rsync": {
         "value_flags": "-e -f -T -B --rsh --exclude --include --filter --exclude-from"
         " --include-from --files-from --link-dest --chmod --chown --port --bwlimit --timeout"
@@ -182,11 +222,8 @@ ROWS: Rows = {
     "rm,grm": {"operands": "delete", "recursive_flags": "-r -R --recursive", "output": "none"},
     "unlink": {"operands": "delete", "output": "none"},
     "rmdir": {"output": "none"},
-    "shred,srm,wipe": {
-        "operands": "delete",
-        "value_flags": "-n -s --iterations --size",
-        "recursive_flags": "-r -R",
-    },
+    "shred,gshred": {"operands": "delete", "value_flags": "-n -s --iterations --size"},
+    "srm,wipe": {"operands": "delete", "recursive_flags": "-r -R --recursive"},
     "rimraf,del-cli,trash,trash-put": {
         "operands": "delete",
         "recursive": True,
@@ -205,7 +242,7 @@ ROWS: Rows = {
     },
     # Archivers
     "tar,gtar,bsdtar": {
-        "value_flags": "-f -C -T -X -I --file --directory --exclude --exclude-from --files-from"
+        "value_flags": "-f -C -T -X -I -b -g -F -K -N -V --file --directory --exclude --exclude-from --files-from"
         " --strip-components --transform",
     },
     "zip": {"value_flags": "-P -b -n", "recursive_flags": "-r --recurse-paths"},

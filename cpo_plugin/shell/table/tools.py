@@ -125,6 +125,7 @@ ROWS: Rows = {
         name: {}
         for name in ("printf", "pwd", "dirname", "popd", "set", "shopt", "shift", "unset", "eval")
     },
+    "setopt,unsetopt": {},
     "trap": {},
     "printenv": {},
 }
