@@ -14,10 +14,29 @@ from cpo_plugin.events.module import ToolCheck
 from cpo_plugin.policy.model import Condition, Policy, Rulebook, Test
 from cpo_plugin.policy.operators import command_words, listed
 from cpo_plugin.shell.model import Command, Redirect, Script
+from cpo_plugin.shell.table import lookers
 
 _SYSTEM_FOLDERS = ("/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin")
 _HARMLESS_TARGETS = ("/dev/null", "/dev/stdout", "/dev/stderr")
 _SHELL_TEXT = ("data.command", "data.toolInput", "data.input")
+_LEAVES_SANDBOX = "dangerouslyDisableSandbox"
+# Whoever allows one of these by name thinks of reading, though an argument can make it write.
+_READERS = lookers.PROGRAMS | {"awk", "base64", "iconv", "less", "sed", "shuf", "xxd", "yq"}
+_WRITING_FLAGS = frozenset({"-i", "-I", "--in-place", "--inplace", "-o", "--output", "-delete"})
+# With these, a command starts another program or writes a file that no event shows.
+_SIDE_EFFECT_FLAGS = {
+    "git": ("--output", "--ext-diff", "--open-files-in-pager", "--upload-pack", "--receive-pack"),
+    "git grep": ("-O",),
+    "git fetch": ("--exec",),
+    "git ls-remote": ("--exec",),
+    "git push": ("--exec",),
+    "find": ("-fprint", "-fprint0", "-fprintf", "-fls"),
+    "grep": ("--filter", "--pager", "--view", "--save-config"),
+    "rg": ("--pre", "--hostname-bin"),
+    "sort": ("--compress-program",),
+    "tar": ("-I", "-F", "--use-compress-program", "--to-command", "--checkpoint-action"),
+    "tree": ("-o",),
+}
 
 
 def covered(call: Call, findings: list[Finding]) -> bool:
@@ -25,6 +44,9 @@ def covered(call: Call, findings: list[Finding]) -> bool:
     if not grants or call.script is None:
         return bool(grants)
     script = call.script
+    if call.tool_use.tool_input.get(_LEAVES_SANDBOX):
+        if not any(grant.policy and _is_about_sandbox(grant.policy) for grant in grants):
+            return False
     of_commands = [
         g for g in grants if g.event and (g.event.parent is None or g.event.name == "shell.exec")
     ]
@@ -32,12 +54,43 @@ def covered(call: Call, findings: list[Finding]) -> bool:
         return True
     if not script.complete or not script.commands:
         return False
-    if any(map(_writes, script.redirects)):
-        granted = {grant.event.seq for grant in grants if grant.event}
-        writes = [event.seq for event in call.events if event.name == "file.write"]
-        if not writes or not granted.issuperset(writes):
+    granted = {grant.event.seq for grant in grants if grant.event}
+    writes = [event for event in call.events if event.name == "file.write"]
+    other_writes = [event for event in writes if event.seq not in granted]
+    if any(map(_writes, script.redirects)) and (other_writes or not writes):
+        return False
+    writers = {id(event.command) for event in other_writes}
+    for command in script.commands:
+        policies = [g.policy for g in of_commands if g.policy and _covers(g, command, script)]
+        if all(_does_more(command, policy, id(command) in writers) for policy in policies):
             return False
-    return all(any(_covers(g, command, script) for g in of_commands) for command in script.commands)
+    return True
+
+
+def _is_about_sandbox(policy: Policy) -> bool:
+    return any(read.endswith(_LEAVES_SANDBOX) for read in policy.reads)
+
+
+def _does_more(command: Command, policy: Policy, writes: bool) -> bool:
+    """Whether the command has a side effect that a policy which names it does not mention."""
+    if not _names_it(policy.when):
+        return False
+    mentioned = {word.partition("=")[0] for word in _words(policy.when)}
+    given = {*command.flags, *(arg for arg in command.args if arg.startswith("-"))}
+    for name in (command.program, " ".join([command.program, *command.words[:1]])):
+        if given.intersection(_SIDE_EFFECT_FLAGS.get(name, ())) - mentioned:
+            return True
+    return writes and command.program in _READERS and given.isdisjoint(mentioned & _WRITING_FLAGS)
+
+
+def _words(condition: Condition) -> list[str]:
+    """The words of the texts that a condition asks for."""
+    if isinstance(condition, Test):
+        texts = [text for text in listed(condition.operand) if isinstance(text, str)]
+        return " ".join(texts).split()
+    if condition.mode == "not":
+        return []
+    return [word for member in condition.members for word in _words(member)]
 
 
 def was_questioned(call: Call, rules: Rulebook, means: Means) -> bool:

@@ -4,6 +4,7 @@ import os
 from typing import Any, Literal
 
 from cpo_plugin.shell import limits
+from cpo_plugin.shell.disk import past_own_cwd
 from cpo_plugin.shell.holes import OPAQUE, as_written, emptied, known, without_marks
 from cpo_plugin.shell.model import Access, Command, Operation
 from cpo_plugin.shell.output import NO_ITEM, Output, opaque
@@ -42,6 +43,8 @@ def locate(scope: Scope, name: str, via: str, *, follow: bool = True) -> Access 
     if known(path):
         access.path = analysis.disk.resolve(path, follow=follow or bool(reach))
         if access.path != (alias := os.path.normpath(path)):
+            if (rest := past_own_cwd(path, follow=follow)) is not None:
+                return locate(scope, rest, via, follow=follow)
             access.alias = alias
         return access
     # The known start of the path is resolved, and the rest is left as it is.
@@ -139,7 +142,7 @@ def write(
         return None
     path, folder = access.path, facts.pop("folder", False)
     exists = access.unknown or (disk.exists(path) and path not in scope.absent)
-    if change in ("create", "touch") and exists and not access.unknown:
+    if change in ("create", "touch") and exists and not access.unknown and not access.partial:
         return None
     creates = change in ("create", "touch") or (change == "overwrite" and not exists)
     access.operation = "create" if creates or change == "touch" else change

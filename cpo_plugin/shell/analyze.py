@@ -25,6 +25,7 @@ def analyze(
     if not text.isascii():
         text = without_marks(text.encode(errors="replace").decode())
     analysis = Analysis(env, repos, Programs(programs))
+    analysis.dialect = dialect
     scope = Scope(analysis, cwd)
     try:
         if dialect == "powershell":

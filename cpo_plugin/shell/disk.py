@@ -1,10 +1,37 @@
 """The disk as it would be after the commands seen so far."""
 
 import os
+import re
 
 from cpo_plugin.shell.output import Output
 from cpo_plugin.system.files import within
 from cpo_plugin.system.spelling import real_path, spelled
+
+_MAX_LINKS = 40
+
+
+def past_own_cwd(path: str, *, follow: bool) -> str | None:
+    """If links or `..` lead the path through /proc/self/cwd, the relative path that it then means.
+
+    Resolved as usual, it would start from CPO's own folder, and not from the command's.
+    """
+    own_cwd = re.compile(rf"/proc/{os.getpid()}(?:/task/\d+)?/cwd")
+    folder, names, links = "/", path.split("/"), 0
+    while names and links < _MAX_LINKS:
+        step = os.path.normpath(os.path.join(folder, names.pop(0)))
+        if not names and not follow:
+            return None
+        if own_cwd.fullmatch(step):
+            return "/".join([".", *names])
+        if not os.path.islink(step):
+            folder = step
+            continue
+        target = os.readlink(step)
+        names = target.split("/") + names
+        links += 1
+        if target.startswith("/"):
+            folder = "/"
+    return None
 
 
 def _under(path: str, folders: set[str]) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 from operator import attrgetter
 
+from cpo_plugin.shell import host_grep
 from cpo_plugin.shell.model import Access, Reach, Search
 from cpo_plugin.shell.patterns import expand_braces, matches, with_classes
 from cpo_plugin.system.files import TooLarge, read_text
@@ -15,8 +16,8 @@ from cpo_plugin.system.git import Repos
 MAX_ENTRIES = 1000
 MAX_FOLDERS = 100
 _NAME = attrgetter("name")
-_MAX_SEARCHED_BYTES = 2**18
-_NOT_OURS = frozenset(
+_MAX_SEARCHED_BYTES = 32 * 2**20
+NOT_OURS = frozenset(
     {".git", "node_modules", ".venv", "venv", "site-packages", "__pycache__", ".tox", ".gradle"}
     | {"vendor", "Pods", "bower_components", ".terraform", ".cache", ".mypy_cache", ".ruff_cache"}
 )
@@ -55,26 +56,58 @@ def files_inside(access: Access) -> Iterator[str]:
 
     It asks git nothing: `would_show` rules out ignored files, for the few that a rule names.
     """
-    if not access.recursive or access.unknown:
-        return
-    reach, root = access.reach or Reach(), access.path
-    filters = bool(reach.include or reach.exclude or reach.test or not reach.hidden)
-    folders, entries_left = deque([root]), MAX_ENTRIES
-    for _ in range(MAX_FOLDERS):
-        if not folders or entries_left <= 0:
+    yield from Listing(access)
+
+
+class Listing:
+    """A bounded walk of the files that an access reaches. Afterwards it tells if it was cut off."""
+
+    def __init__(self, access: Access) -> None:
+        self.access = access
+        self.is_cut_off = False
+
+    def __iter__(self) -> Iterator[str]:
+        access = self.access
+        if not access.recursive or access.unknown:
             return
-        try:
-            with os.scandir(folders.popleft()) as found:
-                entries = list(islice(found, entries_left))
-        except OSError:
-            continue
-        entries_left -= len(entries)
-        for entry in sorted(entries, key=_NAME):
-            if not entry.is_dir(follow_symlinks=False):
-                if not filters or reaches(access, entry.path):
+        reach = access.reach or Reach()
+        folders = [access.path]
+        if reach.names is not None:
+            named = [os.path.join(access.path, name) for name in sorted(reach.names)]
+            folders = [path for path in named if os.path.isdir(path)]
+            yield from (path for path in named if _is_acted_on(access, path))
+        filters = bool(reach.include or reach.exclude or reach.test or not reach.hidden)
+        for path in self.walk(folders, MAX_FOLDERS, MAX_ENTRIES):
+            if not filters or reaches(access, path):
+                yield path
+
+    def walk(self, start: list[str], folders_left: int, entries_left: int) -> Iterator[str]:
+        """The files below these folders, whatever the command's filters say."""
+        hidden = self.access.reach is None or self.access.reach.hidden
+        folders = deque(start)
+        while folders and folders_left > 0 and entries_left > 0:
+            folders_left -= 1
+            try:
+                with os.scandir(folders.popleft()) as found:
+                    entries = list(islice(found, entries_left))
+            except OSError:
+                continue
+            entries_left -= len(entries)
+            for entry in sorted(entries, key=_NAME):
+                if not entry.is_dir(follow_symlinks=False):
                     yield entry.path
-            elif entry.name not in _NOT_OURS and (reach.hidden or entry.name[0] != "."):
-                folders.append(entry.path)
+                elif entry.name not in NOT_OURS and (hidden or entry.name[0] != "."):
+                    folders.append(entry.path)
+        self.is_cut_off = bool(folders) or entries_left <= 0
+
+
+def _is_acted_on(access: Access, path: str) -> bool:
+    """Whether the access does anything to a file that it names, which need not exist."""
+    if os.path.isdir(path):
+        return False
+    if access.operation == "create":
+        return not os.path.lexists(path)
+    return access.operation in ("overwrite", "append") or os.path.lexists(path)
 
 
 def reaches(access: Access, path: str) -> bool:
@@ -84,6 +117,10 @@ def reaches(access: Access, path: str) -> bool:
         return True
     inner = path[len(access.path) :].lstrip("/")
     parts = inner.split("/")
+    if reach.names is not None and not any(
+        "/".join(parts[:count]) in reach.names for count in range(1, len(parts) + 1)
+    ):
+        return False
     if reach.exclude and any(
         matches_any(reach.exclude, "/".join(parts[:count])) for count in range(1, len(parts) + 1)
     ):
@@ -148,6 +185,8 @@ def matches_any(globs: list[str], inner: str) -> bool:
 
 def _skips(reach: Reach, root: str, path: str) -> bool:
     """Whether a tool that follows git's lead passes over the file."""
+    if reach.ignore_files:
+        return path != root and host_grep.skips(root, path)
     repo = None if (reach.ignored and reach.untracked) or path == root else Repos().of(path)
     if repo is None:
         return False

@@ -80,7 +80,7 @@ class Reach(Struct, kw_only=True):
     untracked: bool = True
     # As in ripgrep: a file that `include` names is reached even if hidden or ignored.
     include_wins: bool = False
-    # The .gitignore files in and below the folder hide files, and no other rule of git's does.
+    # It may be Claude Code's own grep, which obeys the .gitignore files in and below the folder.
     ignore_files: bool = False
     # Only these, and what lies below them, as paths from the folder.
     names: frozenset[str] | None = None

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from cpo_plugin.shell import limits
 from cpo_plugin.shell.disk import Disk
 from cpo_plugin.shell.holes import hole, holes_in, known, starts_unknown
-from cpo_plugin.shell.model import Access, Reach, Script
+from cpo_plugin.shell.model import Access, Dialect, Reach, Script
 from cpo_plugin.shell.output import Output
 from cpo_plugin.shell.programs import Programs
 from cpo_plugin.shell.shfmt import Node
@@ -44,6 +44,7 @@ class Analysis:
 
     def __init__(self, env: Mapping[str, str], repos: Repos, programs: Programs) -> None:
         self.env, self.repos, self.programs = env, repos, programs
+        self.dialect: Dialect = "bash"
         self.script = Script()
         self.disk = Disk()
         self.trees: dict[str, tuple[str, list[Node]]] = {}
@@ -91,7 +92,10 @@ class Analysis:
         yield from list(dict.fromkeys(item for item in items if not known(item)))[:_MAX_UNKNOWN]
         # Names that start in different places share no folder.
         by_start: dict[str, list[str]] = {}
-        for path in map(os.path.normpath, filter(known, items)):
+        for path in dict.fromkeys(map(os.path.normpath, filter(known, items))):
+            if os.path.basename(path) in ("", ".", "..") or path == self.env.get("HOME"):
+                yield path  # too much is at stake for it to pass as a part of some folder
+                continue
             start = path[: len(path) - len(re.sub(r"^(?:/|\.\./)+", "", path))]
             by_start.setdefault(start, []).append(path)
         for paths in by_start.values():

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from cpo_plugin.shell.model import Fetch
@@ -72,3 +74,11 @@ def test_what_the_text_made_or_copied_is_expendable(sh):
 def test_http_clients_fetch(sh):
     effects = sh.script("curl -H 'a: b' -X POST http://a/x; wget -qO- b/y; http PUT c/z").effects
     assert [e.url for e in effects if isinstance(e, Fetch)] == ["http://a/x", "b/y", "c/z"]
+
+
+@pytest.mark.skipif(not os.path.isdir("/proc/self"), reason="needs /proc")
+@pytest.mark.parametrize("folder", ["/proc/self/cwd", "/proc/self/../self/cwd", "../here"])
+def test_proc_self_is_the_commands_process(sh, folder):
+    sh.write("src/a")
+    os.symlink("/proc/self/cwd", "here")
+    assert sh.changes(f"cd src && rm {folder}/a") == "delete src/a"

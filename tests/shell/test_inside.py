@@ -52,3 +52,9 @@ def test_a_listing_is_bounded_and_nearest_first(sh, monkeypatch):
     for name in ("z", "a/y", "a/b/x"):
         sh.write(f"top/{name}")
     assert found(sh, sh.accesses("rm -r top")[0]) == "top/z top/a/y"
+
+
+def test_a_large_file_is_searched_and_not_assumed_to_match(sh):
+    sh.box.repository({"yarn.lock": "version 1\n" * 100_000, "a.py": "old_name\n"})
+    edit = sh.accesses("git grep -l old_name | xargs sed -i s/old_name/new/")[-1]
+    assert (edit.operation, found(sh, edit)) == ("edit", "a.py")

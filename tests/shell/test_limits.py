@@ -1,6 +1,10 @@
+import tarfile
+
 import pytest
 
 from cpo_plugin.shell import limits
+from cpo_plugin.shell.handlers import archives
+from cpo_plugin.shell.inside import files_inside
 from cpo_plugin.shell.model import ShellError
 
 TOO_BIG = {
@@ -40,3 +44,37 @@ def test_loops_stop_unrolling_and_say_so(sh):
     script = sh.script("for a in {1..400}; do " * 4 + "b $a" + "; done" * 4)
     assert not script.complete
     assert script.commands[-1].unknown
+
+
+@pytest.mark.parametrize(
+    "text", ["xargs rm < list", "rm f{1..600} src/last", "for f in $(cat list); do rm $f; done"]
+)
+def test_names_past_the_limit_still_mean_exactly_those_files(sh, text):
+    names = [*(f"f{number}" for number in range(1, 601)), "src/last"]
+    for name in (*names, "src/spared"):
+        sh.write(name)
+    sh.write("list", "\n".join(names))
+    deleted = set()
+    for access in sh.accesses(text):
+        if access.operation == "delete":
+            deleted.update(files_inside(access) if access.partial else [access.path])
+    assert set(map(sh.short, deleted)) == set(names)
+
+
+def test_files_created_past_the_limit_are_known(sh):
+    rest = sh.accesses("touch f{1..502}")[-1]
+    assert [sh.short(path) for path in files_inside(rest)] == ["f501", "f502"]
+
+
+def test_a_copy_into_a_folder_names_every_new_file(sh):
+    for name in (*(f"from/a{number}" for number in range(60)), "from/sub/z", "to/sub/old"):
+        sh.write(name)
+    assert "create to/sub/z" in sh.changes("cp -r from/. to")
+
+
+def test_an_archive_too_large_to_list_may_hold_any_file(sh, monkeypatch):
+    monkeypatch.setattr(archives, "_MAX_MEMBERS", 1)
+    with tarfile.open("a.tar", "w") as archive:
+        for name in "abc":
+            archive.add(sh.write(f"out/{name}"), name)
+    assert f"{sh.project}/out/c" in files_inside(sh.accesses("tar xf a.tar -C out")[-1])

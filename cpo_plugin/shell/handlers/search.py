@@ -5,6 +5,7 @@ import re
 
 from msgspec.structs import replace
 
+from cpo_plugin.shell import host_grep
 from cpo_plugin.shell.handlers.generic import read_all
 from cpo_plugin.shell.holes import known
 from cpo_plugin.shell.model import Reach, Search
@@ -30,8 +31,19 @@ def grep(run: Run) -> Output:
         include=options.all_of(["--include"]),
         exclude=options.all_of(["--exclude", "--exclude-dir"]),
     )
+    reach.ignore_files = not reach.include and _may_be_hosts_grep(run)
     extended = program == "egrep" or options.has("-E", "-P", "--extended-regexp", "--perl-regexp")
     return search(run, reach, extended=extended, default=["."])
+
+
+def _may_be_hosts_grep(run: Run) -> bool:
+    """A shell function is out of reach of `xargs`, `command`, a script and a path."""
+    if run.argv[0] != "grep" or run.scope.via or run.command.unknown:
+        return False
+    if run.analysis.dialect != "bash" or "CLAUDE_PID" not in run.analysis.env:
+        return False
+    undefined = any(c.program in ("unset", "unfunction") for c in run.analysis.script.commands)
+    return not undefined and host_grep.accepts(run.argv[1:])
 
 
 def ripgrep(run: Run) -> Output:
@@ -72,7 +84,7 @@ def search(run: Run, reach: Reach, *, extended: bool, default: list[str]) -> Out
     files = options.files or (default if recursive else [])
     facts = {"recursive": recursive, "reach": reach, "search": None if inverted else wanted}
     stream = read_all(run, files, **facts)
-    if options.has("-l", "--files-with-matches") and wanted and not inverted:
+    if options.has("-l", "--files-with-matches", "--name-only") and wanted and not inverted:
         return listing(lambda: _matching_files(run, files, stream))
     if options.has(*row.quiet_flags):
         return opaque()

@@ -1,0 +1,55 @@
+"""The `grep` function that Claude Code defines in its Bash tool, which skips ignored files."""
+
+import os
+import re
+
+from cpo_plugin.system.files import read_bytes, within
+from cpo_plugin.system.git import Repos
+
+# With one of these the function starts the real grep, or may reach ignored files after all.
+_OTHER_BEHAVIOUR = (
+    r"-[^-]*[Zz]|--null|---|-@"
+    r"|-.*-(?:decompress|fuzzy|hexdump|filter|pager|view|format-open|config|ignore-files)"
+)
+_PS_SECONDS = 2
+
+
+def accepts(args: list[str]) -> bool:
+    """Whether the function would search by itself with these arguments."""
+    return not any(re.match(_OTHER_BEHAVIOUR, arg) for arg in args)
+
+
+def skips(folder: str, path: str) -> bool:
+    """Whether a search of `folder` surely passes over the file.
+
+    The function obeys the .gitignore files in and below that folder, and no other rule of git's.
+    """
+    repo = Repos().of(path)
+    if repo is None:
+        return False
+    answer = repo.ask("check-ignore", "--verbose", "--no-index", "--", path) or ""
+    rule = re.match(r"((?:[^\t:]*/)?\.gitignore):\d+:[^!]", answer)
+    if rule is None or not within(os.path.join(repo.root, rule[1]), folder):
+        return False
+    return _is_defined()
+
+
+def _is_defined() -> bool:
+    """Claude Code leaves grep alone if its command line asks for the Grep or Glob tool."""
+    command_line = _command_line(os.environ.get("CLAUDE_PID", ""))
+    return bool(command_line) and not re.search(rb"\b(?:Grep|Glob)\b", command_line)
+
+
+def _command_line(process: str) -> bytes:
+    """Empty if it can't be read."""
+    import subprocess
+
+    if not process.isdecimal():
+        return b""
+    try:
+        if os.path.isdir("/proc/self"):
+            return read_bytes(f"/proc/{process}/cmdline") or b""
+        argv = ["/bin/ps", "-ww", "-o", "args=", "-p", process]
+        return subprocess.run(argv, capture_output=True, timeout=_PS_SECONDS, check=False).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return b""

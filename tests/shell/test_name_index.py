@@ -1,0 +1,35 @@
+import pytest
+
+from cpo_plugin.shell import inside
+from cpo_plugin.shell.name_index import NameIndex
+from cpo_plugin.system.git import Repos
+
+
+@pytest.fixture
+def large(sh, monkeypatch):
+    monkeypatch.setattr(inside, "MAX_FOLDERS", 1)
+    sh.box.repository({".gitignore": "*.env\nout/\n", "a/b/Tracked.env.md": "", "a/b/c": ""})
+    for name in ("top.env", "a/b/ignored.env", "out/x/y/deep.env", "node_modules/x/not.env"):
+        sh.write(name)
+    return sh
+
+
+def found(sh, text):
+    index = NameIndex(sh.accesses(text)[0], Repos())
+    return sorted({sh.short(path) for path in index.holding([".env"])})
+
+
+def test_files_past_the_first_listing_are_found(large):
+    names = ["a/b/Tracked.env.md", "a/b/ignored.env", "out/x/y/deep.env", "top.env"]
+    assert found(large, "grep -r x .") == names
+
+
+def test_the_commands_folder_and_filters_still_hold(large):
+    assert found(large, "grep -r x out/x") == ["out/x/y/deep.env"]
+    assert found(large, "grep -r x a --exclude='*.md'") == ["a/b/ignored.env"]
+
+
+def test_a_folder_outside_any_repository_is_walked_further(sh, monkeypatch):
+    monkeypatch.setattr(inside, "MAX_FOLDERS", 1)
+    sh.write("a/b/.env")
+    assert found(sh, "rm -r a") == ["a/b/.env"]
