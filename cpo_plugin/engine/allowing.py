@@ -44,9 +44,8 @@ def covered(call: Call, findings: list[Finding]) -> bool:
     if not grants or call.script is None:
         return bool(grants)
     script = call.script
-    if call.tool_use.tool_input.get(_LEAVES_SANDBOX):
-        if not any(grant.policy and _is_about_sandbox(grant.policy) for grant in grants):
-            return False
+    if call.tool_use.tool_input.get(_LEAVES_SANDBOX) and not any(map(_is_about_sandbox, grants)):
+        return False
     of_commands = [
         g for g in grants if g.event and (g.event.parent is None or g.event.name == "shell.exec")
     ]
@@ -67,8 +66,10 @@ def covered(call: Call, findings: list[Finding]) -> bool:
     return True
 
 
-def _is_about_sandbox(policy: Policy) -> bool:
-    return any(read.endswith(_LEAVES_SANDBOX) for read in policy.reads)
+def _is_about_sandbox(grant: Finding) -> bool:
+    if grant.policy is None:
+        return False
+    return any(read.endswith(_LEAVES_SANDBOX) for read in grant.policy.reads)
 
 
 def _does_more(command: Command, policy: Policy, writes: bool) -> bool:

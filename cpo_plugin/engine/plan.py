@@ -18,7 +18,7 @@ from cpo_plugin.policy.globs import fits, literal_prefix
 from cpo_plugin.policy.model import Policy, Rulebook
 from cpo_plugin.shell.model import Access, Command
 from cpo_plugin.system.files import within
-from cpo_plugin.system.spelling import fold, spelled
+from cpo_plugin.system.spelling import spelled
 
 
 class Planned(NamedTuple):
@@ -119,11 +119,8 @@ def targets(policy: Policy, call: Call, event: Event) -> Iterator[Event]:
 def _inside(policy: Policy, call: Call, event: Event, access: Access) -> Iterator[Event]:
     from cpo_plugin.shell.inside import would_show
 
-    # Most files hold no pattern's fixed text, which one search of all their names shows.
-    listing = call.files_inside(event.seq, access)
-    names = fold("\0".join(listing))
-    needles = {glob.needle for glob in policy.paths or () if glob.include and glob.needle in names}
-    likely = (path for needle in sorted(needles) for path in listing if needle in fold(path))
+    needles = {glob.needle for glob in policy.paths or () if glob.include}
+    likely = call.files_inside(event.seq, access).holding(needles)
     for path in dict.fromkeys((*likely, *_named_inside(policy, call, access))):
         if admits_path(policy, call, path) and would_show(access, path):
             known = next((e for e in call.events if e.parent == event.seq and e.path == path), None)

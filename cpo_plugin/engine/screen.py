@@ -122,13 +122,15 @@ class Screen:
     def _near(self, call: Call, event: Event) -> int:
         access = event.access
         names = [event.path, event.alias, access.alias if access else None]
-        if access and access.recursive:
-            if access.operation == "delete":
-                return self.path_bound
-            names += call.files_inside(event.seq, access)
+        if access and access.recursive and access.operation == "delete":
+            return self.path_bound
         text = fold("/\n".join(filter(None, names)))
         near = _union([bits for needle, bits in self.needles.items() if needle in text])
-        return near | self.place_bound if access and access.recursive else near
+        if not access or not access.recursive:
+            return near
+        inside = call.files_inside(event.seq, access)
+        near |= _union([bits for needle, bits in self.needles.items() if inside.holds(needle)])
+        return near | self.place_bound
 
     def _found(self, values: dict[str, list[Any]], clock: Clock) -> int:
         found, deadline = self.searchers, clock.deadline

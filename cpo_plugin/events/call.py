@@ -4,7 +4,7 @@ import copy
 import os
 from collections.abc import Mapping
 from functools import cache, cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -16,6 +16,9 @@ from cpo_plugin.system.files import from_folder, within
 from cpo_plugin.system.git import Repos
 from cpo_plugin.system.spelling import ignores_case, real_path
 
+if TYPE_CHECKING:
+    from cpo_plugin.shell.name_index import NameIndex
+
 SHELL_TOOLS: dict[str, Dialect] = {"Bash": "bash", "Monitor": "bash", "PowerShell": "powershell"}
 
 
@@ -26,7 +29,7 @@ class Call:
         # The programs declared in cpo.toml, as plain data.
         self.programs: Mapping[str, Any] = {}
         self.events: list[Event] = []
-        self._listings: dict[int, list[str]] = {}
+        self._listings: dict[int, NameIndex] = {}
         self.is_folder = cache(os.path.isdir)
         self.ignores_case = cache(ignores_case)
         self.real_path = cache(real_path)
@@ -121,12 +124,12 @@ class Call:
             programs={name: msgspec.convert(row, Program) for name, row in self.programs.items()},
         )
 
-    def files_inside(self, seq: int, access: Access) -> list[str]:
+    def files_inside(self, seq: int, access: Access) -> "NameIndex":
         """The files that a recursive event reaches, listed once for all policies."""
-        from cpo_plugin.shell.inside import files_inside
+        from cpo_plugin.shell.name_index import NameIndex
 
         if seq not in self._listings:
-            self._listings[seq] = list(files_inside(access))
+            self._listings[seq] = NameIndex(access, self.repos)
         return self._listings[seq]
 
     def absolute(self, path: str) -> str:

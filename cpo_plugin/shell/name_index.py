@@ -26,6 +26,12 @@ class NameIndex:
         self._nearest = _Paths(list(listing))
         self._is_cut_off = listing.is_cut_off
 
+    def holds(self, needle: str) -> bool:
+        """A quick test. If it is false, `holding` gives nothing for the needle."""
+        if needle in self._nearest.folded:
+            return True
+        return self._is_cut_off and needle in self._all.folded
+
     def holding(self, needles: Iterable[str]) -> Iterator[str]:
         """The paths that hold one of these folded texts, nearest first. They may repeat."""
         needles = sorted(needles)
@@ -47,14 +53,14 @@ class _Paths:
 
     def __init__(self, paths: list[str]) -> None:
         self._paths = paths
-        self._folded = fold("\0".join(paths)) + "\0"
+        self.folded = fold("\0".join(paths)) + "\0"
 
     def holding(self, needle: str) -> Iterator[str]:
         start = number = 0
-        while number < len(self._paths) and (found := self._folded.find(needle, start)) >= 0:
-            number += self._folded.count("\0", start, found)
+        while number < len(self._paths) and (found := self.folded.find(needle, start)) >= 0:
+            number += self.folded.count("\0", start, found)
             yield self._paths[number]
-            start = self._folded.index("\0", found) + 1
+            start = self.folded.index("\0", found) + 1
             number += 1
 
 

@@ -109,6 +109,9 @@ def _edit(scope: Scope, node: Node, found: list[str] | None, many: bool) -> list
     if "Length" in node:
         return [str(len(found if many else "".join(found)))]
     if "Slice" in node:
+        letters = [_literal(node["Slice"].get(bound)) for bound in ("Offset", "Length")]
+        if scope.zsh and letters[0] in ("h", "t", "r", "e"):  # bash's grammar saw a slice
+            return _modify(found, [letter for letter in letters if letter])
         return _slice(node, found, many)
     if "Repl" in node:
         return [_replace(value, pattern, new, "All" in change) for value in found]

@@ -33,3 +33,10 @@ def test_a_folder_outside_any_repository_is_walked_further(sh, monkeypatch):
     monkeypatch.setattr(inside, "MAX_FOLDERS", 1)
     sh.write("a/b/.env")
     assert found(sh, "rm -r a") == ["a/b/.env"]
+
+
+def test_a_guard_finds_a_secret_deep_in_a_large_repository(box):
+    box.repository({f"packages/p{number}/a.py": "" for number in range(150)})
+    box.write("packages/p99/deploy/prod/.env", "API_KEY=1\n")
+    assert box.bash("grep -r API_KEY .").verdict == "deny"
+    assert box.bash("grep -r TODO .").verdict == "pass"

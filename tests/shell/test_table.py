@@ -26,7 +26,7 @@ def files(sh):
         ("sort --out b a", "overwrite b"),
         ("touch -A 01 new", "create new"),
         ("ditto src out", "create out"),
-        ("find -f src -name c -delete", "delete src/c"),
+        ("find -f src -name c -exec rm {} +", "delete src/c"),
         ("patch -o b a fix.diff", "overwrite b"),
         ("script -q /dev/null rm a", "delete a"),
         ("script -c 'rm a' log", "delete a, create log"),

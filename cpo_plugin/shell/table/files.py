@@ -242,8 +242,8 @@ ROWS: Rows = {
     },
     # Archivers
     "tar,gtar,bsdtar": {
-        "value_flags": "-f -C -T -X -I -b -g -F -K -N -V --file --directory --exclude --exclude-from --files-from"
-        " --strip-components --transform",
+        "value_flags": "-f -C -T -X -I -b -g -F -K -N -V --file --directory --exclude"
+        " --exclude-from --files-from --strip-components --transform",
     },
     "zip": {"value_flags": "-P -b -n", "recursive_flags": "-r --recurse-paths"},
     "unzip": {"value_flags": "-d -P", "dry_run_flags": "-l -t -v -Z"},
