@@ -3,9 +3,7 @@ import os
 from tests.caseless import caseless_folder
 
 
-def test_a_program_is_named_as_a_disk_that_ignores_case_spells_it(
-    sh, tmp_path_factory, monkeypatch
-):
+def test_a_program_is_named_as_the_disk_spells_it(sh, tmp_path_factory, monkeypatch):
     with caseless_folder(tmp_path_factory.mktemp("mount").resolve()) as folder:
         (folder / "rm").touch()
         monkeypatch.setenv("PATH", f"{folder}:{os.environ['PATH']}")

@@ -52,7 +52,7 @@ def call(walker: Walker, scope: Scope, name: str, nodes: list[Node]) -> Output:
         code = run.argv[-1] if arguments else run.stdin.literal()
         if code is None or not known(code) or scope.analysis.weary:
             return opaque()
-        scope.analysis.trees[code] = []
+        scope.analysis.trees[code] = code, []
         inner = scope.fork()
         inner.via, inner.stdin = (*scope.via, "Invoke-Expression"), None
         return type(walker)(code).visit(inner, None)
