@@ -22,7 +22,7 @@ from cpo_plugin.system import files, git_status, places
 from cpo_plugin.system.errors import CpoError, describe
 from cpo_plugin.system.git import MINIMUM_VERSION, Repos
 
-_PACKAGES = ("msgspec", "pathspec", "tomlkit", "yaml")
+_PACKAGES = ("msgspec", "pathspec", "tomlkit")
 _POWERSHELL_PACKAGES = ("tree_sitter", "tree_sitter_powershell")
 
 

@@ -17,6 +17,7 @@ _DECIDING_VARIABLES = (
     "CLAUDE_CONFIG_DIR",
     "CLAUDE_CODE_MANAGED_SETTINGS_PATH",
 )
+_FREQUENT_HOOKS = ("MessageDisplay", "PostToolUse", "PostToolUseFailure", "PostToolBatch")
 
 
 def write_watch_list(run: str, rules: Rulebook, found: Found) -> None:
@@ -76,4 +77,9 @@ def _content_checks(found: Found) -> list[str]:
         return ["false"]
     # A shell drops the last newlines of what it reads from a command.
     words = [os.fsdecode(text.rstrip(b"\n")), *(source.path for source in sources)]
-    return [*checks, f"has_text {shlex.join(words)}"]
+    has_text = f"has_text {shlex.join(words)}"
+    # Reading the files costs a process. The frequent hooks pay it only where a tool has set an
+    # mtime, to a whole second; otherwise the next prompt or stop notices for them.
+    if all((found.looked_at.get(source.path) or 0) % 10**9 for source in sources):
+        has_text = f"case $_hook in {'|'.join(_FREQUENT_HOOKS)}) ;; *) {has_text} ;; esac"
+    return [*checks, has_text]

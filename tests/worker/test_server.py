@@ -205,3 +205,19 @@ def test_a_change_that_keeps_every_mtime_ends_the_skipping(bare, spy, shell, cha
         (folder / "more.toml").symlink_to(watching)
     reset_mtimes()
     assert display().message == "Seen."
+
+
+def test_an_edit_whose_mtime_is_put_back_holds_at_the_next_stop(bare, spy, shell):
+    def stop():
+        return bare.launch("Stop", shell=shell, python=spy.python, env={"CPO_WORKER": "0"})
+
+    def skipped():
+        before = spy.starts()
+        return stop().silent and spy.starts() == before
+
+    path = bare.policy('on = "turn.fail"', 'then.message = "Seen."')
+    wait_until(skipped)
+    mtime = path.stat().st_mtime_ns
+    path.write_text(path.read_text().replace("turn.fail", "turn.end"))
+    os.utime(path, ns=(mtime, mtime))
+    assert stop().message == "Seen."
