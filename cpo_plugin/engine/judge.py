@@ -103,15 +103,18 @@ class _Trial:
         if means.live and call.kind.name in BEFORE:
             self._prepare_to_run(result, last.call)
         replaced = self._replaced(call.data, result) if isinstance(call.data, Editable) else {}
+        watched: list[str] = []
+        if call.kind.name == "session.start":
+            watched, messages = watch_paths(call, rules)
+            result.findings += messages
         reason_is_context = call.kind.gate == "context"
         decision = result.decision = decide(result.findings, allowed, reason_is_context)
         decision.replaced = replaced
+        decision.watch_paths = watched
         if last.call is not call and decision.verdict != "deny":
             decision.updated_input = last.tool_input
         if result.has("redact"):
             decision.updated_output = last.tool_result
-        if call.kind.name == "session.start":
-            decision.watch_paths = watch_paths(call, rules)
         return result
 
     def _replaced(self, data: Editable, result: Judgement) -> dict[int, str]:

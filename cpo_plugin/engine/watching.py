@@ -4,6 +4,7 @@ import itertools
 import os
 from collections.abc import Iterator
 
+from cpo_plugin.engine.decision import Finding
 from cpo_plugin.engine.plan import admits_path
 from cpo_plugin.events import KINDS
 from cpo_plugin.events.actions import AFTER, BEFORE
@@ -34,29 +35,49 @@ def _watched_events(rules: Rulebook) -> set[str]:
     return names
 
 
-def watch_paths(call: Call, rules: Rulebook) -> list[str]:
-    """The host takes no globs. It gets each one's fixed folder, and the files that match today."""
-    paths = (
-        p
-        for policy in rules.policies
-        if "workspace.file" in policy.events
-        for p in _files(policy, call)
-    )
-    return list(dict.fromkeys(itertools.islice(paths, MAX_WATCHED_FILES)))
+def watch_paths(call: Call, rules: Rulebook) -> tuple[list[str], list[Finding]]:
+    """The paths for the host to watch, and a message for each policy that gets only some.
+
+    The host takes no globs. It gets each one's fixed folder, and the files that match today.
+    """
+    paths: list[str] = []
+    messages = []
+    for policy in rules.policies:
+        if "workspace.file" not in policy.events:
+            continue
+        own, is_complete = _paths_of(policy, call)
+        paths += own
+        if not is_complete:
+            text = (
+                f"CPO watches only some of the files that {policy.id} names."
+                " Begin each of its `paths` with a folder, as in `config/*.ini`."
+            )
+            messages.append(Finding("message", text, policy))
+    return list(dict.fromkeys(paths)), messages
 
 
-def _files(policy: Policy, call: Call) -> Iterator[str]:
+def _paths_of(policy: Policy, call: Call) -> tuple[list[str], bool]:
+    """One policy's paths, and whether they cover all the files that it names."""
+    paths, is_complete = [], True
     for glob in policy.paths or ():
         prefix = literal_prefix(glob.pattern)
-        start = os.path.join(
-            "/" if glob.base == "root" else policy.folder or call.session.project,
-            prefix.lstrip("/"),
-        )
-        named = prefix == glob.pattern and not os.path.isdir(start)
-        if prefix.strip("/") and glob.include and not named:
-            yield start  # so that files made later are seen too
-        found = [start] if named else itertools.islice(_walk(start), MAX_SEARCHED_FILES)
-        yield from (path for path in found if admits_path(policy, call, path))
+        base = "/" if glob.base == "root" else policy.folder or call.session.project
+        start = os.path.join(base, prefix.lstrip("/"))
+        if prefix == glob.pattern and not os.path.isdir(start):
+            if admits_path(policy, call, start):
+                paths.append(start)
+            continue
+        if not glob.include:
+            continue
+        searched = list(itertools.islice(_walk(start), MAX_SEARCHED_FILES + 1))
+        matching = (path for path in searched if admits_path(policy, call, path))
+        found = list(itertools.islice(matching, MAX_WATCHED_FILES + 1))
+        if prefix.strip("/"):
+            paths.append(start)  # so that files made later, or past the limits, are seen too
+        elif len(searched) > MAX_SEARCHED_FILES or len(found) > MAX_WATCHED_FILES:
+            is_complete = False
+        paths += found[:MAX_WATCHED_FILES]
+    return paths, is_complete
 
 
 def _walk(start: str) -> Iterator[str]:
