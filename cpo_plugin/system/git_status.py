@@ -92,7 +92,11 @@ def submodules_of(repo: Repo) -> list[str]:
 def has_own_history(repo: Repo) -> bool:
     """Whether it may hold a commit or a stash that no remote has."""
     local = ("--branches", "--glob=refs/stas[h]")
-    return repo.ask("rev-list", "-1", *local, "--not", "--remotes", "--") != ""
+    if repo.ask("rev-list", "-1", *local, "--not", "--remotes", "--") != "":
+        return True
+    # A shallow clone of a tag is detached too, and has no remote branch.
+    on_no_branch = ("rev-list", "-1", "HEAD", "--not", "--remotes", "--tags", "--")
+    return repo.branch is None and repo.ask(*on_no_branch) != ""
 
 
 def _pathspecs(repo: Repo, scope: Scope) -> list[str]:

@@ -21,3 +21,8 @@ def test_force_and_targets_can_come_from_the_config(repo):
     assert repo.verdicts("git push origin main", "git push origin mine") == ["deny", "pass"]
     repo.sh("git config remote.backup.mirror true")
     assert repo.verdicts("git push backup") == ["deny"]
+
+
+def test_forcing_branches_that_git_cannot_list_is_not_taken_for_forcing_none(repo):
+    repo.write(".git/config", "[damaged")
+    assert repo.verdicts("git push -f --all", "git push --all") == ["deny", "pass"]

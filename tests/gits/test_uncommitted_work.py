@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from cpo_plugin.policy.values import git_work
 from cpo_plugin.system import git
 
 LIBRARY = "git init ../lib; cd ../lib; echo a > a.c; git add .; git commit -m a"
@@ -230,3 +231,81 @@ def test_pathspecs_that_git_matches_itself_reach_the_right_files(repo):
     spared = (search.format("'*.py'"), search.format(". ':!*.md'"), "git rm -f '*.py'")
     assert repo.verdicts(*spared) == ["pass"] * 3
     assert repo.verdicts(search.format("'*.md'"), "git rm -f '*.md'") == ["ask", "deny"]
+
+
+@pytest.mark.parametrize(
+    ("command", "verdict"),
+    [
+        ("git add . && git reset --hard", "deny"),
+        ("git add -u && git reset --hard", "pass"),
+        ("cd src && git clean -f", "pass"),
+        ("git clean -fd -e '*.txt'", "deny"),
+        ("git clean -fd -e '*.py'", "pass"),
+        ("git clean -fdx -e /src/new/a.py -e deep", "pass"),
+        ("git reset --merge", "pass"),
+        ("git add . && git reset --merge", "deny"),
+        ("git add . && git commit -m a && git reset --merge", "pass"),
+    ],
+)
+def test_a_command_is_refused_exactly_if_git_would_delete_new_files(repo, command, verdict):
+    new = [repo.write(name, "precious") for name in ("src/new/a.py", "src/new/deep/b.py")]
+    assert repo.verdicts(command) == [verdict]
+    repo.sh(command)
+    assert all(path.exists() for path in new) == (verdict == "pass")
+
+
+def test_what_a_merge_has_staged_may_be_reset(repo):
+    repo.sh("git checkout -b other; echo a > notes; git add .; git commit -m a; git checkout main")
+    for merge in ("merge --no-ff --no-commit", "merge --squash", "cherry-pick -n"):
+        repo.sh(f"git {merge} other")
+        assert repo.verdicts("git reset --merge") == ["pass"]
+        repo.sh("git reset --merge")
+
+
+def test_listed_names_start_where_git_starts_them(repo):
+    repo.write("src/app.py", "precious")
+    relative = "cd src; git diff --name-only --relative | xargs rm"
+    full = "git -C src ls-files -m --full-name | xargs rm"
+    assert repo.verdicts(relative, full) == ["ask"] * 2
+
+
+def test_a_clones_commit_on_no_branch_counts(repo):
+    repo.sh(f"{LIBRARY}; git tag v1")
+    repo.sh("git clone --depth 1 -b v1 file://$HOME/lib inner")
+    assert repo.verdicts("rm -rf inner") == ["pass"]
+    repo.sh("cd inner; echo b > a.c; git commit -am mine")
+    assert repo.verdicts("rm -rf inner") == ["ask"]
+
+
+def test_outside_a_repository_work_is_found_behind_many_leftovers(box, monkeypatch):
+    for number in range(1100):
+        box.write(f"runs/{number}.log")
+    assert box.bash("rm -rf runs").verdict == "pass"
+    box.write("runs/last/thesis.md", "precious")
+    assert "thesis.md" in box.bash("rm -rf runs").reason
+    monkeypatch.setattr(git_work, "MAX_WALKED_ENTRIES", 1000)
+    assert "over 1,000 files" in box.bash("rm -rf runs").reason
+
+
+def test_clones_in_a_plain_folder_count_only_for_their_work(repo):
+    repo.sh(LIBRARY)
+    repo.sh("rm -rf .git; git clone ~/lib clones/lib")
+    assert repo.verdicts("rm -rf clones") == ["pass"]
+    repo.write("clones/lib/a.c", "precious")
+    assert repo.verdicts("rm -rf clones") == ["ask"]
+
+
+@pytest.mark.parametrize(("fact", "name"), [("tracked", "README.md"), ("ignored", "a.gen")])
+def test_facts_of_a_path_outlast_a_damaged_index(repo, fact, name):
+    repo.policy('on = "file.write"', f"when.path.{fact} = true", 'then.deny = "No."')
+    repo.write(".gitignore", "*.gen\n")
+    repo.write(".git/index", "damaged")
+    assert repo.verdicts(f"echo >> {name}", "echo >> other") == ["deny", "pass"]
+
+
+def test_a_shallow_clone_still_lists_what_its_branch_changed(repo):
+    repo.sh("git checkout -b mine; echo b > src/app.py; git commit -am b")
+    repo.sh("git rev-parse HEAD > .git/shallow")
+    changed = 'when.git.changedSinceBase = "src/app.py"'
+    repo.policy('on = "shell.exec"', changed, 'then.deny = "Changed."')
+    assert "Changed." in repo.bash("make").reason

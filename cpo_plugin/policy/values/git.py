@@ -210,9 +210,17 @@ def changed_since_base(subject: Subject) -> list[str]:
     base = base_ref(subject, repo)
     committed = ledger(subject, repo).committed if earlier_steps(subject) else []
     coming = [change.path for change in committed]
-    span = f"{base}...{_tip(subject, repo)}"
-    done = lines(repo, "diff", *_PLAIN_DIFF, "--name-only", "-z", span, "--") if base else []
+    done = _changed_between(repo, base, _tip(subject, repo)) if base else []
     return list(dict.fromkeys(done + coming))
+
+
+def _changed_between(repo: Repo, base: str, tip: str) -> list[str]:
+    diff = ("diff", *_PLAIN_DIFF, "--name-only", "-z")
+    since_fork = (*diff, f"{base}...{tip}", "--")
+    if repo.ask(*since_fork) is not None:
+        return lines(repo, *since_fork)
+    # A shallow clone may lack the commit where the two parted. Then every difference counts.
+    return lines(repo, *diff, base, tip, "--")
 
 
 @value("git.commitsSinceBase", ASKS_GIT)

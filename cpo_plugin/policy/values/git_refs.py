@@ -76,7 +76,10 @@ def _pushes(subject: Subject) -> list[Push]:
         source, colon, target = spec.removeprefix("+").partition(":")
         removed = deletes or bool(colon and target and not source)
         overwrites = (forced or spec.startswith("+")) and not removed
-        pushes += [Push(name, overwrites, removed) for name in _targets(subject, source, target)]
+        targets = _targets(subject, source, target)
+        if overwrites and not targets and subject.repo:
+            subject.repo.check_readable()
+        pushes += [Push(name, overwrites, removed) for name in targets]
     if mirrors or (_has(command, "--prune") and any("*" in spec for spec in specs)):
         kept = {"HEAD", *_refs(subject, "refs/heads")}
         gone = set(_refs(subject, "refs/remotes", 3)) - kept

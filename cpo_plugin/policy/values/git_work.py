@@ -22,6 +22,8 @@ _LEFTOVERS = (
 )
 # How far below a deleted folder to look for clones that git ignores.
 _CLONE_DEPTH = 3
+# Where git lists nothing, what lies past this many files and folders is unknown.
+MAX_WALKED_ENTRIES = 20_000
 
 
 class Work(Struct):
@@ -41,13 +43,11 @@ class Work(Struct):
 
 def work_at(subject: Subject) -> Iterator[Work]:
     """All at or below the subject's path. Outside a repository, every file is such work."""
-    from cpo_plugin.shell.inside import files_inside
-
     place, access, repo = subject.place, subject.event.access, subject.repo
     if repo:
         yield from _work_in(subject, repo, place, _scope(subject, repo))
-    elif access and access.recursive:
-        yield from (Work(path, True) for path in files_inside(access))
+    elif access and access.recursive and not access.unknown:
+        yield from _walk(subject, place, os.path.dirname(place), None)
     elif os.path.isfile(place):
         yield Work(place, True, is_whole=True)
 
@@ -77,7 +77,7 @@ def _scope(subject: Subject, repo: Repo) -> Scope:
 def _work_in(subject: Subject, repo: Repo, place: str, scope: Scope) -> Iterator[Work]:
     found = work(repo, scope)
     if found.problem:
-        yield from _unlisted(repo, place, found.problem)
+        yield from _unlisted(subject, repo, place, found.problem)
         return
     if place == repo.root and _is_inner_clone(subject, repo) and has_own_history(repo):
         yield Work(repo.git_dir, True, history=True)
@@ -156,16 +156,33 @@ def _comparable(repo: Repo, path: str) -> str:
     return fold(path) if repo.ignores_case else path
 
 
-def _unlisted(repo: Repo, place: str, problem: str) -> Iterator[Work]:
+def _unlisted(subject: Subject, repo: Repo, place: str, problem: str) -> Iterator[Work]:
     """Any file may hold work, unless git can still say that it is ignored."""
     if repo.ask("check-ignore", "--no-index", "--", place):
         return
     if not os.path.isdir(place) or os.path.islink(place):
         yield Work(place, False, is_whole=True, doubt=problem, unlisted=True)
         return
+    yield from _walk(subject, place, repo.root, problem)
+
+
+def _walk(subject: Subject, place: str, root: str, problem: str | None) -> Iterator[Work]:
+    """Every file in a folder that git does not list, and the work in the clones below it."""
+    entries_left = MAX_WALKED_ENTRIES
     for folder, subfolders, names in os.walk(place):
-        if os.path.basename(folder) == ".git" or is_leftover(folder, repo.root):
+        if is_leftover(folder, root) or os.path.basename(folder) == ".git":
             subfolders.clear()
             continue
-        for name in names:
-            yield Work(os.path.join(folder, name), False, doubt=problem, unlisted=True)
+        inner = subject.call.repos.of(folder) if ".git" in subfolders + names else None
+        if inner and inner.root == folder and folder != place:
+            subfolders.clear()
+            yield from _work_in(subject, inner, folder, ())
+            continue
+        for name in sorted(names):
+            path = os.path.join(folder, name)
+            yield Work(path, problem is None, doubt=problem, unlisted=problem is not None)
+        entries_left -= len(subfolders) + len(names)
+        if entries_left < 0:
+            doubt = f"it holds over {MAX_WALKED_ENTRIES:,} files that git does not list"
+            yield Work(place, False, is_whole=True, doubt=problem or doubt, unlisted=True)
+            return

@@ -17,8 +17,13 @@ _MAX_LISTED = 20
 @value("path.tracked", ASKS_GIT)
 def tracked(subject: Subject) -> bool:
     """Whether git tracks it, or anything in it."""
-    repo = subject.repo
-    return bool(repo and repo.ask("ls-files", "-z", "--", f":(literal){subject.place}"))
+    repo, spec = subject.repo, f":(literal){subject.place}"
+    if repo is None:
+        return False
+    listed = repo.ask("ls-files", "-z", "--", spec)
+    if listed is None:  # the last commit can stand in for an index that can't be read
+        listed = repo.ask("ls-tree", "HEAD", "--", spec)
+    return bool(listed)
 
 
 @value("path.onDefaultBranch", ASKS_GIT)
@@ -32,7 +37,10 @@ def on_default_branch(subject: Subject) -> bool:
 @value("path.ignored", ASKS_GIT)
 def ignored(subject: Subject) -> bool:
     """Whether git ignores it."""
-    return bool(subject.repo and subject.repo.ask("check-ignore", "--", subject.place))
+    repo = subject.repo
+    # Asked in two steps, since git's own single step needs a readable index.
+    matched = repo and repo.ask("check-ignore", "--no-index", "--", subject.place)
+    return bool(matched) and not subject.get("path.tracked")
 
 
 @value("path.dirty", ASKS_GIT)

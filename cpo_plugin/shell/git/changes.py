@@ -4,25 +4,18 @@ import os
 from collections.abc import Callable
 
 from cpo_plugin.shell.git.checkouts import clone, init, switch_to, target_branch, worktree
+from cpo_plugin.shell.git.cleaning import clean
 from cpo_plugin.shell.git.discarding import (
     discard,
+    discard_staged,
     overwrite_untracked,
-    scope_for,
-    setting,
-    write_together,
-    write_unknown,
 )
-from cpo_plugin.shell.git.ledger import Ledger
-from cpo_plugin.shell.git.queries import repo_of
-from cpo_plugin.shell.git.staging import add, commit, is_path, note, pathspecs, stash
+from cpo_plugin.shell.git.staging import add, commit, is_path, note, stash
 from cpo_plugin.shell.git.submodules import submodule
 from cpo_plugin.shell.holes import known
-from cpo_plugin.shell.limits import MAX_NAMES
 from cpo_plugin.shell.model import Reach
 from cpo_plugin.shell.patterns import is_wild
 from cpo_plugin.shell.run import Run
-from cpo_plugin.system.git import Repo, is_true
-from cpo_plugin.system.git_status import status
 
 _TRACKED = Reach(ignored=False, untracked=False)
 
@@ -71,7 +64,9 @@ def _reset(run: Run) -> None:
     if run.options.has("--hard"):
         discard(run, [], staged_too=True)
         overwrite_untracked(run, run.options.operands)
-    elif not run.options.has("--soft", "--keep", "--merge"):
+    elif run.options.has("--merge"):
+        discard_staged(run)
+    elif not run.options.has("--soft", "--keep"):
         note(run, "unstage", [name for name in run.options.operands if is_path(run, name)])
 
 
@@ -83,51 +78,6 @@ def _read_tree(run: Run) -> None:
 def _checkout_index(run: Run) -> None:
     if run.options.has("-f", "--force") and not run.options.has("--prefix"):
         discard(run, run.options.operands, staged_too=False)
-
-
-def _clean(run: Run) -> None:
-    options, repo = run.options, repo_of(run)
-    if options.has("-n", "--dry-run", "-i", "--interactive"):
-        return
-    if repo is None:
-        discard(run, [], staged_too=False)
-        return
-    force = options.flags.count("-f") + options.flags.count("--force")
-    if not force and is_true(setting(run, repo, "clean.requireforce") or "true"):
-        return
-    flags = [f"--exclude={pattern}" for pattern in options.all_of(["-e", "--exclude"])]
-    flags += [] if options.has("-x") else ["--exclude-standard"]
-    flags += ["--ignored"] if options.has("-X") else []
-    specs = pathspecs(run, options.operands or ["."])
-    paths = [spec if spec[0] != "!" else f":(exclude){spec[1:]}" for spec in specs]
-    listed = repo.ask("ls-files", "-z", "--others", "--directory", *flags, "--", *paths)
-    if listed is None:
-        write_unknown(run, repo, scope_for(repo, specs), "delete")
-        return
-    steps = run.analysis.script.git_steps
-    pending = Ledger(repo, steps, status(repo).changes).pending if steps else {}
-    doomed = []
-    for name in filter(None, listed.split("\0")):
-        path = os.path.join(repo.root, name.rstrip("/"))
-        if name.endswith("/") and not (options.has("-d") or options.operands):
-            continue
-        # It takes a second -f to remove a repository inside this one.
-        if name.endswith("/") and force < 2 and _in_other_checkout(run, repo, path):
-            continue
-        if path not in pending or pending[path].untracked:
-            doomed.append(path)
-    reach = Reach(ignored=options.has("-x", "-X"))
-    if force < 2:
-        reach.test = lambda path: not _in_other_checkout(run, repo, os.path.dirname(path))
-    for path in doomed[:MAX_NAMES]:
-        is_folder = os.path.isdir(path) and not os.path.islink(path)
-        run.write(path, "delete", recursive=True, reach=reach if is_folder else None)
-    write_together(run, doomed[MAX_NAMES:], "delete")
-
-
-def _in_other_checkout(run: Run, repo: Repo, folder: str) -> bool:
-    holder = run.analysis.repos.of(folder)
-    return holder is not None and len(holder.root) > len(repo.root)
 
 
 def _remove(run: Run) -> None:
@@ -185,7 +135,7 @@ CHANGES: dict[str, Callable[[Run], None]] = {
     "reset": _reset,
     "read-tree": _read_tree,
     "checkout-index": _checkout_index,
-    "clean": _clean,
+    "clean": clean,
     "rm": _remove,
     "mv": _move,
     "add": add,

@@ -13,7 +13,7 @@ from cpo_plugin.shell.patterns import is_wild
 from cpo_plugin.shell.run import Run
 from cpo_plugin.system.files import within
 from cpo_plugin.system.git import Repo, is_true
-from cpo_plugin.system.git_status import Change, Scope, scope_of, work
+from cpo_plugin.system.git_status import Change, Scope, Status, scope_of, work
 
 
 def discard(run: Run, names: list[str], *, staged_too: bool) -> None:
@@ -27,7 +27,7 @@ def discard(run: Run, names: list[str], *, staged_too: bool) -> None:
 
 def discard_in(run: Run, repo: Repo, specs: list[str], staged_too: bool, recurse: bool) -> None:
     scope = scope_for(repo, specs)
-    found = work(repo, scope, untracked=False)
+    found = _tracked_work(run, repo, scope)
     if found.problem:
         write_unknown(run, repo, scope, "overwrite")
         return
@@ -37,12 +37,44 @@ def discard_in(run: Run, repo: Repo, specs: list[str], staged_too: bool, recurse
         for path, change in pending.items()
         if covers(specs, path) and _is_overwritten(change, staged_too)
     ]
-    for path in lost[:MAX_NAMES]:
-        run.write(path, "overwrite", follow=False)
-    write_together(run, lost[MAX_NAMES:], "overwrite")
+    _overwrite(run, lost)
     for path in found.submodules if recurse else ():
         if covers(specs, path) and (inner := run.analysis.repos.of(path)):
             discard_in(run, inner, [], True, True)
+
+
+def discard_staged(run: Run) -> None:
+    """`reset --merge` drops what is staged. That is someone's work only if no merge staged it."""
+    repo = repo_of(run)
+    if repo is None or _is_merging(repo):
+        return
+    found = _tracked_work(run, repo, ())
+    if found.problem:
+        write_unknown(run, repo, (), "overwrite")
+    if any(map(_is_conflict, found.changes)):
+        return
+    pending = Ledger(repo, run.analysis.script.git_steps, found.changes).pending
+    # Git refuses to go on if a staged file has been edited since.
+    staged = [path for path, change in pending.items() if change.worktree == " "]
+    _overwrite(run, staged)
+
+
+def _tracked_work(run: Run, repo: Repo, scope: Scope) -> Status:
+    """Untracked files are slow to list, and matter only if the same text has staged them."""
+    steps = run.analysis.script.git_steps
+    stages_new_files = any(step.action == "stage" and step.untracked for step in steps)
+    return work(repo, scope, untracked=stages_new_files)
+
+
+def _is_merging(repo: Repo) -> bool:
+    marks = ("MERGE_HEAD", "MERGE_MSG", "SQUASH_MSG")
+    return any(os.path.exists(os.path.join(repo.git_dir, mark)) for mark in marks)
+
+
+def _overwrite(run: Run, paths: list[str]) -> None:
+    for path in paths[:MAX_NAMES]:
+        run.write(path, "overwrite", follow=False)
+    write_together(run, paths[MAX_NAMES:], "overwrite")
 
 
 def overwrite_untracked(run: Run, revisions: list[str]) -> None:
@@ -50,14 +82,13 @@ def overwrite_untracked(run: Run, revisions: list[str]) -> None:
     repo = repo_of(run)
     if repo is None or not revisions or revisions[0] in ("HEAD", "@") or not known(revisions[0]):
         return
+    if _tracked_work(run, repo, ()).problem:  # `discard` has recorded the tree as unknown
+        return
     only_there = ("--cached", "--name-only", "-z", "--diff-filter=D", "--end-of-options")
-    # A failure means that git knows no such revision yet, or is reported by `discard`.
+    # A failure means that git knows no such revision yet.
     names = repo.ask("diff-index", *only_there, revisions[0], "--") or ""
     paths = [os.path.join(repo.root, name) for name in names.split("\0") if name]
-    present = [path for path in paths if os.path.isfile(path)]
-    for path in present[:MAX_NAMES]:
-        run.write(path, "overwrite", follow=False)
-    write_together(run, present[MAX_NAMES:], "overwrite")
+    _overwrite(run, [path for path in paths if os.path.isfile(path)])
 
 
 def scope_for(repo: Repo, specs: list[str]) -> Scope:
@@ -117,7 +148,11 @@ def _is_overwritten(change: Change, staged_too: bool) -> bool:
     if change.untracked or change.hidden == "skip-worktree":
         return False
     # Git can make a conflict again, and picking a side is the usual way to settle one.
-    letters = change.index + change.worktree
-    if "U" in letters or letters in ("AA", "DD"):
+    if _is_conflict(change):
         return False
     return staged_too or change.worktree != " "
+
+
+def _is_conflict(change: Change) -> bool:
+    letters = change.index + change.worktree
+    return "U" in letters or letters in ("AA", "DD")

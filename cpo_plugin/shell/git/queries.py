@@ -10,6 +10,7 @@ from cpo_plugin.shell.model import Reach
 from cpo_plugin.shell.output import Output, listing, opaque
 from cpo_plugin.shell.patterns import is_wild
 from cpo_plugin.shell.run import Run
+from cpo_plugin.system.files import within
 from cpo_plugin.system.git import Repo
 from cpo_plugin.system.git_status import status
 from cpo_plugin.system.spelling import real_path
@@ -17,6 +18,7 @@ from cpo_plugin.system.spelling import real_path
 _LISTING_FLAGS = frozenset(
     {"-z", "-m", "-o", "-d", "-c", "-i", "--modified", "--others", "--deleted", "--cached"}
     | {"--ignored", "--exclude-standard", "--directory", "--name-only", "--staged", "--diff-filter"}
+    | {"--relative", "--full-name", "--no-renames", "--no-color", "--no-ext-diff"}
 )
 
 
@@ -56,7 +58,9 @@ def _names(run: Run, subcommand: str) -> Output:
         repo, options = repo_of(run), run.options
         if repo is None or run.command.unknown or not _LISTING_FLAGS.issuperset(options.flags):
             return None
-        flags = [flag for flag in options.flags if flag != "--diff-filter"]
+        if options.value("--relative"):
+            return None
+        flags = [flag for flag in options.flags if flag not in ("--diff-filter", "--relative")]
         flags += [f"--diff-filter={value}" for value in options.all_of(["--diff-filter"])]
         cut = options.dashes or 0 if subcommand == "ls-files" else options.dashes
         revisions = options.operands[:cut]
@@ -70,9 +74,13 @@ def _names(run: Run, subcommand: str) -> Output:
         if text is None:
             return None
         found = [name for name in text.split("\0") if name]
-        if subcommand == "diff":
+        from_root = subcommand == "diff" or options.has("--full-name")
+        if from_root and not options.has("--relative"):
             return found
-        return [os.path.relpath(os.path.join(repo.root, name), cwd) for name in found]
+        absolute = [os.path.join(repo.root, name) for name in found]
+        if options.has("--relative"):
+            absolute = [path for path in absolute if within(path, cwd)]
+        return [os.path.relpath(path, cwd) for path in absolute]
 
     return listing(names)
 
