@@ -134,7 +134,7 @@ def _named_inside(policy: Policy, call: Call, access: Access) -> Iterator[str]:
     """A listing is bounded, so go straight to the places that the rule names."""
     from cpo_plugin.shell.inside import files_inside, reaches
 
-    if access.unknown or access.operation not in ("delete", None):
+    if access.unknown or access.operation not in ("delete", "edit", None):
         return
     roots = [
         view.project_root(access.path) or view.session.project for view in _views(policy, call)

@@ -199,6 +199,15 @@ def test_a_named_place_is_found_in_a_tree_too_large_to_list(bare):
     assert bare.bash("grep -r other .").verdict == "pass"
 
 
+def test_an_edit_of_a_named_place_is_found_in_a_tree_too_large_to_list(bare):
+    bare.bundle(refusing("zone/private/**"))
+    for number in range(150):
+        bare.write(f"a{number}/file", "x")
+    bare.write("zone/private/key", "needle")
+    assert bare.bash("grep -rl needle . | xargs sed -i s/a/b/").verdict == "deny"
+    assert bare.bash("grep -rl x . | xargs sed -i s/a/b/").verdict == "pass"
+
+
 def test_a_home_that_is_a_link_is_guarded(box, monkeypatch):
     (box.folder / "link").symlink_to(box.home)
     monkeypatch.setenv("HOME", str(box.folder / "link"))

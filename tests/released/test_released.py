@@ -82,6 +82,9 @@ def promised(name, report):
         for bundle in report["bundles"]:
             if bundle["layer"] == "shipped":
                 bundle["policies"] = [{"id": policy["id"]} for policy in bundle["policies"]]
+                # An option keeps its name and type, but its default may be improved.
+                options = bundle["options"]
+                bundle["options"] = {key: type(options[key]).__name__ for key in options}
     elif name == "doctor":
         report["checks"] = [check | {"status": ""} for check in report["checks"]]
     elif name == "check":
