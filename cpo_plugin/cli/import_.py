@@ -109,7 +109,7 @@ def _number_twins(rules: list[Rule]) -> None:
 
 
 def _bundle(rules: list[Rule]) -> str:
-    parts = []
+    parts: list[str] = []
     for rule in rules:
         origin = screen.flat(f"# {os.path.basename(rule.file)}: {rule.text}")
         parts += (toml_text.table(f"{origin}\n[[policy]]", keys) for keys in rule.policies)
