@@ -153,8 +153,10 @@ def _built_in(name: str) -> Entry:
     from cpo_plugin.shell.table.long_flags import COMMON, LONG_FLAGS
 
     first, fields = _index()[name]
-    if first in LONG_FLAGS:
-        fields = fields | {"long_flags": f"{LONG_FLAGS[first]} {COMMON}"}
+    # Homebrew installs GNU's programs with a `g` in front.
+    listed = [key for key in (name, name.removeprefix("g"), first) if key in LONG_FLAGS]
+    if listed:
+        fields = fields | {"long_flags": f"{LONG_FLAGS[listed[0]]} {COMMON}"}
     row = {key: value.split() if key.endswith("_flags") else value for key, value in fields.items()}
     program = first.rpartition(" ")[0]
     # git's own options are only valid before the subcommand, where `-c` and `-C` mean other things.

@@ -58,3 +58,8 @@ def test_what_is_shown(files, start):
 )
 def test_what_is_recursive(files, text):
     assert [access.recursive for access in files.accesses(text)] == [True]
+
+
+@pytest.mark.parametrize("program", ["tail", "gtail"])
+def test_programs_that_share_a_row_keep_their_own_long_flags(sh, program):
+    assert sh.last(f"{program} --fol a").flags == ["--follow"]

@@ -1,4 +1,4 @@
-"""The long flags of programs that accept them abbreviated, by the first name of their row.
+"""The long flags of programs that accept them abbreviated, by name or by their row's first name.
 
 A flag that ends in `=` takes a value. Those that the row itself names need not be repeated.
 """
