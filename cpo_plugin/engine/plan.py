@@ -139,12 +139,19 @@ def _named_inside(policy: Policy, call: Call, access: Access) -> Iterator[str]:
     roots = [
         view.project_root(access.path) or view.session.project for view in _views(policy, call)
     ]
+    starts = set()
     for root, glob in product(roots, policy.paths or ()):
         base = "/" if glob.base == "root" else root
-        start = spelled(os.path.join(base, literal_prefix(glob.pattern).lstrip("/")))
-        if glob.include and start != access.path and within(start, access.path):
-            if os.path.isdir(start):
-                inside = files_inside(msgspec.structs.replace(access, path=start))
-                yield from (path for path in inside if reaches(access, path))
-            elif os.path.lexists(start) and reaches(access, start):
-                yield start
+        if glob.include:
+            starts.add(
+                os.path.normpath(os.path.join(base, literal_prefix(glob.pattern).lstrip("/")))
+            )
+    for start in map(spelled, sorted(starts)):
+        if start == access.path or not within(start, access.path):
+            continue
+        if os.path.isdir(start):
+            # The command's filters count from its own folder, not from this one.
+            inside = files_inside(msgspec.structs.replace(access, path=start, reach=None))
+            yield from (path for path in inside if reaches(access, path))
+        elif os.path.lexists(start) and reaches(access, start):
+            yield start

@@ -40,3 +40,11 @@ def test_a_guard_finds_a_secret_deep_in_a_large_repository(box):
     box.write("packages/p99/deploy/prod/.env", "API_KEY=1\n")
     assert box.bash("grep -r API_KEY .").verdict == "deny"
     assert box.bash("grep -r TODO .").verdict == "pass"
+
+
+def test_a_rule_on_a_folder_sees_the_names_past_a_commands_limit(bare):
+    bare.write("vendor/kept.c")
+    bare.write("vendor/other.c")
+    bare.policy('on = "file.write"', 'paths = "/vendor/*.c"', 'then.deny = "No."')
+    assert bare.bash("rm {f{1..600},vendor/kept.c}").verdict == "deny"
+    assert bare.bash("rm {f{1..600},vendor/notes.md}").verdict == "pass"
