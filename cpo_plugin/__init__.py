@@ -1,3 +1,7 @@
 """CPO: rules as TOML, enforced on every Claude Code hook."""
 
+from cpo_plugin import moved
+
 __version__ = "0.1.0"
+
+moved.install()

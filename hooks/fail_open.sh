@@ -1,6 +1,6 @@
 # shellcheck shell=sh disable=SC2154
 # Whether a failure lets a call through, for when Python can't run. This is the engine's rule
-# (engine/failing.py, policy/layers.py), and tests/worker/test_fail_open.py compares the two.
+# (engine/on_error.py, policy/layers.py), and tests/worker/test_fail_open.py compares the two.
 
 _config=${CLAUDE_CONFIG_DIR:-${HOME-}/.claude}
 

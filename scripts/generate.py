@@ -10,8 +10,8 @@ from pathlib import Path
 
 import reference
 
-from cpo_plugin.cli.schema import SCHEMAS
-from cpo_plugin.host.registration import OLDER_HOSTS, hooks_table
+from cpo_plugin.cli.commands.schema import SCHEMAS
+from cpo_plugin.host.claude.registration import OLDER_HOSTS, hooks_table
 
 ROOT = Path(__file__).resolve().parent.parent
 

@@ -10,7 +10,7 @@ import uuid
 from pathlib import Path
 from typing import NamedTuple
 
-from cpo_plugin.engine.means import Means
+from cpo_plugin.engine.context import RunContext
 from cpo_plugin.host.hook import handle
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -132,9 +132,9 @@ class Sandbox:
         )
         return json.loads(text) | {"session_id": self.session}
 
-    def send(self, hook, payload, **means):
+    def send(self, hook, payload, **context):
         raw = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
-        answer = handle(hook, raw, Means(live=True, **means)).answer
+        answer = handle(hook, raw, RunContext(live=True, **context)).answer
         return Reply(answer.status, answer.stdout.decode(), answer.stderr.decode())
 
     def fire(self, hook, **fields):

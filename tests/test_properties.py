@@ -9,7 +9,7 @@ import tomllib
 import pytest
 import tomlkit
 
-from cpo_plugin.host.payload import BY_HOOK
+from cpo_plugin.host.claude.payload import BY_HOOK
 from cpo_plugin.policy import sources
 from cpo_plugin.policy.bundle import BundleDocument
 from cpo_plugin.policy.examples import read_examples

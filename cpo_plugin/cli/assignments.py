@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Iterable
 from typing import Any
 
-from cpo_plugin.cli.screen import Misuse
+from cpo_plugin.cli.output import Misuse
 
 
 def parse(pairs: Iterable[str]) -> dict[str, Any]:

@@ -7,12 +7,12 @@ from typing import Literal
 from msgspec import Struct
 
 from cpo_plugin.cli import registering
-from cpo_plugin.cli.screen import count, short
+from cpo_plugin.cli.output import count, short
 from cpo_plugin.cli.workspace import Workspace
 from cpo_plugin.events import KINDS
-from cpo_plugin.host import module, settings, version
-from cpo_plugin.host.registration import hooks_table
-from cpo_plugin.host.settings import Json, Launch
+from cpo_plugin.host.claude import module, settings, version
+from cpo_plugin.host.claude.registration import hooks_table
+from cpo_plugin.host.claude.settings import Json, Launch
 from cpo_plugin.system import places
 from cpo_plugin.system.errors import CpoError
 

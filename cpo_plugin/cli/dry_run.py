@@ -6,16 +6,16 @@ from typing import Any
 import msgspec
 
 from cpo_plugin.cli import wording
+from cpo_plugin.engine.context import RunContext
 from cpo_plugin.engine.decision import Finding, Trace
 from cpo_plugin.engine.judge import Judgement, judge
-from cpo_plugin.engine.means import Means
 from cpo_plugin.events import KINDS
 from cpo_plugin.events.actions import FileWrite
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.fields import attributes, child, plain
 from cpo_plugin.events.lifecycle import ToolCall
 from cpo_plugin.events.model import Event
-from cpo_plugin.host.answer import render
+from cpo_plugin.host.claude.answer import render
 from cpo_plugin.policy.model import Rulebook
 from cpo_plugin.system.errors import CpoError
 from cpo_plugin.system.files import as_text
@@ -51,7 +51,7 @@ def _is_private(call: Call, event: Event, guards: Rulebook) -> bool:
     if not isinstance(event.data, FileWrite):
         return False
     read = ToolCall(tool_name="Read", tool_input={"file_path": event.path})
-    findings = judge(Call(KINDS["tool.call"], call.session, read), guards, Means()).findings
+    findings = judge(Call(KINDS["tool.call"], call.session, read), guards, RunContext()).findings
     return any(f.effect in ("deny", "ask") and not f.failure for f in findings)
 
 

@@ -5,12 +5,12 @@ from typing import IO, Any
 
 import msgspec
 
-from cpo_plugin.cli.screen import Misuse
+from cpo_plugin.cli.output import Misuse
 from cpo_plugin.cli.workspace import Workspace
-from cpo_plugin.engine.example_calls import call_for
+from cpo_plugin.engine.example_runner.calls import call_for
 from cpo_plugin.events import KINDS
 from cpo_plugin.events.call import Call
-from cpo_plugin.host import payload
+from cpo_plugin.host.claude import payload
 from cpo_plugin.policy.document import unknown
 from cpo_plugin.policy.examples import check_data
 from cpo_plugin.policy.syntax import Example

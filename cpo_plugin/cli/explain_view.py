@@ -3,7 +3,7 @@
 import shlex
 from typing import Any
 
-from cpo_plugin.cli import screen, wording
+from cpo_plugin.cli import output, wording
 from cpo_plugin.cli.dry_run import Json
 
 _SHORT_WORDS = {"unmatched": "no", "undecided": "maybe", "failed": "fail"}
@@ -11,16 +11,16 @@ _LEFT_OUT_OF_TREE = ("commands", "redirects", "before", "after", "removed", "too
 
 
 def show(report: Json, verbose: bool) -> None:
-    screen.say("Events", style="title")
+    output.say("Events", style="title")
     for event in report["events"]:
         if event["parent"] is None:
             _show_event(event, report["events"], 2)
-    screen.say("\nPolicies", style="title")
+    output.say("\nPolicies", style="title")
     for account in report.get("policies", ()):
         outcome = "fired" if account["fired"] else "no"
-        screen.row([(outcome, 5, outcome)], account["id"], 2)
+        output.row([(outcome, 5, outcome)], account["id"], 2)
         for line in account["why"]:
-            screen.say(line, 9, hang=2)
+            output.say(line, 9, hang=2)
     if not report.get("policies"):
         _show_steps(report["steps"], verbose)
     _show_answer(report)
@@ -32,17 +32,17 @@ def _show_event(event: Json, events: list[Json], indent: int) -> None:
     left_out = (*_LEFT_OUT_OF_TREE, "toolInput") if children else _LEFT_OUT_OF_TREE
     shown = (k for k, v in data.items() if v and k not in left_out)
     fields = " ".join(f"{key}={_field(key, data[key])}" for key in shown)
-    screen.say(f"#{event['seq']} {event['name']}  {fields}", indent, hang=5)
+    output.say(f"#{event['seq']} {event['name']}  {fields}", indent, hang=5)
     for command in data.get("commands", ()):
         via = f"  (via {', '.join(command['via'])})" if command["via"] else ""
         line = shlex.join([command["program"], *command["args"]])
-        screen.say(f"$ {screen.clipped(line + via, indent + 4)}", indent + 2, "quiet")
+        output.say(f"$ {output.clipped(line + via, indent + 4)}", indent + 2, "quiet")
     for child in children:
         _show_event(child, events, indent + 2)
 
 
 def _field(key: str, value: Any) -> str:
-    return wording.literal(screen.short(value) if key == "path" else value, 60)
+    return wording.literal(output.short(value) if key == "path" else value, 60)
 
 
 def _show_steps(steps: list[Json], verbose: bool) -> None:
@@ -53,8 +53,8 @@ def _show_steps(steps: list[Json], verbose: bool) -> None:
     unmatched = [name for name, own in by_policy.items() if not any(map(_is_notable, own))]
     if not verbose and (shipped := [n for n in unmatched if by_policy[n][0]["layer"] == "shipped"]):
         bundles = ", ".join(sorted({name.partition("/")[0] for name in shipped}))
-        text = f"{screen.count(len(shipped), 'shipped policy')} of {bundles}. -v says why."
-        screen.row([("no", 5, "no")], text, 2)
+        text = f"{output.count(len(shipped), 'shipped policy')} of {bundles}. -v says why."
+        output.row([("no", 5, "no")], text, 2)
         by_policy = {name: own for name, own in by_policy.items() if name not in shipped}
     for own in sorted(by_policy.values(), key=lambda own: any(map(_is_notable, own))):
         own = [step for step in own if _is_notable(step)] or own
@@ -62,12 +62,12 @@ def _show_steps(steps: list[Json], verbose: bool) -> None:
         outcome = _SHORT_WORDS.get(outcome, outcome)
         seqs = " ".join(dict.fromkeys(f"#{step['seq']}" for step in own))
         observed = ", observed only" if own[0]["observed"] else ""
-        screen.row([(outcome, 5, outcome)], f"{own[0]['policy']} on {seqs}{observed}", 2)
+        output.row([(outcome, 5, outcome)], f"{own[0]['policy']} on {seqs}{observed}", 2)
         effects = [f"{e['effect']}: {e['text']}" for step in own for e in step["effects"]]
         for line in list(dict.fromkeys(effects or (w for s in own for w in s["why"])))[:5]:
-            screen.say(line, 9, "" if effects else "quiet", hang=2)
+            output.say(line, 9, "" if effects else "quiet", hang=2)
     if not steps:
-        screen.say("No policy is about these events. `--policy ID` says why one isn't.", 2)
+        output.say("No policy is about these events. `--policy ID` says why one isn't.", 2)
 
 
 def _is_notable(step: Json) -> bool:
@@ -75,7 +75,7 @@ def _is_notable(step: Json) -> bool:
 
 
 def _show_answer(report: Json) -> None:
-    screen.say(f"\nVerdict: {report['verdict']}", style=report["verdict"])
+    output.say(f"\nVerdict: {report['verdict']}", style=report["verdict"])
     undecided = dict.fromkeys(s["policy"] for s in report["steps"] if s["outcome"] == "undecided")
     parts = {
         "": report["reason"],
@@ -88,4 +88,4 @@ def _show_answer(report: Json) -> None:
     }
     for label, text in parts.items():
         if text:
-            screen.say(label + text, 2)
+            output.say(label + text, 2)

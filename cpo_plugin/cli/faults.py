@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from cpo_plugin.cli import screen
+from cpo_plugin.cli import output
 from cpo_plugin.policy import sources
 from cpo_plugin.policy.links import is_foreign_link
 from cpo_plugin.policy.model import Fault
@@ -32,14 +32,14 @@ def as_plain(fault: Fault) -> dict[str, str | int]:
 
 
 def as_text_lines(faults: Iterable[Fault]) -> str:
-    return "\n".join(f"{screen.short(f.file)}:{f.line}: {f.message}" for f in faults)
+    return "\n".join(f"{output.short(f.file)}:{f.line}: {f.message}" for f in faults)
 
 
 def show(faults: Iterable[Fault]) -> None:
     for fault in faults:
-        place = f"{screen.short(fault.file)}:{fault.line}"
-        screen.say(f"{place}: {fault.severity}: {fault.message}", style=fault.severity, hang=2)
+        place = f"{output.short(fault.file)}:{fault.line}"
+        output.say(f"{place}: {fault.severity}: {fault.message}", style=fault.severity, hang=2)
         # A no-break space is a fault that nobody could see.
         line = re.sub(r"[^\S \t]", lambda odd: ascii(odd[0])[1:-1], source_line(fault)).strip()
         if line:
-            screen.say(f"{fault.line:>4} | {screen.clipped(line, 9)}", 2, "quiet")
+            output.say(f"{fault.line:>4} | {output.clipped(line, 9)}", 2, "quiet")

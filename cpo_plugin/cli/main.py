@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from cpo_plugin import __version__
-from cpo_plugin.cli.screen import Failure, Misuse
+from cpo_plugin.cli.output import Failure, Misuse
 from cpo_plugin.policy.document import Invalid, closest
 from cpo_plugin.system.errors import CpoError, describe
 
@@ -29,7 +29,9 @@ class Cpo(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
             return None
-        module = importlib.import_module(f"cpo_plugin.cli.{_MODULES.get(cmd_name, cmd_name)}")
+        module = importlib.import_module(
+            f"cpo_plugin.cli.commands.{_MODULES.get(cmd_name, cmd_name)}"
+        )
         command: click.Command = module.command
         return command
 

@@ -12,7 +12,7 @@ from typing import Any
 from msgspec import Struct
 
 from cpo_plugin.cli import project_files
-from cpo_plugin.engine import looking
+from cpo_plugin.engine import lets
 from cpo_plugin.events import KINDS
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.lifecycle import TurnEnd
@@ -73,7 +73,7 @@ class Survey:
         return [proposal for find in (*finders, self._by_signs) for proposal in find()]
 
     def _fitting(self, choices: list[dict[str, Any]]) -> Any:
-        return looking.first(choices, self.subject, self.project, lambda path: f"{{{path}}}")
+        return lets.first(choices, self.subject, self.project, lambda path: f"{{{path}}}")
 
     def _managed(self, argv: list[str]) -> list[str]:
         """Through the project's own package manager, where that is how one runs it."""

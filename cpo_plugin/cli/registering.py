@@ -8,9 +8,9 @@ from typing import Any
 
 import click
 
-from cpo_plugin.cli.screen import Misuse
-from cpo_plugin.host import settings
-from cpo_plugin.host.settings import Json, Launch
+from cpo_plugin.cli.output import Misuse
+from cpo_plugin.host.claude import settings
+from cpo_plugin.host.claude.settings import Json, Launch
 from cpo_plugin.system import places
 from cpo_plugin.system.errors import CpoError
 from cpo_plugin.system.files import within

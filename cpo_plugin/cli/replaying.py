@@ -6,14 +6,14 @@ from typing import Any
 
 from msgspec import Struct
 
+from cpo_plugin.engine.context import RunContext
 from cpo_plugin.engine.judge import Judgement, judge
-from cpo_plugin.engine.means import Means
-from cpo_plugin.engine.state import State
+from cpo_plugin.engine.stores.state import State
 from cpo_plugin.engine.watching import watched_events
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.derive import WRITE_TOOLS, derive
-from cpo_plugin.host import payload
-from cpo_plugin.host.transcript import Json, Moment
+from cpo_plugin.host.claude import payload
+from cpo_plugin.host.claude.transcript import Json, Moment
 from cpo_plugin.policy.model import Rulebook
 from cpo_plugin.system import places
 from cpo_plugin.system.errors import CpoError
@@ -54,8 +54,8 @@ class Replay:
                 call = self._call(fields)
                 if call.kind.name in self._watched:
                     given = self._branch(call, moment) | self._contents(call, moment)
-                    means = Means(state=self._states[call.session.id], given=given)
-                    judgement = judge(call, self.rules, means)
+                    context = RunContext(state=self._states[call.session.id], given=given)
+                    judgement = judge(call, self.rules, context)
                     self._tally(call, judgement, moment, transcript)
                     if judgement.decision.verdict == "deny":
                         break  # a refused call has no result

@@ -8,8 +8,8 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from cpo_plugin.cli import toml_text
-from cpo_plugin.cli.check import settings_faults
-from cpo_plugin.cli.screen import Failure, Misuse, short
+from cpo_plugin.cli.commands.check import settings_faults
+from cpo_plugin.cli.output import Failure, Misuse, short
 from cpo_plugin.cli.user_files import UserFile
 from cpo_plugin.cli.workspace import Workspace
 from cpo_plugin.events.fields import child

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from cpo_plugin.cli import screen
+from cpo_plugin.cli import output
 from cpo_plugin.cli.settings_editor import SettingsEditor
 from cpo_plugin.cli.workspace import Workspace, complete_name
 from cpo_plugin.policy.model import Rulebook
@@ -32,10 +32,10 @@ def switch(
     after = Workspace()
     results = [_result(after, name, _WANTED[to], bool(options) and not trusted) for name in names]
     if as_json:
-        screen.print_json({"file": editor.file.path, "trusted": trusted, "names": results})
+        output.print_json({"file": editor.file.path, "trusted": trusted, "names": results})
     else:
-        screen.say(f"Saved {screen.short(editor.file.path)}.")
-        screen.table((r["name"], r["status"], r["note"]) for r in results)
+        output.say(f"Saved {output.short(editor.file.path)}.")
+        output.table((r["name"], r["status"], r["note"]) for r in results)
     # Waiting for trust is a step still to take. Anything else means that it can't be had.
     stuck = any(_status(after.rules_if_trusted, name) != _WANTED[to] for name in names)
     raise click.exceptions.Exit(stuck)

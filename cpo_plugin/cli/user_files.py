@@ -4,7 +4,7 @@ import codecs
 import os
 import stat
 
-from cpo_plugin.cli.screen import Failure, short
+from cpo_plugin.cli.output import Failure, short
 from cpo_plugin.system import files
 
 

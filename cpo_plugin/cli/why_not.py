@@ -5,11 +5,11 @@ from typing import Any
 
 import msgspec
 
-from cpo_plugin.cli import screen, wording
+from cpo_plugin.cli import output, wording
 from cpo_plugin.cli.workspace import Workspace
 from cpo_plugin.engine import plan
+from cpo_plugin.engine.context import RunContext
 from cpo_plugin.engine.judge import Judgement, judge
-from cpo_plugin.engine.means import Means
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.model import Event
 from cpo_plugin.policy.globs import fits
@@ -17,7 +17,7 @@ from cpo_plugin.policy.model import Policy, Rulebook
 
 
 def account(
-    workspace: Workspace, name: str, call: Call, judgement: Judgement, means: Means
+    workspace: Workspace, name: str, call: Call, judgement: Judgement, context: RunContext
 ) -> dict[str, Any]:
     """A policy that is not in force gets a trial of its own, with `means`."""
     bundle, rules = workspace.bundle(name), workspace.rules
@@ -38,7 +38,7 @@ def account(
                 policies=[dormant], options={bundle.name: bundle.options}, programs=rules.programs
             )
             again = _repeat(call)
-            reasons = _reasons(dormant, again, judge(again, alone, means))
+            reasons = _reasons(dormant, again, judge(again, alone, context))
             why += [f"if it were: {reason}" for reason in reasons]
     fired = any(t.policy.id == name and t.outcome == "fired" for t in judgement.traces)
     return {"id": name, "file": bundle.file, "inForce": bool(policy), "fired": fired, "why": why}
@@ -78,14 +78,14 @@ def _not_planned(policy: Policy, call: Call, event: Event) -> str:
         globs = policy.exclude if excluded else policy.paths or []
         patterns = wording.literal([("" if g.include else "!") + g.pattern for g in globs])
         verb = "is left out by exclude" if excluded else "doesn't match paths"
-        return f"{relative or screen.short(event.path)} {verb} {patterns}"
+        return f"{relative or output.short(event.path)} {verb} {patterns}"
     commands = plan.commands_of(call, event)
     if policy.needs_command and not commands:
         return "it tests a command, and this event has none"
     if policy.scope != "any":
         place = event.path or next((c.cwd for c in commands if c.cwd), call.session.cwd)
         side = "outside" if policy.scope == "project" else "inside"
-        return f'scope is "{policy.scope}", and {screen.short(place)} is {side} the project'
+        return f'scope is "{policy.scope}", and {output.short(place)} is {side} the project'
     if getattr(event.data, "applied", False):
         return "it is about a write that is yet to happen, and this one has happened"
     return "it was not tried, since the call could not be read"

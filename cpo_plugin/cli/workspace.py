@@ -7,7 +7,7 @@ from functools import cached_property
 import click
 
 from cpo_plugin.cli import faults
-from cpo_plugin.cli.screen import Failure, Misuse
+from cpo_plugin.cli.output import Failure, Misuse
 from cpo_plugin.policy import layers, sources, trust
 from cpo_plugin.policy.bundle import BundleDocument
 from cpo_plugin.policy.document import unknown

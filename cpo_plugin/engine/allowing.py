@@ -3,9 +3,9 @@
 import os
 from typing import Any
 
+from cpo_plugin.engine.context import RunContext
 from cpo_plugin.engine.decision import Finding
 from cpo_plugin.engine.evaluate import Evaluation, History
-from cpo_plugin.engine.means import Means
 from cpo_plugin.events import KINDS
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.derive import derive
@@ -14,14 +14,14 @@ from cpo_plugin.events.module import ToolCheck
 from cpo_plugin.policy.model import Condition, Policy, Rulebook, Test
 from cpo_plugin.policy.operators import command_words, listed
 from cpo_plugin.shell.model import Command, Redirect, Script
-from cpo_plugin.shell.table import lookers
+from cpo_plugin.shell.table import read_only
 
 _SYSTEM_FOLDERS = ("/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin")
 _HARMLESS_TARGETS = ("/dev/null", "/dev/stdout", "/dev/stderr")
 _SHELL_TEXT = ("data.command", "data.toolInput", "data.input")
 _LEAVES_SANDBOX = "dangerouslyDisableSandbox"
 # Whoever allows one of these by name thinks of reading, though an argument can make it write.
-_READERS = lookers.PROGRAMS | {"awk", "base64", "iconv", "less", "sed", "shuf", "xxd", "yq"}
+_READERS = read_only.PROGRAMS | {"awk", "base64", "iconv", "less", "sed", "shuf", "xxd", "yq"}
 _WRITING_FLAGS = frozenset({"-i", "-I", "--in-place", "--inplace", "-o", "--output", "-delete"})
 # With these, a command starts another program or writes a file that no event shows.
 _SIDE_EFFECT_FLAGS = {
@@ -94,7 +94,7 @@ def _words(condition: Condition) -> list[str]:
     return [word for member in condition.members for word in _words(member)]
 
 
-def was_questioned(call: Call, rules: Rulebook, means: Means) -> bool:
+def was_questioned(call: Call, rules: Rulebook, context: RunContext) -> bool:
     """No `allow` may answer a permission prompt that a policy asked for."""
     data = call.data
     if not isinstance(data, ToolPermission | ToolCheck):
@@ -107,15 +107,17 @@ def was_questioned(call: Call, rules: Rulebook, means: Means) -> bool:
         # What Claude Code had decided before a policy tightened it is no longer known.
         moments.append(("tool.check", ToolCheck(**tool, decision="allow")))
         moments.append(("tool.check", ToolCheck(**tool, decision="ask")))
-    return any(_would_question(call, name, use, rules, means) for name, use in moments)
+    return any(_would_question(call, name, use, rules, context) for name, use in moments)
 
 
-def _would_question(call: Call, name: str, use: ToolUse, rules: Rulebook, means: Means) -> bool:
+def _would_question(
+    call: Call, name: str, use: ToolUse, rules: Rulebook, context: RunContext
+) -> bool:
     earlier = Call(KINDS[name], call.session, use)
     earlier.programs = call.programs
     derive(earlier)
     dry = Evaluation(
-        earlier, rules, Means(state=means.state.reader(), clock=means.clock), History()
+        earlier, rules, RunContext(state=context.state.reader(), clock=context.clock), History()
     )
     dry.run()
     unsure = any("ask" in t.policy.then for t in dry.traces if t.outcome in ("undecided", "spent"))

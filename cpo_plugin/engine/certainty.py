@@ -6,7 +6,7 @@ from cpo_plugin.engine.decision import Finding
 from cpo_plugin.events.actions import AgentSpawn
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.lifecycle import ToolCall
-from cpo_plugin.host.tools import TOOLS, is_unknown
+from cpo_plugin.host.claude.tools import TOOLS, is_unknown
 
 
 def weighed(finding: Finding, call: Call) -> Finding | None:

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
+from cpo_plugin.engine.context import RunContext
 from cpo_plugin.engine.decision import Finding, Outcome, Trace
-from cpo_plugin.engine.failing import fails_open
-from cpo_plugin.engine.means import Means
+from cpo_plugin.engine.on_error import fails_open
 from cpo_plugin.engine.plan import (
     admits_agent,
     admits_place,
@@ -18,8 +18,8 @@ from cpo_plugin.engine.plan import (
     targets,
 )
 from cpo_plugin.engine.private_files import PrivateFiles
-from cpo_plugin.engine.state import SESSION, TURN
 from cpo_plugin.engine.step import NeedsProgram, Step
+from cpo_plugin.engine.stores.state import SESSION, TURN
 from cpo_plugin.engine.untrusted import RUN_TRUST, HeldBack, secrets_of_scripts
 from cpo_plugin.events.actions import FileRead
 from cpo_plugin.events.call import Call
@@ -50,12 +50,12 @@ class Evaluation:
         self,
         call: Call,
         rules: Rulebook,
-        means: Means,
+        context: RunContext,
         history: History,
         earlier: "Evaluation | None" = None,
     ) -> None:
         """After `earlier` on the input before a rewrite, what fired there gives only verdicts."""
-        self.call, self.rules, self.means, self.history = call, rules, means, history
+        self.call, self.rules, self.context, self.history = call, rules, context, history
         self.findings: list[Finding] = []
         self.observed: list[Finding] = []
         self.traces: list[Trace] = []
@@ -70,10 +70,12 @@ class Evaluation:
         self._effects_run = 0
 
     def run(self) -> None:
-        clock = self.means.clock
+        clock = self.context.clock
         last_moment = clock.started + HOOK_SECONDS
         stoppers: list[Policy] = []
-        for policy, event, left_out in plan(self.call, self.rules, self.means, self.private_files):
+        for policy, event, left_out in plan(
+            self.call, self.rules, self.context, self.private_files
+        ):
             if policy.agents is not None and not admits_agent(policy, event):
                 continue
             if (
@@ -87,18 +89,18 @@ class Evaluation:
             if stoppers and any(_cuts(stopper, policy) for stopper in stoppers):
                 self._trace(policy, event, "cut", f"{stoppers[0].id} refused first")
                 continue
-            found, written = len(self.findings), len(self.means.state.writes)
+            found, written = len(self.findings), len(self.context.state.writes)
             try:
                 clock.deadline = min(time.monotonic() + policy.timeout, last_moment)
                 self._step(policy, event, left_out)
                 clock.deadline = math.inf
             except (Exception, OutOfTime) as error:
                 clock.deadline = math.inf
-                del self.findings[found:], self.means.state.writes[written:]
+                del self.findings[found:], self.context.state.writes[written:]
                 self._fail(policy, event, error)
             if left_out:
                 # A hook would not have tried it, so only its trace stays.
-                del self.findings[found:], self.means.state.writes[written:]
+                del self.findings[found:], self.context.state.writes[written:]
             if len(self.findings) > found and self._settle(policy, found, written):
                 stoppers.append(policy)
 
@@ -119,7 +121,7 @@ class Evaluation:
             self._trace(policy, event, "cut", "it matches, but CPO ruled it out. Report this fault")
         elif matched:
             self._fire(matched)
-        elif tried and not self.means.live:
+        elif tried and not self.context.live:
             self.traces.append(Trace(policy, event, "unmatched", [s.miss for s in tried if s.miss]))
         return None
 
@@ -141,8 +143,8 @@ class Evaluation:
         key = f"held back {policy.id}"
         if "message" not in self.call.kind.carries:
             self.findings.append(Finding("error", text, policy))
-        elif not self.means.state.get(SESSION, key):
-            self.means.state.write(SESSION, "set", key, True)
+        elif not self.context.state.get(SESSION, key):
+            self.context.state.write(SESSION, "set", key, True)
             self.findings.append(Finding("message", text, policy))
 
     @cached_property
@@ -156,7 +158,7 @@ class Evaluation:
         call = Call(KINDS["tool.call"], self.call.session, read)
         call.repos = self.call.repos
         call.add("file.read", FileRead(path=path, via="Read"), call.events[0])
-        trial = Evaluation(call, self.rules.derived(_read_guards), Means(), History())
+        trial = Evaluation(call, self.rules.derived(_read_guards), RunContext(), History())
         trial.run()
         return any(finding.effect in ("deny", "ask", "error") for finding in trial.findings)
 
@@ -192,7 +194,7 @@ class Evaluation:
     def _subject(self, policy: Policy, event: Event, command: Command | None) -> Subject:
         key = event.seq, id(command), policy.folder
         if key not in self._subjects:
-            given, policies = self.means.given, self.rules.policies
+            given, policies = self.context.given, self.rules.policies
             call = self.call.seen_from(policy.folder)
             self._subjects[key] = Subject(call, event, command, given, policies)
         return self._subjects[key]
@@ -206,14 +208,14 @@ class Evaluation:
         if policy.id in self.fired or policy.id in self._repeated:
             return True
         return not self.history.claims.get(policy.id) and bool(
-            self.means.state.get(*self._mark(policy))
+            self.context.state.get(*self._mark(policy))
         )
 
     def _fire(self, matched: list[Step]) -> None:
-        step, state = matched[0], self.means.state
+        step, state = matched[0], self.context.state
         policy = step.policy
-        if policy.once and "run" in policy.then and self.means.live and not policy.observed:
-            self.means.before_programs()
+        if policy.once and "run" in policy.then and self.context.live and not policy.observed:
+            self.context.before_programs()
             if policy.id not in self.history.claims:
                 self.history.claims[policy.id] = state.claim(*self._mark(policy))
             if not self.history.claims[policy.id]:
@@ -240,7 +242,7 @@ class Evaluation:
                 other.bundle == policy.bundle and not other.observed
                 for other in self.rules.policies
             ):
-                del self.means.state.writes[written:]
+                del self.context.state.writes[written:]
             return False
         for finding in fresh:
             if finding.effect == "redact":
@@ -284,14 +286,14 @@ class Evaluation:
         return None
 
     def _trace(self, policy: Policy, event: Event, outcome: Outcome, note: str = "") -> None:
-        if not self.means.live:
+        if not self.context.live:
             self.traces.append(Trace(policy, event, outcome, note=note))
 
     def start(self, job: Job, effect_of: object) -> Ran | None:
         """A check's result serves until an effect has run, which may have changed the files."""
-        if not self.means.live:
+        if not self.context.live:
             return None
-        self.means.before_programs()
+        self.context.before_programs()
         key = job, effect_of or self._effects_run
         self._effects_run += bool(effect_of)
         if key not in self.history.ran:

@@ -1,7 +1,7 @@
 """A gate that can't be satisfied must not keep Claude working for ever."""
 
 from cpo_plugin.engine.decision import Finding
-from cpo_plugin.engine.state import TURN, State
+from cpo_plugin.engine.stores.state import TURN, State
 from cpo_plugin.events.call import Call
 
 KEEP_WORKING = ("deny", "steer")

@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from functools import partial
 
 from cpo_plugin.engine import notify, shell_writes, upkeep
-from cpo_plugin.engine.broken import findings_for
 from cpo_plugin.engine.certainty import weighed
-from cpo_plugin.engine.commit import commit
+from cpo_plugin.engine.context import RunContext
 from cpo_plugin.engine.decision import Decision, Finding, Judgement, carried, decide
 from cpo_plugin.engine.evaluate import Evaluation, History
-from cpo_plugin.engine.failing import fails_open, own_failure
 from cpo_plugin.engine.gates import within_max_blocks, without_early_notice
-from cpo_plugin.engine.means import Means
-from cpo_plugin.engine.state import Conflict
+from cpo_plugin.engine.invalid_config import findings_for
+from cpo_plugin.engine.on_error import fails_open, own_failure
+from cpo_plugin.engine.stores.commit import commit
+from cpo_plugin.engine.stores.state import Conflict
 from cpo_plugin.engine.watching import watch_paths
 from cpo_plugin.events.actions import AFTER, BEFORE
 from cpo_plugin.events.call import Call
@@ -32,20 +32,20 @@ MAX_REWRITES = 10
 OWN_WORK_SECONDS = 20
 
 
-def judge(call: Call, rules: Rulebook, means: Means) -> Judgement:
+def judge(call: Call, rules: Rulebook, context: RunContext) -> Judgement:
     """Needs the main thread, for its timer. Action events are added to `call.events`."""
-    if means.retry and (decided := means.state.receipt(means.call_id)):
+    if context.retry and (decided := context.state.receipt(context.call_id)):
         return Judgement(decided)
     if isinstance(call.data, AgentStop) and call.data.agent_type == "":
         return Judgement(Decision())
     call.programs = rules.programs
-    with means.clock.running():
-        return _Trial(call, rules, means).run()
+    with context.clock.running():
+        return _Trial(call, rules, context).run()
 
 
 class _Trial:
-    def __init__(self, call: Call, rules: Rulebook, means: Means) -> None:
-        self.call, self.rules, self.means = call, rules, means
+    def __init__(self, call: Call, rules: Rulebook, context: RunContext) -> None:
+        self.call, self.rules, self.context = call, rules, context
         self.history = History()
 
     def run(self) -> Judgement:
@@ -53,26 +53,26 @@ class _Trial:
         with self._own_work(failures):
             derive(call)
             if call.kind.name in AFTER:
-                shell_writes.derive_after(call, self.rules, self.means)
-        if self.means.live and call.kind.name == "workspace.directory" and call.events[0].path:
-            from cpo_plugin.host import added_folders
+                shell_writes.derive_after(call, self.rules, self.context)
+        if self.context.live and call.kind.name == "workspace.directory" and call.events[0].path:
+            from cpo_plugin.host.claude import added_folders
 
             with self._own_work(failures):
                 added_folders.remember(call.session.id, call.events[0].path)
-        if self.means.live and call.kind.name == "session.start":
+        if self.context.live and call.kind.name == "session.start":
             upkeep.prune(call.session.id)
-        if self.means.live:
+        if self.context.live:
             upkeep.drop_snapshots(call)
         while True:
             judgement = self._attempt(list(failures))
             with contextlib.suppress(Conflict):
-                commit(judgement, call, self.rules, self.means)
+                commit(judgement, call, self.rules, self.context)
                 return judgement
 
     @contextlib.contextmanager
     def _own_work(self, findings: list[Finding]) -> Iterator[None]:
         """Work that is no one policy's. If it fails, the call is refused with the cause."""
-        clock = self.means.clock
+        clock = self.context.clock
         clock.deadline = time.monotonic() + OWN_WORK_SECONDS
         try:
             yield
@@ -85,22 +85,22 @@ class _Trial:
             clock.deadline = math.inf
 
     def _attempt(self, findings: list[Finding]) -> Judgement:
-        call, rules, means = self.call, self.rules, self.means
+        call, rules, context = self.call, self.rules, self.context
         result = Judgement(Decision(), findings)
         with self._own_work(findings):
-            findings += upkeep.begin(call, means.state)
-            findings += upkeep.notices(call, rules, means.state) if means.live else []
+            findings += upkeep.begin(call, context.state)
+            findings += upkeep.notices(call, rules, context.state) if context.live else []
         if rules.faults:
             with self._own_work(findings):
                 findings += findings_for(call, rules)
         last, allowed = self._evaluate(result)
         if call.kind.keeps_working:
-            result.findings = without_early_notice(within_max_blocks(findings, call, means.state))
+            result.findings = without_early_notice(within_max_blocks(findings, call, context.state))
         for finding in result.findings:
-            if finding.effect == "notify" and means.live:
+            if finding.effect == "notify" and context.live:
                 start = partial(last.start, effect_of=finding.label)
                 finding.detail = notify.desktop(finding.text, start)
-        if means.live and call.kind.name in BEFORE:
+        if context.live and call.kind.name in BEFORE:
             self._prepare_to_run(result, last.call)
         replaced = self._replaced(call.data, result) if isinstance(call.data, Editable) else {}
         watched: list[str] = []
@@ -128,7 +128,7 @@ class _Trial:
         """Again after each rewrite. Gives the last round, and whether the call is allowed."""
         call, evaluation, allowed = self.call, None, False
         for _ in range(MAX_REWRITES + 1):
-            evaluation = Evaluation(call, self.rules, self.means, self.history, evaluation)
+            evaluation = Evaluation(call, self.rules, self.context, self.history, evaluation)
             with self._own_work(result.findings):
                 evaluation.run()
             found = [f for finding in evaluation.findings if (f := weighed(finding, call))]
@@ -149,21 +149,21 @@ class _Trial:
                 derive(call)
         text = f"This call was rewritten over {MAX_REWRITES} times. Merge the policies that do so."
         result.findings.append(Finding("deny", text, failure=True))
-        return Evaluation(self.call, self.rules, self.means, self.history), False
+        return Evaluation(self.call, self.rules, self.context, self.history), False
 
     def _allows(self, call: Call, found: list[Finding], result: Judgement) -> bool:
         if result.has("allow") and not self.rules.faults:
             from cpo_plugin.engine.allowing import covered, was_questioned
 
             with self._own_work(result.findings):
-                return covered(call, found) and not was_questioned(call, self.rules, self.means)
+                return covered(call, found) and not was_questioned(call, self.rules, self.context)
         return False
 
     def _prepare_to_run(self, result: Judgement, final: Call) -> None:
         if result.has("deny"):
-            from cpo_plugin.engine import passes
+            from cpo_plugin.engine import overrides
 
-            passes.honour_or_offer(result, self.call, self.rules, self.means.state)
+            overrides.honour_or_offer(result, self.call, self.rules, self.context.state)
         if not result.has("deny"):
             with self._own_work(result.findings):
                 shell_writes.note_before(final, self.rules)

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import msgspec
 
-from cpo_plugin.engine.means import Means
+from cpo_plugin.engine.context import RunContext
+from cpo_plugin.engine.prefilter import Screen
 from cpo_plugin.engine.private_files import PrivateFiles
-from cpo_plugin.engine.screen import Screen
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.from_shell import access_data
 from cpo_plugin.events.model import KINDS, Event
@@ -28,7 +28,7 @@ class Planned(NamedTuple):
     left_out: bool
 
 
-def plan(call: Call, rules: Rulebook, means: Means, private: PrivateFiles) -> list[Planned]:
+def plan(call: Call, rules: Rulebook, context: RunContext, private: PrivateFiles) -> list[Planned]:
     """Pair policies with events. A dry run goes through the same screen as a hook."""
     screens = rules.derived(_no_screens_yet)
     rows: list[tuple[int, int, bool]] = []
@@ -36,9 +36,9 @@ def plan(call: Call, rules: Rulebook, means: Means, private: PrivateFiles) -> li
         if event.name not in screens:
             screens[event.name] = Screen(_listening(rules, event.name))
         commands = partial(commands_of, call, event)
-        passing = set(screens[event.name].passing(call, event, commands, means, private))
+        passing = set(screens[event.name].passing(call, event, commands, context, private))
         rows += [(rank, event.seq, False) for rank in passing]
-        if not means.live:
+        if not context.live:
             listening = (rank for rank, _ in _listening(rules, event.name))
             rows += [(rank, event.seq, True) for rank in listening if rank not in passing]
     return [
@@ -117,7 +117,7 @@ def targets(policy: Policy, call: Call, event: Event) -> Iterator[Event]:
 
 
 def _inside(policy: Policy, call: Call, event: Event, access: Access) -> Iterator[Event]:
-    from cpo_plugin.shell.inside import would_show
+    from cpo_plugin.shell.tree_walk import would_show
 
     needles = {glob.needle for glob in policy.paths or () if glob.include}
     likely = call.files_inside(event.seq, access).holding(needles)
@@ -132,7 +132,7 @@ def _inside(policy: Policy, call: Call, event: Event, access: Access) -> Iterato
 
 def _named_inside(policy: Policy, call: Call, access: Access) -> Iterator[str]:
     """A listing is bounded, so go straight to the places that the rule names."""
-    from cpo_plugin.shell.inside import files_inside, reaches
+    from cpo_plugin.shell.tree_walk import files_inside, reaches
 
     if access.unknown or access.operation not in ("delete", "edit", None):
         return

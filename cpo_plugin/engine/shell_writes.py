@@ -2,7 +2,7 @@
 
 import os
 
-from cpo_plugin.engine.means import Means
+from cpo_plugin.engine.context import RunContext
 from cpo_plugin.engine.plan import admits_path
 from cpo_plugin.events.call import Call
 from cpo_plugin.policy.globs import literal_prefix
@@ -23,13 +23,13 @@ def note_before(call: Call, rules: Rulebook) -> None:
         snapshot.take(call, call.script, lambda path: watch.wants(call, path), named, dirty_matters)
 
 
-def derive_after(call: Call, rules: Rulebook, means: Means) -> None:
+def derive_after(call: Call, rules: Rulebook, context: RunContext) -> None:
     watch = rules.derived(_Watch)
     if watch.policies and call.script:
         from cpo_plugin.events import snapshot
 
         # A worker may yet die before it answers, and the retry would need the snapshot.
-        means.afterwards.append(lambda: files.remove(snapshot.location(call)))
+        context.afterwards.append(lambda: files.remove(snapshot.location(call)))
         snapshot.derive_changes(call, call.script, lambda path: watch.wants(call, path))
 
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable
 from typing import Any, Protocol
 
+from cpo_plugin.engine.context import RunContext
 from cpo_plugin.engine.decision import Finding
-from cpo_plugin.engine.means import Means
 from cpo_plugin.engine.private_files import PrivateFiles
 from cpo_plugin.engine.untrusted import HeldBack, UntrustedView
 from cpo_plugin.events.fields import child
@@ -34,7 +34,7 @@ class Round(Protocol):
     """What the steps of one evaluation share."""
 
     rules: Rulebook
-    means: Means
+    context: RunContext
     findings: list[Finding]
     # The tool's input and result, as earlier steps have left them.
     tool_input: dict[str, Any]
@@ -61,13 +61,13 @@ class Step:
         return bool(compiled["holds"](self))
 
     def get(self, path: str) -> Any:
-        if path in self.round.means.given:
+        if path in self.round.context.given:
             return self.subject.get(path)
         if not path.startswith(_OWN_ROOTS):
             self._check_bounds(path)
             return self.subject.get(path) if self.policy.trusted else self._untrusted_get(path)
         parent, _, key = path.rpartition(".")
-        state, bundle = self.round.means.state, self.policy.bundle
+        state, bundle = self.round.context.state, self.policy.bundle
         if parent == "let":
             if key not in self._lets:
                 self._lets[key] = self._let(key, self.policy.lets[key])
@@ -96,14 +96,14 @@ class Step:
     def get_whole(self, path: str) -> Any:
         """Like `get`, but a program's output is not cut to the length of a message."""
         parent, _, key = path.rpartition(".")
-        if key == "output" and parent.startswith("let.") and path not in self.round.means.given:
+        if key == "output" and parent.startswith("let.") and path not in self.round.context.given:
             ran = self.get(parent)
             if isinstance(ran, Ran):
                 return ran.whole_output()
         return self.get(path)
 
     def _let(self, name: str, spec: dict[str, Any]) -> Any:
-        if any(path.startswith(f"let.{name}.") for path in self.round.means.given):
+        if any(path.startswith(f"let.{name}.") for path in self.round.context.given):
             return {}
         if "run" in spec:
             ran = self.round.start(job := self._job(spec), None)
@@ -115,14 +115,14 @@ class Step:
         if "file" in spec:
             return self._file(name, spec["file"])
         if "first" in spec or "which" in spec:
-            from cpo_plugin.engine import looking
+            from cpo_plugin.engine import lets
 
             if "first" in spec:
                 cwd = self.text(spec.get("cwd", ""))
-                return looking.first(
+                return lets.first(
                     spec["first"], self.subject, self._root, self.get_whole, self._read_text, cwd
                 )
-            return looking.which(fill_argv(spec["which"], self.get), self.subject, self._root)
+            return lets.which(fill_argv(spec["which"], self.get), self.subject, self._root)
         source = self.get_whole(spec["from"])
         texts = [render(leaf) for leaf in leaves(source) if leaf is not None]
         if "keep" in spec or "drop" in spec:
@@ -201,7 +201,7 @@ class Step:
         self.round.findings.append(Finding(effect, text, self.policy, self.subject.event, detail))
 
     def write(self, operation: str, key: str, value: Any = None) -> None:
-        self.round.means.state.write(self.policy.bundle, operation, key, value)
+        self.round.context.state.write(self.policy.bundle, operation, key, value)
         shown = shorten_between_words(render(value), 200)
         self.emit(operation, key if operation == "unset" else f"{key} = {shown}")
 

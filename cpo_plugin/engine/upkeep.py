@@ -4,9 +4,9 @@ import contextlib
 import os
 import zlib
 
-from cpo_plugin.engine import state as stored_state
 from cpo_plugin.engine.decision import Finding
-from cpo_plugin.engine.state import SESSION, TURN, State
+from cpo_plugin.engine.stores import state as stored_state
+from cpo_plugin.engine.stores.state import SESSION, TURN, State
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.lifecycle import TurnPrompt
 from cpo_plugin.policy.model import Rulebook
@@ -24,7 +24,7 @@ def begin(call: Call, state: State) -> list[Finding]:
         and call.data.typed
         and "cpo allow" in call.data.prompt.lower()
     ):
-        from cpo_plugin.engine.passes import redeem
+        from cpo_plugin.engine.overrides import redeem
 
         return redeem(call.data.prompt, call, state)
     return []

@@ -12,6 +12,7 @@ from cpo_plugin.events.lifecycle import ToolUse
 from cpo_plugin.events.model import KINDS, Data, Event, Kind, Session
 from cpo_plugin.shell.model import Access, Dialect, Script
 from cpo_plugin.system import places
+from cpo_plugin.system.environment import PROCESS, Environment
 from cpo_plugin.system.files import from_folder, within
 from cpo_plugin.system.git import Repos
 from cpo_plugin.system.spelling import ignores_case, real_path
@@ -23,9 +24,12 @@ SHELL_TOOLS: dict[str, Dialect] = {"Bash": "bash", "Monitor": "bash", "PowerShel
 
 
 class Call:
-    def __init__(self, kind: Kind, session: Session, data: Data) -> None:
+    def __init__(
+        self, kind: Kind, session: Session, data: Data, environment: Environment = PROCESS
+    ) -> None:
+        self.environment = environment
         self.kind, self.session, self.data = kind, session, data
-        self.repos = Repos()
+        self.repos = Repos(environment)
         # The programs declared in cpo.toml, as plain data.
         self.programs: Mapping[str, Any] = {}
         self.events: list[Event] = []
@@ -58,7 +62,10 @@ class Call:
     def with_input(self, tool_input: dict[str, Any]) -> "Call":
         """The same tool call, as it would be with another input."""
         call = Call(
-            self.kind, self.session, msgspec.structs.replace(self.data, tool_input=tool_input)
+            self.kind,
+            self.session,
+            msgspec.structs.replace(self.data, tool_input=tool_input),
+            self.environment,
         )
         call.repos, call.programs = self.repos, self.programs
         return call
@@ -77,11 +84,11 @@ class Call:
     @cached_property
     def project_folders(self) -> list[str]:
         """The session's project, then the folders above it whose policies apply too."""
-        return places.project_folders((self._original or self).session.project)
+        return places.project_folders((self._original or self).session.project, self.environment)
 
     @cached_property
     def added_folders(self) -> list[str]:
-        from cpo_plugin.host import added_folders
+        from cpo_plugin.host.claude import added_folders
 
         return added_folders.of((self._original or self).session)
 
@@ -118,7 +125,7 @@ class Call:
         return analyze(
             self.shell_text,
             cwd=self.session.cwd,
-            env=os.environ,
+            env=self.environment,
             repos=self.repos,
             dialect=SHELL_TOOLS[self.tool_use.tool_name],
             programs={name: msgspec.convert(row, Program) for name, row in self.programs.items()},
@@ -133,7 +140,7 @@ class Call:
         return self._listings[seq]
 
     def absolute(self, path: str) -> str:
-        return from_folder(self.session.cwd, os.path.expanduser(path))
+        return from_folder(self.session.cwd, self.environment.expand_user(path))
 
     def resolve(self, path: str) -> str:
         return real_path(self.absolute(path))

@@ -21,7 +21,7 @@ from cpo_plugin.events.edits import UnknownEdit, apply_edits
 from cpo_plugin.events.from_shell import derive_shell, host_of
 from cpo_plugin.events.lifecycle import SkillShell, ToolCall, ToolResult, ToolUse, TurnPrompt
 from cpo_plugin.events.model import Data
-from cpo_plugin.host.tools import TOOLS, is_unknown
+from cpo_plugin.host.claude.tools import TOOLS, is_unknown
 from cpo_plugin.shell.model import Operation, ShellError
 from cpo_plugin.system.errors import CpoError
 from cpo_plugin.system.spelling import spelled
@@ -145,7 +145,7 @@ def _search(call: Call, tool: str, fields: Input) -> None:
     path, pattern, glob = call.resolve(given), str(fields.get("pattern", "")), fields.get("glob")
     _add(call, "search", Search(tool=tool, pattern=pattern, path=path, glob=glob), given)
     if tool == "Grep" and fields.get("output_mode") == "content":
-        from cpo_plugin.shell.inside import grep_tool_access
+        from cpo_plugin.shell.tree_walk import grep_tool_access
 
         if fields.get("multiline"):
             pattern = f"(?s){pattern}"

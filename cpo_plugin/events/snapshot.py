@@ -13,9 +13,9 @@ from cpo_plugin.events import checkouts
 from cpo_plugin.events.actions import FileWrite, FileWritten
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.contents import Contents, Text
-from cpo_plugin.shell.inside import files_inside
 from cpo_plugin.shell.model import Access, Operation, Script
-from cpo_plugin.shell.table import lookers
+from cpo_plugin.shell.table import read_only
+from cpo_plugin.shell.tree_walk import files_inside
 from cpo_plugin.system import files, places
 from cpo_plugin.system.git import Repo
 from cpo_plugin.system.git_status import status
@@ -86,11 +86,11 @@ def _only_looks(script: Script) -> bool:
         return False
     return all(
         (
-            c.program in lookers.PROGRAMS
-            or (c.program == "git" and lookers.GIT_SUBCOMMANDS.intersection(c.words[:1]))
+            c.program in read_only.PROGRAMS
+            or (c.program == "git" and read_only.GIT_SUBCOMMANDS.intersection(c.words[:1]))
         )
         and "/" not in c.invoked
-        and lookers.EXCEPT_WITH.isdisjoint(c.flags)
+        and read_only.EXCEPT_WITH.isdisjoint(c.flags)
         for c in script.commands
     )
 

@@ -4,15 +4,15 @@ import os
 
 from msgspec import Struct
 
-from cpo_plugin.engine import state
+from cpo_plugin.engine.context import RunContext
 from cpo_plugin.engine.decision import Decision
-from cpo_plugin.engine.failing import fails_open, failure_refuses
 from cpo_plugin.engine.judge import judge
-from cpo_plugin.engine.means import Means
+from cpo_plugin.engine.on_error import fails_open, failure_refuses
+from cpo_plugin.engine.stores import state
 from cpo_plugin.engine.watching import watched_events
 from cpo_plugin.events.model import Kind
-from cpo_plugin.host.answer import Answer, render
-from cpo_plugin.host.payload import BY_HOOK, kind_of, parse, to_call
+from cpo_plugin.host.claude.answer import Answer, render
+from cpo_plugin.host.claude.payload import BY_HOOK, kind_of, parse, to_call
 from cpo_plugin.policy import sources
 from cpo_plugin.policy.loading import load
 from cpo_plugin.policy.model import Rulebook
@@ -30,7 +30,7 @@ class Handled(Struct):
     in_force: tuple[Rulebook, sources.Found] | None = None
 
 
-def handle(hook: str, payload: bytes, means: Means) -> Handled:
+def handle(hook: str, payload: bytes, context: RunContext) -> Handled:
     """`hook` is the name it was registered under, which holds if the payload is unreadable."""
     kind, rules = BY_HOOK.get(hook), None
     try:
@@ -42,14 +42,14 @@ def handle(hook: str, payload: bytes, means: Means) -> Handled:
         found = sources.find(project)
         rules = load(project, found.sources)
         if kind is None:
-            from cpo_plugin.host.module import watch_list
+            from cpo_plugin.host.claude.module import watch_list
 
             return Handled(Answer(watch_list(rules, found)), (rules, found))
         if kind.name not in watched_events(rules):
             return Handled(Answer(), (rules, found))
         call = to_call(fields, kind, project)
-        means.state = state.State(state.location(call.session.id), persist=True)
-        answer = render(judge(call, rules, means).decision, kind)
+        context.state = state.State(state.location(call.session.id), persist=True)
+        answer = render(judge(call, rules, context).decision, kind)
         return Handled(answer, (rules, found) if kind.name == "session.start" else None)
     except Exception as error:
         return Handled(_failed(kind, error, rules) if kind else Answer())

@@ -12,6 +12,7 @@ from cpo_plugin.policy import trust
 from cpo_plugin.policy.globs import disk_facts
 from cpo_plugin.policy.model import Rulebook, Source
 from cpo_plugin.system import files, places
+from cpo_plugin.system.environment import PROCESS, Environment
 
 _KEPT_IN_MEMORY = 4
 
@@ -34,7 +35,7 @@ class _Cached(Struct):
 _loaded: dict[str, _Cached] = {}
 
 
-def load(project: str, sources: list[Source]) -> Rulebook:
+def load(project: str, sources: list[Source], environment: Environment = PROCESS) -> Rulebook:
     context = [_code_stamp(), project, places.home()]
     if any(source.layer == "project" for source in sources):
         context.append(trust.main_checkout(project))

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from cpo_plugin.policy.model import Layer, Source
 from cpo_plugin.system import files, places
+from cpo_plugin.system.environment import PROCESS, Environment
 from cpo_plugin.system.errors import describe
 from cpo_plugin.system.spelling import same_name
 
@@ -58,7 +59,7 @@ def layer_folders(project: str) -> dict[Layer, str]:
     return folders
 
 
-def find(project: str) -> Found:
+def find(project: str, environment: Environment = PROCESS) -> Found:
     found = Found(time.time_ns())
     for layer, folder in _folders_in_order(project):
         _scan(found, layer, os.path.join(folder, "policies"))

@@ -5,10 +5,10 @@ from typing import Any, Literal
 
 from cpo_plugin.shell import limits
 from cpo_plugin.shell.disk import past_own_cwd
-from cpo_plugin.shell.holes import OPAQUE, as_written, emptied, known, without_marks
 from cpo_plugin.shell.model import Access, Command, Operation
 from cpo_plugin.shell.output import NO_ITEM, Output, opaque
 from cpo_plugin.shell.scope import Scope
+from cpo_plugin.shell.unknowns import OPAQUE, as_written, emptied, known, without_marks
 from cpo_plugin.system.files import TooLarge, read_text, within
 
 Change = Operation | Literal["touch"]

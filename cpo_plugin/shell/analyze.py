@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 
 from cpo_plugin.shell import limits, walk
-from cpo_plugin.shell.holes import without_marks
 from cpo_plugin.shell.model import Access, Dialect, Fetch, Script, ShellError
 from cpo_plugin.shell.programs import Program, Programs
 from cpo_plugin.shell.scope import Analysis, Scope
+from cpo_plugin.shell.unknowns import without_marks
 from cpo_plugin.system.git import Repos
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 
 from cpo_plugin.shell import walk, words
-from cpo_plugin.shell.holes import emptied, hole, known
 from cpo_plugin.shell.output import NO_ITEM, Output, opaque
 from cpo_plugin.shell.patterns import matches
 from cpo_plugin.shell.scope import Scope, hides_code
 from cpo_plugin.shell.shfmt import Node
+from cpo_plugin.shell.unknowns import emptied, hole, known
 
 
 def visit_compound(scope: Scope, node: Node) -> Output:

@@ -5,10 +5,10 @@ import os
 import re
 
 from cpo_plugin.shell import limits
-from cpo_plugin.shell.holes import known
 from cpo_plugin.shell.model import Reach
 from cpo_plugin.shell.patterns import is_wild, matches, unescape
 from cpo_plugin.shell.scope import Analysis, Scope
+from cpo_plugin.shell.unknowns import known
 from cpo_plugin.system.spelling import real_path
 
 _ZSH_QUALIFIER = r"(?<!\\)\(((?:#q|[./@NDoO^*-]|[amcL][Mwhmsk]?[+-]?\d)[\w./@^*\[\],+-]*)\)$"

@@ -7,13 +7,13 @@ from functools import cache
 
 from cpo_plugin.shell import limits
 from cpo_plugin.shell.handlers import HANDLERS
-from cpo_plugin.shell.holes import as_written, known
 from cpo_plugin.shell.model import Command
 from cpo_plugin.shell.options import Options, parse_options
 from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.programs import UNLISTED
 from cpo_plugin.shell.run import Run
 from cpo_plugin.shell.scope import Scope, hides_code
+from cpo_plugin.shell.unknowns import as_written, known
 from cpo_plugin.system.spelling import spelled
 
 _TAKE_NAMES = ("printf", "read", "unset", "test", "[", "declare", "typeset", "local", "wait")

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable
 
-from cpo_plugin.shell.holes import OPAQUE, hole, known
 from cpo_plugin.shell.limits import MAX_CHARACTERS
 from cpo_plugin.shell.model import Access
+from cpo_plugin.shell.unknowns import OPAQUE, hole, known
 
 Part = str | Callable[[], str]
 

@@ -4,10 +4,10 @@ import os
 import re
 
 from cpo_plugin.shell import walk, words
-from cpo_plugin.shell.holes import hole, known
 from cpo_plugin.shell.patterns import is_wild, matches, to_regex, unescape
 from cpo_plugin.shell.scope import Scope
 from cpo_plugin.shell.shfmt import Node
+from cpo_plugin.shell.unknowns import hole, known
 
 _NEVER_EMPTY = frozenset({"$", "?", "#", "!", "RANDOM", "PWD", "HOME", "USER", "UID", "PPID"})
 _UNDERSTOOD = frozenset(

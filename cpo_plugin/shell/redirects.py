@@ -3,11 +3,11 @@
 from collections.abc import Callable
 
 from cpo_plugin.shell import access, words
-from cpo_plugin.shell.holes import as_written, hole, known
 from cpo_plugin.shell.model import Redirect
 from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.scope import Scope
 from cpo_plugin.shell.shfmt import Node
+from cpo_plugin.shell.unknowns import as_written, hole, known
 
 _SOCKETS = ("/dev/tcp/", "/dev/udp/")
 _TERMINAL = ("/dev/stderr", "/dev/tty", "/dev/fd/2")

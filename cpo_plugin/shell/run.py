@@ -3,11 +3,11 @@
 from typing import Any
 
 from cpo_plugin.shell import access
-from cpo_plugin.shell.holes import as_written
 from cpo_plugin.shell.model import Access, Command
 from cpo_plugin.shell.options import Options
 from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.scope import Scope
+from cpo_plugin.shell.unknowns import as_written
 
 
 class Run:

@@ -8,11 +8,11 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from cpo_plugin.shell import limits
 from cpo_plugin.shell.disk import Disk
-from cpo_plugin.shell.holes import hole, holes_in, known, starts_unknown
 from cpo_plugin.shell.model import Access, Dialect, Reach, Script
 from cpo_plugin.shell.output import Output
 from cpo_plugin.shell.programs import Programs
 from cpo_plugin.shell.shfmt import Node
+from cpo_plugin.shell.unknowns import hole, holes_in, known, starts_unknown
 from cpo_plugin.system.files import from_folder
 from cpo_plugin.system.git import Repos
 

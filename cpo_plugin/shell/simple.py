@@ -1,10 +1,10 @@
 """Simple commands: assignments, declarations and calls."""
 
 from cpo_plugin.shell import invoke, walk, words
-from cpo_plugin.shell.holes import hole, known
 from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.scope import Scope, steers
 from cpo_plugin.shell.shfmt import Node
+from cpo_plugin.shell.unknowns import hole, known
 
 _SECRET_WORDS = ("TOKEN", "SECRET", "PASS", "KEY", "CREDENTIAL")
 

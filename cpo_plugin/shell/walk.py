@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from cpo_plugin.shell import limits, shfmt, simple, words, zsh
-from cpo_plugin.shell.holes import known
 from cpo_plugin.shell.output import Output
 from cpo_plugin.shell.scope import Scope
 from cpo_plugin.shell.shfmt import Node
+from cpo_plugin.shell.unknowns import known
 
 
 def run_text(scope: Scope, text: str) -> Output:

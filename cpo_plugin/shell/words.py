@@ -7,11 +7,11 @@ import os
 import re
 
 from cpo_plugin.shell import limits, walk, zsh
-from cpo_plugin.shell.holes import OPAQUE, hole, known
 from cpo_plugin.shell.output import Output
 from cpo_plugin.shell.patterns import escape, expand_braces, is_wild, unescape
 from cpo_plugin.shell.scope import Scope
 from cpo_plugin.shell.shfmt import Node
+from cpo_plugin.shell.unknowns import OPAQUE, hole, known
 
 _BREAK = "\0"
 # Keeps an empty field alive, as quotes do.

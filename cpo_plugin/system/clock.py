@@ -35,6 +35,10 @@ class Clock:
             signal.setitimer(signal.ITIMER_REAL, 0)
             signal.signal(signal.SIGALRM, previous)
 
+    def limit(self, seconds: float) -> "TimeLimit":
+        """A context manager that raises OutOfTime in its block once `seconds` have passed."""
+        return TimeLimit(self, seconds)
+
     def _tick(self, *_: object) -> None:
         now = time.monotonic()
         if now > self.hand_over_at:
@@ -43,3 +47,22 @@ class Clock:
         if now > self.deadline:
             self.deadline = math.inf
             raise OutOfTime
+
+
+class TimeLimit:
+    """One deadline on a clock. An enclosing deadline that is sooner stays in force."""
+
+    # A class, since a generator's context manager costs more than many a policy.
+    __slots__ = ("_clock", "_enclosing", "_seconds")
+
+    def __init__(self, clock: Clock, seconds: float) -> None:
+        self._clock = clock
+        self._seconds = seconds
+        self._enclosing = math.inf
+
+    def __enter__(self) -> None:
+        self._enclosing = self._clock.deadline
+        self._clock.deadline = min(self._enclosing, time.monotonic() + self._seconds)
+
+    def __exit__(self, *_: object) -> None:
+        self._clock.deadline = self._enclosing

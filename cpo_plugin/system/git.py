@@ -9,6 +9,7 @@ from collections.abc import Collection
 from functools import cached_property
 from typing import Any
 
+from cpo_plugin.system.environment import PROCESS, Environment
 from cpo_plugin.system.errors import CpoError
 from cpo_plugin.system.files import read_text, within
 from cpo_plugin.system.spelling import ignores_case, real_path
@@ -47,9 +48,12 @@ class GitTimeout(GitError):
 class Repo:
     """One checkout. Facts are remembered, so a Repo must not outlive the call it serves."""
 
-    def __init__(self, root: str, git_dir: str | None = None) -> None:
+    def __init__(
+        self, root: str, git_dir: str | None = None, environment: Environment = PROCESS
+    ) -> None:
         """`git_dir` is for a work tree that does not lead to its repository by a `.git`."""
         self.root = root
+        self.environment = environment
         self._separate_git_dir = git_dir
         self._answers: dict[tuple[str, ...], str | None] = {}
         # What other modules have worked out about this checkout, by keys of their own.
@@ -143,7 +147,7 @@ class Repo:
         # Not through GIT_CONFIG_COUNT, which git ignores before 2.31.
         for key, value in config.items():
             options += ["-c", f"{key}={value}"]
-        return _run_git(options, args, stdin)
+        return _run_git(options, args, stdin, self.environment)
 
     @cached_property
     def _own_config(self) -> str:
@@ -153,7 +157,7 @@ class Repo:
     @cached_property
     def filter_keys(self) -> list[str]:
         """Asking costs a process, so a warm worker asks again only if the config has changed."""
-        users = read_text(os.path.expanduser("~/.gitconfig")) or ""
+        users = read_text(self.environment.expand_user("~/.gitconfig")) or ""
         seen = "\0".join([self.root, self._own_config, users])
         if seen not in _filters_by_config or "[include" in self._own_config.lower():
             if len(_filters_by_config) > 8:
@@ -177,7 +181,8 @@ def is_true(setting: str | None) -> bool:
 class Repos:
     """The checkouts that one call has looked at."""
 
-    def __init__(self) -> None:
+    def __init__(self, environment: Environment = PROCESS) -> None:
+        self.environment = environment
         self._by_path: dict[str, Repo | None] = {}
         self._separate: dict[tuple[str, str], Repo] = {}
         # By the command's id. The command is held too, so that no other object gets that id.
@@ -192,12 +197,14 @@ class Repos:
             while not os.path.exists(os.path.join(root, ".git")):
                 if root == (root := os.path.dirname(root)):
                     return self._by_path.setdefault(path, None)
-            self._by_path[path] = self._by_path.setdefault(root, Repo(root))
+            self._by_path[path] = self._by_path.setdefault(
+                root, Repo(root, environment=self.environment)
+            )
         return self._by_path[path]
 
     def assign(self, command: object, root: str, git_dir: str) -> None:
         """Note that a command pairs a work tree with a repository, as `--git-dir` does."""
-        repo = self._separate.setdefault((root, git_dir), Repo(root, git_dir))
+        repo = self._separate.setdefault((root, git_dir), Repo(root, git_dir, self.environment))
         self._by_command[id(command)] = command, repo
 
     def seen_by(self, command: object, path: str | None) -> Repo | None:
@@ -211,10 +218,12 @@ class Repos:
         return assigned if inside and not is_nested else found
 
 
-def _run_git(options: list[str], args: tuple[str, ...], stdin: bytes) -> bytes:
+def _run_git(
+    options: list[str], args: tuple[str, ...], stdin: bytes, environment: Environment
+) -> bytes:
     env = {
         name: value
-        for name, value in os.environ.items()
+        for name, value in environment.items()
         if not name.startswith("GIT_") or name.startswith(_KEPT_GIT_ENV)
     }
     try:

@@ -3,6 +3,7 @@
 import os
 import sys
 
+from cpo_plugin.system.environment import PROCESS, Environment
 from cpo_plugin.system.files import is_absent, within
 from cpo_plugin.system.spelling import real_path
 
@@ -17,52 +18,54 @@ SYSTEM_MANAGED_DIR = (
 POLICY_MARKERS = (".claude/policies", ".claude/cpo.toml")
 
 
-def home() -> str:
-    return os.path.expanduser("~")
+def home(environment: Environment = PROCESS) -> str:
+    return environment.home
 
 
-def config_dir() -> str:
-    return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(home(), ".claude")
+def config_dir(environment: Environment = PROCESS) -> str:
+    return environment.get("CLAUDE_CONFIG_DIR") or os.path.join(environment.home, ".claude")
 
 
-def managed_dir() -> str:
+def managed_dir(environment: Environment = PROCESS) -> str:
     """Claude Code's managed-settings folder. No variable can hide an administrator's files."""
-    named = os.environ.get("CLAUDE_CODE_MANAGED_SETTINGS_PATH")
+    named = environment.get("CLAUDE_CODE_MANAGED_SETTINGS_PATH")
     own = (os.path.join(SYSTEM_MANAGED_DIR, name) for name in ("cpo.toml", "policies"))
     return named if named and all(map(is_absent, own)) else SYSTEM_MANAGED_DIR
 
 
-def store(*names: str) -> str:
+def store(*names: str, environment: Environment = PROCESS) -> str:
     """What must outlive an update or a reinstall: trust, state and the audit log."""
-    return os.path.join(config_dir(), "cpo", *names)
+    return os.path.join(config_dir(environment), "cpo", *names)
 
 
-def data(*names: str) -> str:
+def data(*names: str, environment: Environment = PROCESS) -> str:
     """What can be rebuilt: the runtime, caches and the worker's pipes."""
-    return os.path.join(os.environ.get("CLAUDE_PLUGIN_DATA") or store(), *names)
+    return os.path.join(
+        environment.get("CLAUDE_PLUGIN_DATA") or store(environment=environment), *names
+    )
 
 
-def session_start(cwd: str) -> str:
+def session_start(cwd: str, environment: Environment = PROCESS) -> str:
     """Where Claude Code was started. For the command line, `cwd`."""
-    return real_path(os.environ.get("CLAUDE_PROJECT_DIR") or cwd)
+    return real_path(environment.get("CLAUDE_PROJECT_DIR") or cwd)
 
 
-def find_project(cwd: str) -> str:
+def find_project(cwd: str, environment: Environment = PROCESS) -> str:
     """The nearest folder, from the session's start upward, that has policies or is a repository's
     root. Failing that, the start itself."""
-    start = session_start(cwd)
-    return next(iter(_marked_folders(start)), start)
+    start = session_start(cwd, environment)
+    return next(iter(_marked_folders(start, environment)), start)
 
 
-def project_folders(project: str) -> list[str]:
+def project_folders(project: str, environment: Environment = PROCESS) -> list[str]:
     """The project, then each folder above it in its repository whose policies apply too."""
-    above = [folder for folder in _marked_folders(project) if folder != project]
+    above = [folder for folder in _marked_folders(project, environment) if folder != project]
     return [project, *above] if above and _is_repository(above[-1]) else [project]
 
 
-def searched_folders(start: str) -> list[str]:
+def searched_folders(start: str, environment: Environment = PROCESS) -> list[str]:
     """From `start` up to its repository's root. A repository at home or above it doesn't count."""
-    own_home = real_path(home())
+    own_home = real_path(environment.home)
     folders = [start]
     while not _is_repository(folders[-1]) and folders[-1] != own_home:
         parent = os.path.dirname(folders[-1])
@@ -78,15 +81,18 @@ def folder_of(path: str, project: str) -> str:
     return folder if found and folder and within(project, folder) else project
 
 
-def _marked_folders(start: str) -> list[str]:
-    folders = searched_folders(start)
+def _marked_folders(start: str, environment: Environment) -> list[str]:
+    folders = searched_folders(start, environment)
     if _is_repository(folders[-1]):
-        return [folder for folder in folders[:-1] if _may_have_policies(folder)] + folders[-1:]
+        return [
+            folder for folder in folders[:-1] if _may_have_policies(folder, environment)
+        ] + folders[-1:]
     # Outside a repository, a shut `.claude` further up is most likely another user's own.
     return [
         folder
         for folder in folders
-        if _may_have_policies(folder) and (folder == start or _can_enter(f"{folder}/.claude"))
+        if _may_have_policies(folder, environment)
+        and (folder == start or _can_enter(f"{folder}/.claude"))
     ]
 
 
@@ -98,10 +104,10 @@ def _can_enter(folder: str) -> bool:
     return os.access(folder, os.X_OK)
 
 
-def _may_have_policies(folder: str) -> bool:
+def _may_have_policies(folder: str, environment: Environment) -> bool:
     if all(is_absent(os.path.join(folder, marker)) for marker in POLICY_MARKERS):
         return False
-    return real_path(os.path.join(folder, ".claude")) != real_path(config_dir())
+    return real_path(os.path.join(folder, ".claude")) != real_path(config_dir(environment))
 
 
 def file_name(identifier: str) -> str:

@@ -11,6 +11,7 @@ from typing import IO
 
 from msgspec import Struct
 
+from cpo_plugin.system.environment import PROCESS, Environment
 from cpo_plugin.system.errors import CpoError
 from cpo_plugin.system.files import as_text
 
@@ -49,9 +50,13 @@ class Ran(Struct):
         return self._whole
 
 
-def run(job: Job) -> Ran:
+def run(job: Job, environment: Environment = PROCESS) -> Ran:
     """Output is stdout and stderr together; of a long one, the start and mostly the end."""
-    with _start(job) if job.wait else contextlib.nullcontext(_start(job)) as child:
+    with (
+        _start(job, environment)
+        if job.wait
+        else contextlib.nullcontext(_start(job, environment)) as child
+    ):
         if child.stdout is None:
             return Ran(True, 0, "")
         try:
@@ -65,7 +70,7 @@ def run(job: Job) -> Ran:
     return Ran(child.returncode == 0, child.returncode, _excerpt(kept, lost), is_cut, whole)
 
 
-def _start(job: Job) -> "subprocess.Popen[bytes]":
+def _start(job: Job, environment: Environment) -> "subprocess.Popen[bytes]":
     import tempfile
 
     with tempfile.TemporaryFile() if job.stdin else open(os.devnull, "r+b") as stdin:
@@ -75,6 +80,7 @@ def _start(job: Job) -> "subprocess.Popen[bytes]":
             return subprocess.Popen(
                 job.argv,
                 cwd=job.cwd,
+                env=environment,
                 stdin=stdin,
                 stdout=subprocess.PIPE if job.wait else subprocess.DEVNULL,
                 stderr=subprocess.STDOUT,

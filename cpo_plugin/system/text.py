@@ -1,10 +1,10 @@
 """Other people's text, made fit to show."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 
+from cpo_plugin.system.environment import PROCESS, Environment
 from cpo_plugin.system.secret_patterns import AFTER_NAME, PHRASES, SECRET_NAME, TOKENS
 
 MASK = "[REDACTED]"
@@ -23,20 +23,24 @@ def token_pattern() -> re.Pattern[str]:
     return re.compile("|".join(TOKENS))
 
 
-def mask_secrets(text: str, source: str = "") -> str:
+def mask_secrets(text: str, source: str = "", environment: Environment = PROCESS) -> str:
     """`source` is where `text` may quote from: what is plainly a secret there is one here too."""
-    return _masked(text, _secret_spans(text, secrets_in(source)))
+    return _masked(text, _secret_spans(text, secrets_in(source), environment))
 
 
 def mask_and_shorten(
-    text: str, limit: int, known: Iterable[str] = (), patterns: Iterable[str] = ()
+    text: str,
+    limit: int,
+    known: Iterable[str] = (),
+    patterns: Iterable[str] = (),
+    environment: Environment = PROCESS,
 ) -> str:
     """The start of `text`, masked. A secret that the cut would split is masked all the same.
 
     `known` are further secrets, and `patterns` are regexes for them.
     """
     window = text[: limit + _LOOK_AHEAD]
-    spans = list(_secret_spans(window, known))
+    spans = list(_secret_spans(window, known, environment))
     spans += [match.span() for pattern in patterns for match in re.finditer(pattern, window)]
     shown = _masked(text[:limit], (span for span in spans if span[0] < limit))
     return shorten(shown + "…" if len(text) > limit else shown, limit)
@@ -86,19 +90,19 @@ def _line_before(text: str, place: int) -> str:
     return text[max(0, place - _LOOK_BACK) : place].rpartition("\n")[2]
 
 
-def _secret_spans(text: str, known: Iterable[str]) -> Iterator[Span]:
+def _secret_spans(text: str, known: Iterable[str], environment: Environment) -> Iterator[Span]:
     for match in token_pattern().finditer(text):
         yield match.span()
     yield from _spans_by_context(text)
-    for secret in (*known, *_secrets_in_environment()):
+    for secret in (*known, *_secrets_in_environment(environment)):
         start = text.find(secret)
         while start >= 0:
             yield start, start + len(secret)
             start = text.find(secret, start + len(secret))
 
 
-def _secrets_in_environment() -> Iterator[str]:
-    for name, value in os.environ.items():
+def _secrets_in_environment(environment: Environment) -> Iterator[str]:
+    for name, value in environment.items():
         is_named_so = re.search(f"{SECRET_NAME}s?(_|$)", name.lower())
         if is_named_so and len(value) >= 8 and not value.startswith("/"):
             yield value

@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 
-from cpo_plugin.engine.means import Means
+from cpo_plugin.engine.context import RunContext
 from cpo_plugin.host.hook import Handled, handle
 from cpo_plugin.worker import folder
 
@@ -22,22 +22,22 @@ def main() -> None:
     # Unwinding ends the programs that policies have started.
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
-    means = Means(live=True, call_id=call_id, retry=bool(call_id))
-    handled = handle(hook, sys.stdin.buffer.read(), means)
+    context = RunContext(live=True, call_id=call_id, retry=bool(call_id))
+    handled = handle(hook, sys.stdin.buffer.read(), context)
     with answers:
         answers.write(handled.answer.stdout)
     sys.stderr.buffer.write(handled.answer.stderr)
     sys.stderr.flush()
     with contextlib.suppress(OSError):  # speed is all that depends on these
-        tidy_up(hook, handled, means, run, root)
+        tidy_up(hook, handled, context, run, root)
         if hook != "SessionEnd" and os.environ.get("CPO_WORKER") != "0":
             folder.prepare(run)
             folder.start_worker(run, root)
     os._exit(REFUSED if handled.answer.status else 0)
 
 
-def tidy_up(hook: str, handled: Handled, means: Means, run: str, root: str) -> None:
-    for chore in means.afterwards:
+def tidy_up(hook: str, handled: Handled, context: RunContext, run: str, root: str) -> None:
+    for chore in context.afterwards:
         chore()
     if hook == "SessionEnd":
         folder.close(run)

@@ -12,7 +12,7 @@ from functools import lru_cache
 
 import msgspec
 
-from cpo_plugin.engine.means import Means
+from cpo_plugin.engine.context import RunContext
 from cpo_plugin.host.hook import handle
 from cpo_plugin.shell import analyze as _  # noqa: F401 (loaded now, so that no call waits for it)
 from cpo_plugin.shell import shfmt
@@ -81,17 +81,19 @@ class Worker:
         if request is None or self._is_outdated(request):
             return False
         hook, handled = request.hook.decode(), None
-        means = Means(live=True, call_id=request.call_id.decode(), clock=Clock(BUDGET_SECONDS))
+        context = RunContext(
+            live=True, call_id=request.call_id.decode(), clock=Clock(BUDGET_SECONDS)
+        )
         with contextlib.suppress(HandOver, subprocess.SubprocessError, ValueError):
             self._adopt_environment(request)
-            handled = handle(hook, request.payload, means)
+            handled = handle(hook, request.payload, context)
         message = encode(handled.answer) if handled else HAND_BACK
         # The next pair is out before the reply, so the session's next hook never finds us busy.
         served, self.pair = self.pair, self._publish()
         served.reply(message)
         served.close()
         if handled and message != HAND_BACK:
-            tidy_up(hook, handled, means, self.run, self.root)
+            tidy_up(hook, handled, context, self.run, self.root)
         return hook != "SessionEnd"
 
     def _is_outdated(self, request: Request) -> bool:

@@ -6,7 +6,7 @@ import pytest
 from cpo_plugin.events import KINDS
 from cpo_plugin.events.derive import derive
 from cpo_plugin.events.fields import plain
-from cpo_plugin.host.payload import kind_of, to_call
+from cpo_plugin.host.claude.payload import kind_of, to_call
 from cpo_plugin.system.files import MAX_FILE_BYTES
 
 

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from cpo_plugin.events import KINDS
-from cpo_plugin.host.payload import BY_HOOK, MAX_PAYLOAD_BYTES
-from cpo_plugin.host.registration import hooks_table
+from cpo_plugin.host.claude.payload import BY_HOOK, MAX_PAYLOAD_BYTES
+from cpo_plugin.host.claude.registration import hooks_table
 from tests.sandbox import PAYLOADS
 
 RECORDED = sorted(path.stem for path in PAYLOADS.glob("*.json"))

@@ -5,7 +5,7 @@ import re
 
 from cpo_plugin.events.contents import file_text
 from cpo_plugin.events.notebook import NotebookContents
-from cpo_plugin.host.tools import TOOLS
+from cpo_plugin.host.claude.tools import TOOLS
 from tests.events.edit_cases import EDITS
 from tests.lab import supplies
 from tests.lab.model import bash, use

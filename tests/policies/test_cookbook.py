@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from cpo_plugin.engine.examples import run_examples
+from cpo_plugin.engine.example_runner.runner import run_examples
 from cpo_plugin.policy import sources
 from cpo_plugin.policy.bundle import BundleDocument
 from tests.policies.test_optional_bundles import TOKEN, program, stop, write

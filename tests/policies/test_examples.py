@@ -1,7 +1,7 @@
 import pytest
 
-from cpo_plugin.engine.examples import run_examples
-from cpo_plugin.engine.screen import Screen
+from cpo_plugin.engine.example_runner.runner import run_examples
+from cpo_plugin.engine.prefilter import Screen
 from cpo_plugin.policy import sources
 from cpo_plugin.policy.bundle import BundleDocument
 from tests.sandbox import ROOT

@@ -3,11 +3,12 @@
 import json
 import os
 
-from cpo_plugin.engine.judge import judge
 from cpo_plugin.engine.means import Means
 from cpo_plugin.host.answer import render
-from cpo_plugin.host.hook import handle
 from cpo_plugin.host.payload import kind_of, parse, to_call
+
+from cpo_plugin.engine.judge import judge
+from cpo_plugin.host.hook import handle
 from cpo_plugin.policy import sources
 from cpo_plugin.policy.loading import load
 from cpo_plugin.shell.analyze import analyze

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from cpo_plugin.shell.inside import would_show
+from cpo_plugin.shell.tree_walk import would_show
 
 
 @pytest.fixture

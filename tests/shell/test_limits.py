@@ -4,8 +4,8 @@ import pytest
 
 from cpo_plugin.shell import limits
 from cpo_plugin.shell.handlers import archives
-from cpo_plugin.shell.inside import files_inside
 from cpo_plugin.shell.model import ShellError
+from cpo_plugin.shell.tree_walk import files_inside
 
 TOO_BIG = {
     "characters": "a" * (limits.MAX_CHARACTERS + 1),

@@ -1,13 +1,13 @@
 import pytest
 
-from cpo_plugin.shell import inside
+from cpo_plugin.shell import tree_walk
 from cpo_plugin.shell.name_index import NameIndex
 from cpo_plugin.system.git import Repos
 
 
 @pytest.fixture
 def large(sh, monkeypatch):
-    monkeypatch.setattr(inside, "MAX_FOLDERS", 1)
+    monkeypatch.setattr(tree_walk, "MAX_FOLDERS", 1)
     sh.box.repository({".gitignore": "*.env\nout/\n", "a/b/Tracked.env.md": "", "a/b/c": ""})
     for name in ("top.env", "a/b/ignored.env", "out/x/y/deep.env", "node_modules/x/not.env"):
         sh.write(name)
@@ -30,7 +30,7 @@ def test_the_commands_folder_and_filters_still_hold(large):
 
 
 def test_a_folder_outside_any_repository_is_walked_further(sh, monkeypatch):
-    monkeypatch.setattr(inside, "MAX_FOLDERS", 1)
+    monkeypatch.setattr(tree_walk, "MAX_FOLDERS", 1)
     sh.write("a/b/.env")
     assert found(sh, "rm -r a") == ["a/b/.env"]
 

@@ -10,8 +10,8 @@ import msgspec
 import pytest
 
 from cpo_plugin.shell import programs
-from cpo_plugin.shell.inside import files_inside, would_show
 from cpo_plugin.shell.model import Access, ShellError
+from cpo_plugin.shell.tree_walk import files_inside, would_show
 
 FIRST = 1000 * int(os.environ.get("CPO_FUZZ_SEED", "0"))
 SEEDS = range(FIRST, FIRST + int(os.environ.get("CPO_FUZZ", "1")))

@@ -7,8 +7,8 @@ import msgspec
 from cpo_plugin.cli.importers import bash_rules, path_rules
 from cpo_plugin.cli.importers.path_rules import Pattern
 from cpo_plugin.cli.importers.rule import CannotCarry, Keys, Rule, escape, slug, verbatim
-from cpo_plugin.host import settings
-from cpo_plugin.host.tools import BUILT_IN_TOOLS
+from cpo_plugin.host.claude import settings
+from cpo_plugin.host.claude.tools import BUILT_IN_TOOLS
 from cpo_plugin.system.errors import CpoError
 
 # The policies of one rule, by the ending of their ids.

@@ -94,7 +94,7 @@ def _written_at(work: Work) -> float:
 
 
 def _at_stake(subject: Subject) -> Iterator[Work]:
-    from cpo_plugin.shell.inside import reaches, would_show
+    from cpo_plugin.shell.tree_walk import reaches, would_show
 
     place, access = subject.place, subject.event.access
     if not os.path.lexists(place) or (access and (access.expendable or access.unknown)):

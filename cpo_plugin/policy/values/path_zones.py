@@ -122,7 +122,7 @@ def _is_claudes_own(inside: str) -> bool:
 def holds(subject: Subject) -> list[Vital]:
     """What a deletion of it would take whole: the `system`, the `home`, the `project`, its `git`
     folder, or a `temp` folder. An unknown path is judged by `path.ifEmpty`."""
-    from cpo_plugin.shell.inside import reaches, would_show
+    from cpo_plugin.shell.tree_walk import reaches, would_show
 
     access, project = subject.event.access, subject.call.session.project
     path = access.if_empty if access and access.unknown else subject.place

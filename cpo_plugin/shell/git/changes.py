@@ -12,10 +12,10 @@ from cpo_plugin.shell.git.discarding import (
 )
 from cpo_plugin.shell.git.staging import add, commit, is_path, note, stash
 from cpo_plugin.shell.git.submodules import submodule
-from cpo_plugin.shell.holes import known
 from cpo_plugin.shell.model import Reach
 from cpo_plugin.shell.patterns import is_wild
 from cpo_plugin.shell.run import Run
+from cpo_plugin.shell.unknowns import known
 
 _TRACKED = Reach(ignored=False, untracked=False)
 

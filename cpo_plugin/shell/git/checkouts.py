@@ -6,9 +6,9 @@ from cpo_plugin.shell.git.command import root_of
 from cpo_plugin.shell.git.discarding import write_together, write_unknown
 from cpo_plugin.shell.git.ledger import Ledger
 from cpo_plugin.shell.git.queries import current_branch, repo_of
-from cpo_plugin.shell.holes import hole
 from cpo_plugin.shell.limits import MAX_NAMES
 from cpo_plugin.shell.run import Run
+from cpo_plugin.shell.unknowns import hole
 from cpo_plugin.system.git_status import work
 
 _DETACHED = "HEAD"

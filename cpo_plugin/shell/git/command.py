@@ -4,11 +4,11 @@ import os
 
 from cpo_plugin.shell.git.spelling import drop_taken_back, with_long_options
 from cpo_plugin.shell.handlers.generic import by_table, run_code
-from cpo_plugin.shell.holes import as_written, known
 from cpo_plugin.shell.options import Options, parse_options
 from cpo_plugin.shell.output import NO_ITEM, Output, opaque
 from cpo_plugin.shell.programs import UNLISTED
 from cpo_plugin.shell.run import Run
+from cpo_plugin.shell.unknowns import as_written, known
 from cpo_plugin.system.files import within
 from cpo_plugin.system.git import Repo
 from cpo_plugin.system.spelling import real_path

@@ -6,11 +6,11 @@ from cpo_plugin.shell.access import Change as Operation
 from cpo_plugin.shell.git.ledger import Ledger, covers
 from cpo_plugin.shell.git.queries import repo_of
 from cpo_plugin.shell.git.staging import pathspecs
-from cpo_plugin.shell.holes import hole, known
 from cpo_plugin.shell.limits import MAX_NAMES
 from cpo_plugin.shell.model import Reach
 from cpo_plugin.shell.patterns import is_wild
 from cpo_plugin.shell.run import Run
+from cpo_plugin.shell.unknowns import hole, known
 from cpo_plugin.system.files import within
 from cpo_plugin.system.git import Repo, is_true
 from cpo_plugin.system.git_status import Change, Scope, Status, scope_of, work

@@ -5,11 +5,11 @@ import re
 from collections.abc import Callable
 
 from cpo_plugin.shell.git.command import root_of
-from cpo_plugin.shell.holes import known
 from cpo_plugin.shell.model import Reach
 from cpo_plugin.shell.output import Output, listing, opaque
 from cpo_plugin.shell.patterns import is_wild
 from cpo_plugin.shell.run import Run
+from cpo_plugin.shell.unknowns import known
 from cpo_plugin.system.files import within
 from cpo_plugin.system.git import Repo
 from cpo_plugin.system.git_status import status

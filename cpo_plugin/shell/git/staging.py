@@ -4,10 +4,10 @@ import os
 
 from cpo_plugin.shell.git.command import root_of
 from cpo_plugin.shell.git.queries import repo_of
-from cpo_plugin.shell.holes import known
 from cpo_plugin.shell.model import GitAction, GitStep
 from cpo_plugin.shell.output import ITEM, NO_ITEM
 from cpo_plugin.shell.run import Run
+from cpo_plugin.shell.unknowns import known
 
 
 def pathspecs(run: Run, names: list[str]) -> list[str]:

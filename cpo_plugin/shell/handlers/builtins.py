@@ -2,11 +2,11 @@
 
 import os
 
-from cpo_plugin.shell.holes import emptied, hole, known
 from cpo_plugin.shell.model import Access
 from cpo_plugin.shell.output import NO_ITEM, Output
 from cpo_plugin.shell.run import Run
 from cpo_plugin.shell.scope import Scope
+from cpo_plugin.shell.unknowns import emptied, hole, known
 from cpo_plugin.system.spelling import real_path
 
 

@@ -5,12 +5,12 @@ import re
 
 from cpo_plugin.shell.access import Change
 from cpo_plugin.shell.globs import TooMany, list_folder
-from cpo_plugin.shell.holes import hole, known
-from cpo_plugin.shell.inside import matches_any
 from cpo_plugin.shell.limits import MAX_NAMES
 from cpo_plugin.shell.model import Reach
 from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.run import Run
+from cpo_plugin.shell.tree_walk import matches_any
+from cpo_plugin.shell.unknowns import hole, known
 from cpo_plugin.system.files import within
 
 _SOME_FILES = hole("…", filled=True)

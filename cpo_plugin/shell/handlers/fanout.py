@@ -4,9 +4,9 @@ import os
 
 from cpo_plugin.shell import invoke
 from cpo_plugin.shell.handlers.generic import run_code
-from cpo_plugin.shell.holes import known
 from cpo_plugin.shell.output import ITEM, NO_ITEM, Output, opaque
 from cpo_plugin.shell.run import Run
+from cpo_plugin.shell.unknowns import known
 
 
 def _items(run: Run, *, whole_lines: bool) -> list[str]:

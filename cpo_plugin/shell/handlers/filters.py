@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable
 
 from cpo_plugin.shell.handlers.generic import by_table, read_all, use_files
-from cpo_plugin.shell.holes import known
 from cpo_plugin.shell.options import Options
 from cpo_plugin.shell.output import Output, listing, opaque
 from cpo_plugin.shell.run import Run
+from cpo_plugin.shell.unknowns import known
 
 # A sed command that drops or masks all that follows the `=` on every line.
 _DROPS_VALUES = (

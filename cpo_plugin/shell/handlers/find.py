@@ -7,10 +7,10 @@ from functools import cache, partial
 from cpo_plugin.shell import invoke
 from cpo_plugin.shell.globs import TooMany, list_folder
 from cpo_plugin.shell.handlers.find_expression import Expression
-from cpo_plugin.shell.holes import hole, known
 from cpo_plugin.shell.model import Reach
 from cpo_plugin.shell.output import Output, listing, opaque
 from cpo_plugin.shell.run import Run
+from cpo_plugin.shell.unknowns import hole, known
 
 _MAX_VISITS = 600
 _MAX_LISTED = 40

@@ -4,8 +4,8 @@ import os
 import re
 from collections.abc import Callable
 
-from cpo_plugin.shell.holes import known
 from cpo_plugin.shell.patterns import matches
+from cpo_plugin.shell.unknowns import known
 
 # True, false, or None for a test that we don't evaluate, such as `-mtime`.
 Answer = bool | None

@@ -1,13 +1,13 @@
 """Any program, as its table row describes it."""
 
 from cpo_plugin.shell import invoke, walk
-from cpo_plugin.shell.holes import known
 from cpo_plugin.shell.model import Reach
 from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.programs import Use
 from cpo_plugin.shell.run import Run
 from cpo_plugin.shell.scope import Scope, steers
 from cpo_plugin.shell.shfmt import InvalidSyntax
+from cpo_plugin.shell.unknowns import known
 
 # These run a builtin in the shell itself, so `command cd x` moves it.
 _SAME_SHELL = ("command", "builtin", "noglob", "nocorrect")

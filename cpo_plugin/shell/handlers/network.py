@@ -2,10 +2,10 @@
 
 import os
 
-from cpo_plugin.shell.holes import as_written
 from cpo_plugin.shell.model import Fetch
 from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.run import Run
+from cpo_plugin.shell.unknowns import as_written
 
 _BODY_FLAGS = ("-d", "--data", "--data-binary", "--data-ascii", "--data-urlencode", "--json")
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")

@@ -3,10 +3,10 @@
 import os
 import re
 
-from cpo_plugin.shell.holes import OPAQUE, known
 from cpo_plugin.shell.limits import MAX_CHARACTERS
 from cpo_plugin.shell.output import Output, listing, opaque
 from cpo_plugin.shell.run import Run
+from cpo_plugin.shell.unknowns import OPAQUE, known
 from cpo_plugin.shell.words import c_escapes
 
 

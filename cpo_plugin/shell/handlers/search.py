@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from cpo_plugin.shell import host_grep
 from cpo_plugin.shell.handlers.generic import read_all
-from cpo_plugin.shell.holes import known
 from cpo_plugin.shell.model import Reach, Search
 from cpo_plugin.shell.output import Output, listing, opaque
 from cpo_plugin.shell.run import Run
+from cpo_plugin.shell.unknowns import known
 
 _NAMES_ONLY = r"\^(?:\[\^[#=]*=#?\]|\[[\w-]+\]|\\w|[*+]|\\\+|\w)+=?"
 _TYPES = {
@@ -47,7 +47,7 @@ def _may_be_hosts_grep(run: Run) -> bool:
 
 
 def ripgrep(run: Run) -> Output:
-    from cpo_plugin.shell.inside import ripgrep_reach
+    from cpo_plugin.shell.tree_walk import ripgrep_reach
 
     options = run.options
     if options.has("--pre"):
@@ -107,7 +107,7 @@ def _is_recursive(run: Run) -> bool:
 
 
 def _matching_lines(lines: list[str], wanted: Search, inverted: bool) -> list[str] | None:
-    from cpo_plugin.shell.inside import python_regex
+    from cpo_plugin.shell.tree_walk import python_regex
 
     if not all(map(known, lines)):
         return None
@@ -120,7 +120,7 @@ def _matching_lines(lines: list[str], wanted: Search, inverted: bool) -> list[st
 
 
 def _matching_files(run: Run, files: list[str], stream: Output) -> list[str] | None:
-    from cpo_plugin.shell.inside import would_show
+    from cpo_plugin.shell.tree_walk import would_show
 
     if len(files) != len(stream.reads) or any(read.unknown for read in stream.reads):
         return None

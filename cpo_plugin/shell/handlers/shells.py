@@ -4,11 +4,11 @@ import os
 
 from cpo_plugin.shell import access
 from cpo_plugin.shell.handlers.generic import by_table, run_code
-from cpo_plugin.shell.holes import OPAQUE, known
 from cpo_plugin.shell.model import Access, ShellError
 from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.run import Run
 from cpo_plugin.shell.scope import Scope
+from cpo_plugin.shell.unknowns import OPAQUE, known
 
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
 

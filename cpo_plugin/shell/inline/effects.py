@@ -2,10 +2,10 @@
 
 from cpo_plugin.shell import invoke
 from cpo_plugin.shell.handlers.generic import run_code
-from cpo_plugin.shell.holes import starts_unknown
 from cpo_plugin.shell.model import Access
 from cpo_plugin.shell.output import Output
 from cpo_plugin.shell.run import Run
+from cpo_plugin.shell.unknowns import starts_unknown
 
 
 def act(run: Run, action: str, first: str | None, second: str | None = None) -> list[Access]:

@@ -5,13 +5,13 @@ import os
 import re
 import warnings
 
-from cpo_plugin.shell.holes import hole, known
 from cpo_plugin.shell.inline.effects import act, spawn
 from cpo_plugin.shell.limits import MAX_CHARACTERS, MAX_SCRIPT_BYTES
 from cpo_plugin.shell.model import Access
 from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.patterns import escape
 from cpo_plugin.shell.run import Run
+from cpo_plugin.shell.unknowns import hole, known
 
 _FUNCTIONS = {
     "shutil.rmtree": "delete-tree",

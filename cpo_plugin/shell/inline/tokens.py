@@ -3,12 +3,12 @@
 import os
 import re
 
-from cpo_plugin.shell.holes import hole
 from cpo_plugin.shell.inline.effects import act, spawn
 from cpo_plugin.shell.limits import MAX_SCRIPT_BYTES
 from cpo_plugin.shell.model import Access
 from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.run import Run
+from cpo_plugin.shell.unknowns import hole
 from cpo_plugin.shell.words import c_escapes
 
 _TOKEN = r"""(?s)//[^\n]*|/\*.*?\*/|(['"`])(?:\\.|(?!\1).)*+\1|[\w$]+|\S"""

@@ -3,11 +3,11 @@
 import os
 
 from cpo_plugin.shell import invoke
-from cpo_plugin.shell.holes import as_written, known
 from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.patterns import escape
 from cpo_plugin.shell.run import Run
 from cpo_plugin.shell.scope import Scope
+from cpo_plugin.shell.unknowns import as_written, known
 
 # Name: aliases, the parameters that can be given by position, and the twin.
 CMDLETS = {

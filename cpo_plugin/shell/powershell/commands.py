@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 from tree_sitter import Node
 
 from cpo_plugin.shell import invoke
-from cpo_plugin.shell.holes import known
 from cpo_plugin.shell.output import ITEM, Output, listing, opaque
 from cpo_plugin.shell.patterns import matches
 from cpo_plugin.shell.powershell import cmdlets
 from cpo_plugin.shell.powershell.syntax import split_list
 from cpo_plugin.shell.scope import Scope
+from cpo_plugin.shell.unknowns import known
 
 if TYPE_CHECKING:
     from cpo_plugin.shell.powershell.walk import Walker

@@ -6,12 +6,12 @@ import re
 from tree_sitter import Node
 
 from cpo_plugin.shell import access, invoke, limits
-from cpo_plugin.shell.holes import OPAQUE, as_written, hole
 from cpo_plugin.shell.model import Redirect
 from cpo_plugin.shell.output import NO_ITEM, Output, opaque
 from cpo_plugin.shell.powershell import cmdlets, commands
 from cpo_plugin.shell.powershell.syntax import parse
 from cpo_plugin.shell.scope import Scope
+from cpo_plugin.shell.unknowns import OPAQUE, as_written, hole
 from cpo_plugin.shell.walk import assuming
 
 _PIECE = r"(?s)`(.)|\$\{([^}]*)\}|\$((?:\w+:)?\w+)|\"\""

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from cpo_plugin.shell.inside import files_inside
+from cpo_plugin.shell.tree_walk import files_inside
 
 
 @pytest.fixture

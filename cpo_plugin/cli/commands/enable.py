@@ -1,0 +1,28 @@
+"""`cpo enable`: turn bundles or policies on."""
+
+import click
+
+from cpo_plugin.cli import assignments, output
+from cpo_plugin.cli.switching import names_argument, switch, user_option
+
+
+@click.command("enable")
+@names_argument
+@click.option("--observe", is_flag=True, help="Only log what it would do.")
+@click.option(
+    "--set",
+    "options",
+    multiple=True,
+    metavar="OPTION=VALUE",
+    help="Set one of the bundle's options. The value is TOML, or plain text.",
+)
+@user_option
+@output.json_option
+def command(
+    names: tuple[str, ...], observe: bool, options: tuple[str, ...], user: bool, as_json: bool
+) -> None:
+    """Turn on a bundle, or one policy as bundle/id.
+
+    It edits cpo.toml and keeps its comments. A file that was trusted, or is new, stays trusted.
+    """
+    switch(names, "observe" if observe else "enable", user, as_json, assignments.parse(options))

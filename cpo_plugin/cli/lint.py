@@ -1,0 +1,130 @@
+"""What is valid in a bundle, but probably not what its author meant."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+
+from cpo_plugin.cli.project_files import MAX_LISTED, NOT_LISTED, listing
+from cpo_plugin.host.claude.tools import BUILT_IN_TOOLS
+from cpo_plugin.policy.bundle import BundleDocument
+from cpo_plugin.policy.document import closest
+from cpo_plugin.policy.globs import compile_glob, fits
+from cpo_plugin.policy.model import Condition, Policy, Test
+from cpo_plugin.policy.operators import listed
+from cpo_plugin.policy.syntax import Example
+
+
+def look_over(
+    document: BundleDocument, examples: list[tuple[Policy, list[Example]]], project: str
+) -> None:
+    """Warnings go to the document."""
+    policies = [policy for policy, _ in examples]
+    if not document.header.policy:
+        document.warn((), "this bundle has no [[policy]], so it does nothing. Add one.")
+    tree = cache(partial(listing, project))
+    _unwritten_state(document, policies)
+    _unread_options(document)
+    for policy, own in examples:
+        _examples(document, policy, own)
+        _names(document, policy)
+        _unread_lets(document, policy)
+        # The other layers serve many projects.
+        if document.source.layer == "project":
+            _idle_globs(document, policy, project, tree)
+
+
+def _examples(document: BundleDocument, policy: Policy, examples: list[Example]) -> None:
+    key = ("policy", policy.index)
+    expected = {step.expect for each in examples for step in (each, *(each.steps or ()))}
+    if not examples:
+        document.warn(
+            (*key, "id"),
+            f"{policy.id} has no examples. Add one that fires and one that passes, for `cpo test`.",
+        )
+    elif expected <= {None, "pass", "nothing"} and not any(each.says for each in examples):
+        document.warn(
+            (*key, "examples"),
+            f"no example shows {policy.id} firing, so it could be dead. Add one with"
+            f' expect = "{next(iter(policy.then))}".',
+        )
+
+
+def _unwritten_state(document: BundleDocument, policies: list[Policy]) -> None:
+    written = [key for p in policies for name in ("set", "add") for key in p.then.get(name, ())]
+    for policy in policies:
+        for key in (path.split(".")[1] for path in policy.reads if path.startswith("state.")):
+            if key not in written:
+                match = closest(key, written)
+                fix = f'Did you mean "state.{match}"?' if match else f"Add then.set.{key} to one."
+                document.warn(
+                    ("policy", policy.index, "when", "state", key),
+                    f"state.{key} is read but never written by a policy of this bundle. {fix}",
+                )
+
+
+def _unread_options(document: BundleDocument) -> None:
+    uses = repr(document.header.policy)
+    for name in document.header.options:
+        if not re.search(rf"options(\.|': \{{.*'){re.escape(name)}\b", uses):
+            message = f"no policy reads options.{name}, so it has no effect. Use it or remove it."
+            document.warn(("options", name), message)
+
+
+def _unread_lets(document: BundleDocument, policy: Policy) -> None:
+    read = {path.split(".")[1] for path in policy.reads if path.startswith("let.")}
+    for name in policy.lets.keys() - read:
+        document.warn(
+            ("policy", policy.index, "let", name),
+            f"nothing reads let.{name}, so it is never computed. Test it in `when`, or remove it.",
+        )
+
+
+def _names(document: BundleDocument, policy: Policy) -> None:
+    """Tools and agent types are open sets, so only a near miss is worth a word."""
+    key = ("policy", policy.index)
+    for name in policy.agents or ():
+        if (match := closest(name, ("main", "subagent"))) not in (None, name):
+            message = f'"{name}" is taken as a type of agent. Did you mean "{match}"?'
+            document.warn((*key, "agents"), message)
+    for test in _tests(policy.when):
+        if test.path == "data.toolName" and test.operator in ("eq", "in"):
+            for name in listed(test.operand):
+                if name not in BUILT_IN_TOOLS and (fix := _tool_fix(name)):
+                    message = f'no built-in tool is named "{name}". {fix}'
+                    document.warn((*key, "when", "data", "toolName"), message, name)
+
+
+def _tool_fix(name: str) -> str:
+    if re.search(r"[*|]", name):
+        return "It is compared as plain text: use a list, or { glob = … }."
+    match = not name.startswith("mcp__") and closest(name, BUILT_IN_TOOLS)
+    return f'Did you mean "{match}"?' if match else ""
+
+
+def _tests(condition: Condition) -> Iterator[Test]:
+    if isinstance(condition, Test):
+        yield condition
+    else:
+        for member in condition.members:
+            yield from _tests(member)
+
+
+def _idle_globs(
+    document: BundleDocument, policy: Policy, project: str, tree: Callable[[], list[str]]
+) -> None:
+    for pattern in listed(document.header.policy[policy.index].get("paths")):
+        if not isinstance(pattern, str) or any(name in pattern for name in ("!", *NOT_LISTED)):
+            continue
+        globs = list(compile_glob(pattern, project, False))
+        if all(glob.base == "root" for glob in globs) or len(names := tree()) > MAX_LISTED:
+            continue
+        if not any(fits(globs, f"{project}/{name}", name) for name in names):
+            head, slash, rest = pattern.partition("/")
+            folders = [name[:-1] for name in names if name.endswith("/")]
+            deeper = [folder for folder in folders if folder.endswith(f"/{head}")]
+            match = slash and (deeper[0] if deeper else closest(head, folders))
+            fix = "Check it, unless such files are yet to come."
+            if match and match != head:
+                fix = f'Did you mean "{match}/{rest}"?'
+            message = f'the glob "{pattern}" matches nothing in this project. {fix}'
+            document.warn(("policy", policy.index, "paths"), message, pattern)

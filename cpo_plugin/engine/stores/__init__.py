@@ -1,0 +1,1 @@
+"""What outlasts a call: the session's state and the audit log."""

@@ -1,0 +1,87 @@
+"""Keeps released modules importable under their old names."""
+
+import importlib
+import sys
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+
+# An old module, and the modules that now hold its contents.
+MODULES = {
+    "cli.catalog": "cli.commands.catalog",
+    "cli.check": "cli.commands.check",
+    "cli.completion": "cli.commands.completion",
+    "cli.disable": "cli.commands.disable",
+    "cli.doctor": "cli.commands.doctor",
+    "cli.enable": "cli.commands.enable",
+    "cli.explain": "cli.commands.explain",
+    "cli.import_": "cli.commands.import_",
+    "cli.init": "cli.commands.init",
+    "cli.install": "cli.commands.install",
+    "cli.list_": "cli.commands.list_",
+    "cli.log": "cli.commands.log",
+    "cli.replay": "cli.commands.replay",
+    "cli.schema": "cli.commands.schema",
+    "cli.screen": "cli.output",
+    "cli.suspicions": "cli.lint",
+    "cli.test": "cli.commands.test",
+    "cli.trust": "cli.commands.trust",
+    "cli.uninstall": "cli.commands.uninstall",
+    "engine.audit": "engine.stores.audit",
+    "engine.broken": "engine.invalid_config",
+    "engine.commit": "engine.stores.commit",
+    "engine.example_calls": "engine.example_runner.calls",
+    "engine.examples": "engine.example_runner.runner",
+    "engine.failing": "engine.on_error",
+    "engine.looking": "engine.lets",
+    "engine.means": "engine.context",
+    "engine.passes": "engine.overrides",
+    "engine.screen": "engine.prefilter",
+    "engine.state": "engine.stores.state",
+    "host.answer": "host.claude.answer",
+    "host.module": "host.claude.module",
+    "host.payload": "host.claude.payload",
+    "host.registration": "host.claude.registration",
+    "host.settings": "host.claude.settings",
+    "host.tools": "host.claude.tools",
+    "host.transcript": "host.claude.transcript",
+    "host.version": "host.claude.version",
+    "shell.holes": "shell.unknowns",
+    "shell.inside": "shell.tree_walk",
+    "shell.table.lookers": "shell.table.read_only",
+}
+
+# An old module's old names, each with the name that it has now.
+NAMES = {
+    "engine.means": {"Means": "RunContext"},
+}
+
+_PREFIX = "cpo_plugin."
+
+
+class OldNames:
+    """An import finder and loader. It comes last, so it sees only names that have no file."""
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        if name.startswith(_PREFIX) and name.removeprefix(_PREFIX) in MODULES:
+            # As a package, so that the modules of a folder that has gone can be found too.
+            return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
+        return None
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        """Leave it to Python to make an empty module."""
+
+    def exec_module(self, module: ModuleType) -> None:
+        """Fill the old module with what its successors hold."""
+        old = module.__name__.removeprefix(_PREFIX)
+        contents = vars(module)
+        for new in MODULES[old].split():
+            for name, value in vars(importlib.import_module(_PREFIX + new)).items():
+                if not name.startswith("__"):
+                    contents.setdefault(name, value)
+        for old_name, new_name in NAMES.get(old, {}).items():
+            contents[old_name] = contents[new_name]
+
+
+def install() -> None:
+    """Make the old names importable."""
+    sys.meta_path.append(OldNames())

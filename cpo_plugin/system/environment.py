@@ -1,0 +1,51 @@
+"""The environment variables of one call."""
+
+import os
+import pwd
+import shutil
+from collections.abc import Iterator, Mapping
+
+
+class Environment(Mapping[str, str]):
+    """Variables, and what follows from them.
+
+    One worker serves calls whose variables differ, so code on a hook's path reads them from the
+    Environment that it is given, and never from the process.
+    """
+
+    def __init__(self, variables: Mapping[str, str]) -> None:
+        self._variables = variables
+
+    def __getitem__(self, name: str) -> str:
+        return self._variables[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._variables)
+
+    def __len__(self) -> int:
+        return len(self._variables)
+
+    @property
+    def home(self) -> str:
+        """The user's home folder."""
+        named = self.get("HOME")
+        if named is None:
+            named = pwd.getpwuid(os.getuid()).pw_dir
+        return named.rstrip("/") or "/"
+
+    def expand_user(self, path: str) -> str:
+        """Replace a leading `~` or `~name` with that home folder."""
+        if path == "~":
+            return self.home
+        if path.startswith("~/"):
+            return self.home.rstrip("/") + path[1:]
+        return os.path.expanduser(path)
+
+    def which(self, program: str) -> str | None:
+        """Find a program on this environment's PATH."""
+        return shutil.which(program, path=self.get("PATH", os.defpath))
+
+
+# The variables of this process, as they are at each moment. For the command line, and the default
+# of functions that other programs call.
+PROCESS = Environment(os.environ)
