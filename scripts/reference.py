@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
-from cpo_plugin.cli import declarations
-from cpo_plugin.cli.declarations import Json
+from cpo_plugin.cli.reference import declarations
+from cpo_plugin.cli.reference.declarations import Json
 from cpo_plugin.shell import programs
 from cpo_plugin.shell.handlers import HANDLERS
 

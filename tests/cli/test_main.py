@@ -27,7 +27,7 @@ def test_a_misspelt_command_gets_a_suggestion(cpo):
 
 def test_an_unforeseen_failure_is_one_line(cpo, monkeypatch):
     monkeypatch.delenv("CPO_DEBUG")
-    monkeypatch.setattr("cpo_plugin.cli.declarations.catalog", lambda: 1 / 0)
+    monkeypatch.setattr("cpo_plugin.cli.reference.declarations.catalog", lambda: 1 / 0)
     ran = cpo("catalog")
     assert (ran.status, ran.err.count("\n")) == (1, 1)
     assert "ZeroDivisionError" in ran.err

@@ -4,8 +4,9 @@ from fnmatch import fnmatchcase
 
 import click
 
-from cpo_plugin.cli import declarations, output
-from cpo_plugin.cli.declarations import Json
+from cpo_plugin.cli import output
+from cpo_plugin.cli.reference import declarations
+from cpo_plugin.cli.reference.declarations import Json
 from cpo_plugin.policy.document import closest
 
 

@@ -3,7 +3,7 @@
 import click
 
 from cpo_plugin.cli import output
-from cpo_plugin.cli.switching import names_argument, switch, user_option
+from cpo_plugin.cli.editing.switching import names_argument, switch, user_option
 
 
 @click.command("disable")

@@ -12,9 +12,10 @@ from collections.abc import Callable, Iterator
 import click
 
 from cpo_plugin import __version__
-from cpo_plugin.cli import doctor_host, faults, output, registering
-from cpo_plugin.cli.doctor_host import Check
-from cpo_plugin.cli.probe import probing
+from cpo_plugin.cli import faults, output, registering
+from cpo_plugin.cli.diagnostics import claude_code
+from cpo_plugin.cli.diagnostics.claude_code import Check
+from cpo_plugin.cli.diagnostics.probe import probing
 from cpo_plugin.cli.workspace import Workspace
 from cpo_plugin.engine.on_error import fails_open
 from cpo_plugin.shell.analyze import analyze
@@ -167,7 +168,7 @@ _EXAMINATIONS: dict[str, Examination] = {
     "shfmt": _shfmt,
     "git": _git,
     "store": _store,
-    "claude": doctor_host.examine,
+    "claude": claude_code.examine,
     "policies": _policies,
     "trust": _trust,
     "probe": _probe,

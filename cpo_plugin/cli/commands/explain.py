@@ -4,8 +4,9 @@ from typing import IO, Any
 
 import click
 
-from cpo_plugin.cli import assignments, dry_run, explain_input, explain_view, output, why_not
-from cpo_plugin.cli.dry_run import Json
+from cpo_plugin.cli import assignments, output
+from cpo_plugin.cli.explaining import dry_run, inputs, view, why_not
+from cpo_plugin.cli.explaining.dry_run import Json
 from cpo_plugin.cli.workspace import Workspace, complete_name
 from cpo_plugin.engine.context import RunContext
 from cpo_plugin.engine.judge import judge
@@ -78,7 +79,7 @@ def command(
     if as_json:
         output.print_json(report)
     else:
-        explain_view.show(report, verbose)
+        view.show(report, verbose)
 
 
 def _assumptions(pairs: tuple[str, ...]) -> Json:
@@ -92,8 +93,8 @@ def _assumptions(pairs: tuple[str, ...]) -> Json:
 def _call(payload: IO[bytes] | None, options: Json, assumed: Json) -> tuple[Workspace, Call | None]:
     options |= {key: assignments.parse(options[key]) or None for key in ("input", "data")}
     fields = {key: value for key, value in options.items() if value is not None}
-    inputs = sum(key in fields for key in _INPUTS) or int("tool" in fields or "event" in fields)
-    if inputs + bool(payload) != 1:
+    chosen = sum(key in fields for key in _INPUTS) or int("tool" in fields or "event" in fields)
+    if chosen + bool(payload) != 1:
         raise output.Misuse(
             "give one thing to explain: a command in quotes, as in cpo explain 'git push -f', or"
             " --payload, --read, --write, --fetch, --prompt, --tool or --event."
@@ -102,9 +103,9 @@ def _call(payload: IO[bytes] | None, options: Json, assumed: Json) -> tuple[Work
         if key in fields and owner not in fields:
             raise output.Misuse(f"--{key} goes with --{owner}.")
     if payload:
-        return explain_input.from_payload(payload)
+        return inputs.from_payload(payload)
     workspace = Workspace()
-    return workspace, explain_input.from_options(workspace, fields, assumed)
+    return workspace, inputs.from_options(workspace, fields, assumed)
 
 
 def _policy_ids(workspace: Workspace, name: str) -> list[str]:

@@ -6,11 +6,12 @@ from collections import Counter
 
 import click
 
-from cpo_plugin.cli import output, toml_text
+from cpo_plugin.cli import output
+from cpo_plugin.cli.editing import toml_text
+from cpo_plugin.cli.editing.switching import user_option
+from cpo_plugin.cli.editing.user_files import UserFile
 from cpo_plugin.cli.importers import hookify, path_rules, permissions
 from cpo_plugin.cli.importers.rule import SCRIPT_RUNNERS, Rule
-from cpo_plugin.cli.switching import user_option
-from cpo_plugin.cli.user_files import UserFile
 from cpo_plugin.cli.workspace import Workspace
 from cpo_plugin.engine.example_runner.runner import run_examples
 from cpo_plugin.policy.bundle import BundleDocument

@@ -4,10 +4,11 @@ import os
 
 import click
 
-from cpo_plugin.cli import output, toml_text
+from cpo_plugin.cli import output
 from cpo_plugin.cli.commands.check import show_untrusted
+from cpo_plugin.cli.editing import toml_text
+from cpo_plugin.cli.editing.settings_editor import SettingsEditor
 from cpo_plugin.cli.proposals import Proposal, Survey
-from cpo_plugin.cli.settings_editor import SettingsEditor
 from cpo_plugin.cli.workspace import Workspace
 from cpo_plugin.system import places
 

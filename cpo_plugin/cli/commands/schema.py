@@ -2,7 +2,8 @@
 
 import click
 
-from cpo_plugin.cli import json_schema, output
+from cpo_plugin.cli import output
+from cpo_plugin.cli.reference import json_schema
 
 SCHEMAS = {"bundle": json_schema.bundle_schema, "settings": json_schema.settings_schema}
 

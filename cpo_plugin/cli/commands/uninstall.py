@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from cpo_plugin.cli import output, registering
-from cpo_plugin.cli.user_files import UserFile
+from cpo_plugin.cli.editing.user_files import UserFile
 from cpo_plugin.cli.workspace import Workspace
 from cpo_plugin.host.claude import settings
 

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from cpo_plugin.cli import output
-from cpo_plugin.cli.settings_editor import SettingsEditor
+from cpo_plugin.cli.editing.settings_editor import SettingsEditor
 from cpo_plugin.cli.workspace import Workspace, complete_name
 from cpo_plugin.policy.model import Rulebook
 

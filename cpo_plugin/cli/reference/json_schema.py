@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
-from cpo_plugin.cli import declarations
-from cpo_plugin.cli.declarations import Json, about
+from cpo_plugin.cli.reference import declarations
+from cpo_plugin.cli.reference.declarations import Json, about
 from cpo_plugin.events import KINDS
 from cpo_plugin.policy import syntax
 from cpo_plugin.policy.effects import EFFECTS

@@ -7,10 +7,10 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from cpo_plugin.cli import toml_text
 from cpo_plugin.cli.commands.check import settings_faults
+from cpo_plugin.cli.editing import toml_text
+from cpo_plugin.cli.editing.user_files import UserFile
 from cpo_plugin.cli.output import Failure, Misuse, short
-from cpo_plugin.cli.user_files import UserFile
 from cpo_plugin.cli.workspace import Workspace
 from cpo_plugin.events.fields import child
 from cpo_plugin.policy import trust

@@ -4,7 +4,7 @@ import shlex
 from typing import Any
 
 from cpo_plugin.cli import output, wording
-from cpo_plugin.cli.dry_run import Json
+from cpo_plugin.cli.explaining.dry_run import Json
 
 _SHORT_WORDS = {"unmatched": "no", "undecided": "maybe", "failed": "fail"}
 _LEFT_OUT_OF_TREE = ("commands", "redirects", "before", "after", "removed", "toolUseId")

@@ -1,0 +1,1 @@
+"""Edits to users' files that keep their comments, layout and permissions."""
