@@ -119,7 +119,7 @@ def _choose_checkout(run: Run, own: Options) -> None:
     if tree:
         root = run.scope.folder(tree)
     elif store:
-        root = _work_tree_of(git_dir, cwd) if git_dir and cwd else None
+        root = _work_tree_of(run, git_dir, cwd) if git_dir and cwd else None
     else:
         root = found.configured_root if found else None
     if not git_dir or not root:
@@ -131,9 +131,9 @@ def _choose_checkout(run: Run, own: Options) -> None:
         run.move_to(root)
 
 
-def _work_tree_of(git_dir: str, cwd: str) -> str:
+def _work_tree_of(run: Run, git_dir: str, cwd: str) -> str:
     """Given only a repository, git works in the current folder unless core.worktree is set."""
-    configured = Repo(cwd, git_dir).config.get("core.worktree")
+    configured = Repo(cwd, git_dir, run.analysis.repos.environment).config.get("core.worktree")
     return os.path.join(git_dir, configured) if configured else cwd
 
 
@@ -147,7 +147,9 @@ def _alias(run: Run, own: Options, name: str) -> str | None:
     if key in run.analysis.git_settings:
         return run.analysis.git_settings[key]
     cwd = run.scope.cwd if run.scope.cwd and os.path.isdir(run.scope.cwd) else "/"
-    return (run.analysis.repos.seen_by(run.command, cwd) or Repo(cwd)).config.get(key)
+    repos = run.analysis.repos
+    repo = repos.seen_by(run.command, cwd) or Repo(cwd, environment=repos.environment)
+    return repo.config.get(key)
 
 
 def _split(alias: str) -> list[str]:
