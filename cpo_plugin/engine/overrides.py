@@ -15,6 +15,7 @@ from cpo_plugin.engine.stores.state import SESSION, State
 from cpo_plugin.events.call import Call
 from cpo_plugin.policy.model import Rulebook
 from cpo_plugin.system import files, places
+from cpo_plugin.system.environment import Environment
 from cpo_plugin.system.errors import CpoError
 from cpo_plugin.system.text import shorten
 
@@ -36,7 +37,8 @@ def honour_or_offer(judgement: Judgement, call: Call, rules: Rulebook, state: St
                 for finding in judgement.findings
             ]
         else:
-            offer = f"To let it through once, reply: cpo allow {_code_for(mark, state)}"
+            code = _code_for(mark, state, call.environment)
+            offer = f"To let it through once, reply: cpo allow {code}"
             judgement.findings.append(Finding("message", f"CPO refused a call. {offer}"))
 
 
@@ -44,13 +46,13 @@ def _fingerprint(call: Call) -> str:
     """Claude words a shell call's description anew each time, so only its text counts."""
     what = call.shell_text or getattr(call.data, "tool_input", None)
     whole = (getattr(call.data, "tool_name", ""), what, call.session.cwd)
-    return _sign(msgspec.json.encode(whole, order="sorted")).hex()[:20]
+    return _sign(msgspec.json.encode(whole, order="sorted"), call.environment).hex()[:20]
 
 
-def _code_for(mark: str, state: State) -> str:
+def _code_for(mark: str, state: State, environment: Environment) -> str:
     """It changes each time it is used, so a spent code is worth nothing."""
     uses = state.get(SESSION, f"used {mark}") or 0
-    return base64.b32encode(_sign(f"{mark} {uses}".encode())).decode()[:6]
+    return base64.b32encode(_sign(f"{mark} {uses}".encode(), environment)).decode()[:6]
 
 
 def redeem(prompt: str, call: Call, state: State) -> list[Finding]:
@@ -58,9 +60,11 @@ def redeem(prompt: str, call: Call, state: State) -> list[Finding]:
     if not codes:
         return []
     refused = {
-        r.fingerprint: r for r in audit.read(2) if r.session == call.session.id and r.fingerprint
+        r.fingerprint: r
+        for r in audit.read(2, call.environment)
+        if r.session == call.session.id and r.fingerprint
     }
-    by_code = {_code_for(mark, state): record for mark, record in refused.items()}
+    by_code = {_code_for(mark, state, call.environment): record for mark, record in refused.items()}
     findings = []
     for code in dict.fromkeys(codes):
         if record := by_code.get(code):
@@ -85,11 +89,11 @@ def redeem(prompt: str, call: Call, state: State) -> list[Finding]:
     return findings
 
 
-def _sign(message: bytes) -> bytes:
-    path = places.store("key")
+def _sign(message: bytes, environment: Environment) -> bytes:
+    path = places.store("key", environment=environment)
     key = files.read_bytes(path)
     if not key:
-        files.make_private_folder(places.store())
+        files.make_private_folder(os.path.dirname(path))
         with files.locked(f"{path}.lock"):
             if not (key := files.read_bytes(path)):
                 files.write_atomically(path, key := os.urandom(32))

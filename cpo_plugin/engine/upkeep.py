@@ -11,6 +11,7 @@ from cpo_plugin.events.call import Call
 from cpo_plugin.events.lifecycle import TurnPrompt
 from cpo_plugin.policy.model import Rulebook
 from cpo_plugin.system import files, places
+from cpo_plugin.system.environment import PROCESS, Environment
 
 _DAY = 24 * 3600
 _SEEN_BY_THE_USER = ("session.start", "turn.prompt", "tool.call", "turn.end")
@@ -52,18 +53,19 @@ def drop_snapshots(call: Call) -> None:
     """A command that was declined gets no result, so nothing else removes its snapshot."""
     if call.kind.name not in ("turn.end", "session.end"):
         return
+    folder = places.data("snapshots", environment=call.environment)
     start = places.file_name(call.session.id) + "-"
     with contextlib.suppress(OSError):
-        for name in os.listdir(places.data("snapshots")):
+        for name in os.listdir(folder):
             # A subagent may still be at work when the turn ends.
             in_use = call.kind.name == "turn.end" and name.endswith(".subagent")
             if name.startswith(start) and not in_use:
-                files.remove(places.data("snapshots", name))
+                files.remove(os.path.join(folder, name))
 
 
-def prune(session_id: str) -> None:
+def prune(session_id: str, environment: Environment = PROCESS) -> None:
     with contextlib.suppress(OSError):
-        os.utime(stored_state.location(session_id))
-    files.remove_older(places.store("state"), stored_state.KEPT_SECONDS)
-    files.remove_older(places.data("snapshots"), _DAY)
-    files.remove_older(places.data("cache"), 30 * _DAY)
+        os.utime(stored_state.location(session_id, environment))
+    files.remove_older(places.store("state", environment=environment), stored_state.KEPT_SECONDS)
+    files.remove_older(places.data("snapshots", environment=environment), _DAY)
+    files.remove_older(places.data("cache", environment=environment), 30 * _DAY)

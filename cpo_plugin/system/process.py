@@ -3,9 +3,11 @@
 import contextlib
 import os
 import re
+import resource
 import select
 import signal
 import subprocess
+import sys
 import time
 from typing import IO
 
@@ -68,6 +70,13 @@ def run(job: Job, environment: Environment = PROCESS) -> Ran:
     is_cut = len(kept) > HEAD_BYTES + TAIL_BYTES
     whole = _plain_text(kept) if is_cut and not lost else None
     return Ran(child.returncode == 0, child.returncode, _excerpt(kept, lost), is_cut, whole)
+
+
+def limit_memory(pid: int, max_bytes: int) -> None:
+    """Cap the memory of a running child. Only Linux can, so elsewhere this does nothing."""
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError):
+            resource.prlimit(pid, resource.RLIMIT_DATA, (max_bytes, max_bytes))
 
 
 def _start(job: Job, environment: Environment) -> "subprocess.Popen[bytes]":

@@ -16,6 +16,7 @@ from cpo_plugin.policy.model import Rulebook
 from cpo_plugin.policy.operators import listed
 from cpo_plugin.system import files, places
 from cpo_plugin.system.clock import Clock, OutOfTime
+from cpo_plugin.system.environment import PROCESS, Environment
 from cpo_plugin.system.text import MASK, mask_and_shorten, secrets_in
 
 FORMAT_VERSION = 1
@@ -46,8 +47,8 @@ class Record(Struct, kw_only=True, rename="camel"):
     call_id: str = ""
 
 
-def location() -> str:
-    return places.store("audit.jsonl")
+def location(environment: Environment = PROCESS) -> str:
+    return places.store("audit.jsonl", environment=environment)
 
 
 def records_of(findings: list[Finding], call: Call, rules: Rulebook, clock: Clock) -> list[Record]:
@@ -95,7 +96,11 @@ def _masker(call: Call, rules: Rulebook) -> Callable[[str], str]:
 
     @cache
     def masked(text: str) -> str:
-        return mask_and_shorten(text, MAX_TEXT, known, patterns).encode(errors="replace").decode()
+        return (
+            mask_and_shorten(text, MAX_TEXT, known, patterns, call.environment)
+            .encode(errors="replace")
+            .decode()
+        )
 
     return masked
 
@@ -112,15 +117,17 @@ def _named_texts(name: str, value: Any) -> Iterator[str]:
         yield f"{name}: {value[:MAX_SEARCHED_FIELD]}"
 
 
-def append(records: list[Record], unless_present: str = "") -> None:
+def append(
+    records: list[Record], unless_present: str = "", environment: Environment = PROCESS
+) -> None:
     """`unless_present` is a call id whose records a worker may have written before it died."""
-    path = location()
-    files.make_private_folder(places.store())
+    path = location(environment)
+    files.make_private_folder(os.path.dirname(path))
     with files.locked(f"{path}.lock"):
-        if unless_present and any(r.call_id == unless_present for r in read(newest_files=2)):
+        if unless_present and any(r.call_id == unless_present for r in read(2, environment)):
             return
         if os.path.exists(path) and os.path.getsize(path) > MAX_BYTES:
-            _rotate()
+            _rotate(environment)
         descriptor = os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600)
         try:
             size = os.fstat(descriptor).st_size
@@ -133,10 +140,12 @@ def append(records: list[Record], unless_present: str = "") -> None:
             os.close(descriptor)
 
 
-def read(newest_files: int = OLDER_FILES + 1) -> Iterator[Record]:
+def read(
+    newest_files: int = OLDER_FILES + 1, environment: Environment = PROCESS
+) -> Iterator[Record]:
     """Oldest first. Lines that aren't records are passed over."""
     decoder = msgspec.json.Decoder(Record)
-    for path in reversed(_generations()[:newest_files]):
+    for path in reversed(_generations(environment)[:newest_files]):
         for line in (files.read_bytes(path, 4 * MAX_BYTES) or b"").splitlines():
             try:
                 yield decoder.decode(line)
@@ -144,12 +153,13 @@ def read(newest_files: int = OLDER_FILES + 1) -> Iterator[Record]:
                 continue
 
 
-def _generations() -> list[str]:
-    return [location(), *(f"{location()}.{number}" for number in range(1, OLDER_FILES + 1))]
+def _generations(environment: Environment) -> list[str]:
+    path = location(environment)
+    return [path, *(f"{path}.{number}" for number in range(1, OLDER_FILES + 1))]
 
 
-def _rotate() -> None:
-    paths = _generations()
+def _rotate(environment: Environment) -> None:
+    paths = _generations(environment)
     for older, newer in zip(paths[:0:-1], paths[-2::-1], strict=True):
         if os.path.exists(newer):
             os.replace(newer, older)

@@ -63,6 +63,6 @@ def _log(
         record.fingerprint = judgement.fingerprint if record.verdict == "deny" else ""
     try:
         if records:
-            audit.append(records, context.call_id if context.retry else "")
+            audit.append(records, context.call_id if context.retry else "", call.environment)
     except OSError as error:
         judgement.decision.errors.append(f"The audit log could not be written: {describe(error)}")

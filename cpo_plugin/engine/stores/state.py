@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from cpo_plugin.engine.decision import Decision
 from cpo_plugin.system import files, places
+from cpo_plugin.system.environment import PROCESS, Environment
 from cpo_plugin.system.errors import CpoError
 
 FORMAT_VERSION = 1
@@ -41,8 +42,8 @@ class Conflict(Exception):
     """Another hook changed what this one had read."""
 
 
-def location(session_id: str) -> str:
-    return places.store("state", f"{places.file_name(session_id)}.json")
+def location(session_id: str, environment: Environment = PROCESS) -> str:
+    return places.store("state", f"{places.file_name(session_id)}.json", environment=environment)
 
 
 class State:
