@@ -65,6 +65,7 @@ MODULES = {
 # An old module's old names, each with the name that it has now.
 NAMES = {
     "engine.means": {"Means": "RunContext"},
+    "shell.holes": {"hole": "unknown_text", "holes_in": "unknowns_in"},
 }
 
 _PREFIX = "cpo_plugin."

@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 
 from cpo_plugin.shell import limits, walk
+from cpo_plugin.shell.invoke import invoke
 from cpo_plugin.shell.model import Access, Dialect, Fetch, Script, ShellError
+from cpo_plugin.shell.output import Output
 from cpo_plugin.shell.programs import Program, Programs
-from cpo_plugin.shell.scope import Analysis, Scope
+from cpo_plugin.shell.scope import Analysis, Interpreter, Scope
 from cpo_plugin.shell.unknowns import without_marks
 from cpo_plugin.system.git import Repos
 
@@ -26,12 +28,10 @@ def analyze(
         text = without_marks(text.encode(errors="replace").decode())
     analysis = Analysis(env, repos, Programs(programs))
     analysis.dialect = dialect
-    scope = Scope(analysis, cwd)
+    scope = Scope(analysis, Interpreter(invoke, walk.run_text, _run_powershell), cwd)
     try:
         if dialect == "powershell":
-            from cpo_plugin.shell.powershell.walk import run_powershell
-
-            run_powershell(scope, text).show()
+            _run_powershell(scope, text).show()
         else:
             walk.run_text(scope, text).show()
     except RecursionError:
@@ -40,6 +40,12 @@ def analyze(
     if len(script.effects) > 1:
         script.effects = list({_identity(effect): effect for effect in script.effects}.values())
     return script
+
+
+def _run_powershell(scope: Scope, text: str) -> Output:
+    from cpo_plugin.shell.powershell.walk import run_powershell
+
+    return run_powershell(scope, text)
 
 
 def _identity(effect: Access | Fetch) -> tuple[object, ...]:

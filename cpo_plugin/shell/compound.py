@@ -7,14 +7,14 @@ from cpo_plugin.shell.output import NO_ITEM, Output, opaque
 from cpo_plugin.shell.patterns import matches
 from cpo_plugin.shell.scope import Scope, hides_code
 from cpo_plugin.shell.shfmt import Node
-from cpo_plugin.shell.unknowns import emptied, hole, known
+from cpo_plugin.shell.unknowns import emptied, known, unknown_text
 
 
 def visit_compound(scope: Scope, node: Node) -> Output:
     if visit := _VISITORS.get(node["Type"]):
         return visit(scope, node)
     if node["Type"] not in ("ArithmCmd", "LetClause"):
-        scope.analysis.lose_track()
+        scope.analysis.mark_incomplete()
     walk.embedded(scope, node)
     return _tested()
 
@@ -48,7 +48,7 @@ def _if(scope: Scope, node: Node) -> Output:
         # A script file often has one branch for each way to call it, so there the answer counts.
         truth = True if "Cond" not in node else condition.truth if scope.in_file else None
         if truth is not None and "Cond" in node:
-            scope.analysis.lose_track()
+            scope.analysis.mark_incomplete()
         if truth is not False:
             branches.append(walk.assuming(rest, condition, True))
             outputs.append(walk.statements(branches[-1], node.get("Then", [])))
@@ -65,7 +65,7 @@ def _case(scope: Scope, node: Node) -> Output:
     choices = [[words.pattern(scope, word) for word in item["Patterns"]] for item in items]
     certain = known(subject) and all(known(choice) for group in choices for choice in group)
     if scope.in_file and certain and all(item.get("Op", ";;") == ";;" for item in items):
-        scope.analysis.lose_track()
+        scope.analysis.mark_incomplete()
         for item, group in zip(items, choices, strict=True):
             if any(matches(choice, subject) for choice in group):
                 return walk.statements(scope, item.get("Stmts", []))
@@ -79,7 +79,7 @@ def _case(scope: Scope, node: Node) -> Output:
 
 def _each(scope: Scope, items: list[str], bind: Callable[[str], None], body: list[Node]) -> Output:
     output = Output()
-    for item in scope.analysis.each(items):
+    for item in scope.analysis.bounded(items):
         bind(item)
         output.extend(walk.statements(scope, body))
         scope.exited = False
@@ -94,12 +94,12 @@ def _for(scope: Scope, node: Node) -> Output:
     name = loop["Name"]["Value"]
     items = [field for word in loop.get("Items", []) for field in words.fields(scope, word)]
     if "InPos" not in loop:
-        items = [hole("$@")] if scope.arguments is None else scope.arguments
+        items = [unknown_text("$@")] if scope.arguments is None else scope.arguments
     analysis = scope.analysis
     items = [
         item
         if known(item) or emptied(item)
-        else analysis.carrying(f"${name}", analysis.reads_in([item]), filled=True)
+        else analysis.unknown_from(f"${name}", analysis.reads_in([item]), filled=True)
         for item in items
     ]
     items = items or [NO_ITEM]
@@ -149,7 +149,7 @@ def _forget(scope: Scope, nodes: list[Node]) -> None:
         elif isinstance(item, dict):
             for assignment in item.get("Assigns", []) if "Args" not in item else []:
                 name = assignment["Name"]["Value"]
-                scope.set(name, hole(f"${name}", filled=any(scope.variables.get(name, ()))))
+                scope.set(name, unknown_text(f"${name}", filled=any(scope.variables.get(name, ()))))
             if [part.get("Value") for part in item.get("Parts", [])] == ["shift"]:
                 scope.arguments = None
             pending += item.values()
@@ -164,7 +164,7 @@ def _function(scope: Scope, node: Node) -> Output:
 
 
 def _test(scope: Scope, node: Node) -> Output:
-    from cpo_plugin.shell.handlers.builtins import judge_test
+    from cpo_plugin.shell.conditions import judge_test
 
     def flatten(test: Node) -> list[str]:
         if test["Type"] == "Word":
@@ -174,7 +174,7 @@ def _test(scope: Scope, node: Node) -> Output:
 
     args = flatten(node["X"])
     if any(map(hides_code, args)):
-        scope.analysis.lose_track()
+        scope.analysis.mark_incomplete()
     return judge_test(scope, args)
 
 
@@ -184,7 +184,7 @@ def _prefixed(scope: Scope, node: Node) -> Output:
         return Output()
     if "Name" in node:  # `coproc NAME` assigns the variable
         name = words.string(scope, node["Name"])
-        scope.set(name, hole(f"${name}", filled=True))
+        scope.set(name, unknown_text(f"${name}", filled=True))
     extra = {"Background": True} if node["Type"] == "CoprocClause" else {}
     return walk.statement(scope, node["Stmt"] | extra)
 

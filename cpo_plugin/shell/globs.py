@@ -51,7 +51,7 @@ def expand_glob(scope: Scope, pattern: str) -> list[str]:
     try:
         names = _search(scope, start, parts[fixed:], hidden)
     except TooMany:
-        scope.analysis.lose_track()
+        scope.analysis.mark_incomplete()
         root, tail = real_path(scope.absolute(start)), "/".join(parts[fixed:])
         wanted = tail.rstrip("/").replace("**/", "*")
 
@@ -62,7 +62,7 @@ def expand_glob(scope: Scope, pattern: str) -> list[str]:
         reach = Reach(hidden=hidden or parts[-1].startswith("."), test=test)
         names = [scope.analysis.selection(start or ".", tail, reach)]
     if names and parts[fixed:] == ["*"]:
-        scope.analysis.swept[scope.absolute(start)] = set(map(scope.absolute, names))
+        scope.analysis.star_matches[scope.absolute(start)] = set(map(scope.absolute, names))
     return names or [unescape(pattern)]
 
 

@@ -21,7 +21,7 @@ _SYSTEM_FOLDERS = ("/bin/", "/usr/", "/sbin/", "/opt/", "/nix/", "/snap/")
 
 
 def invoke(scope: Scope, argv: list[str], env: dict[str, str]) -> Output:
-    run = enlist(scope, argv, env)
+    run = record_command(scope, argv, env)
     entry, options = run.options.program, run.options
     if "/" in argv[0] and entry is UNLISTED and not argv[0].startswith(_SYSTEM_FOLDERS):
         return _handler("shells.executable")(run)
@@ -49,7 +49,7 @@ def act_as(run: Run, argv: list[str]) -> Output:
     return _act(run)
 
 
-def enlist(scope: Scope, argv: list[str], env: dict[str, str]) -> Run:
+def record_command(scope: Scope, argv: list[str], env: dict[str, str]) -> Run:
     """Add the command to the script, without its effects."""
     analysis = scope.analysis
     if len(scope.via) > limits.MAX_NESTING:
@@ -77,7 +77,7 @@ def enlist(scope: Scope, argv: list[str], env: dict[str, str]) -> Run:
         command.branch = branch and as_written(branch)
     analysis.script.commands.append(command)
     if not known(argv[0]) or (name in _TAKE_NAMES and any(map(hides_code, argv[1:]))):
-        analysis.lose_track()
+        analysis.mark_incomplete()
     run = Run(scope, argv, env, _options(scope, name, argv[1:]), command)
     run.publish(run.options)
     return run

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from cpo_plugin.shell.limits import MAX_CHARACTERS
 from cpo_plugin.shell.model import Access
-from cpo_plugin.shell.unknowns import OPAQUE, hole, known
+from cpo_plugin.shell.unknowns import OPAQUE, known, unknown_text
 
 Part = str | Callable[[], str]
 
@@ -53,9 +53,9 @@ class Output:
 
 
 # One of the lines of such an output.
-ITEM = hole("…", filled=True)
+ITEM = unknown_text("…", filled=True)
 # Stands in for an empty list, so that a loop's body is still seen. It names no file.
-NO_ITEM = hole("<no names>", filled=True)
+NO_ITEM = unknown_text("<no names>", filled=True)
 
 
 def opaque(reads: Iterable[Access] = ()) -> Output:

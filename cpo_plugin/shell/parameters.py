@@ -7,7 +7,7 @@ from cpo_plugin.shell import walk, words
 from cpo_plugin.shell.patterns import is_wild, matches, to_regex, unescape
 from cpo_plugin.shell.scope import Scope
 from cpo_plugin.shell.shfmt import Node
-from cpo_plugin.shell.unknowns import hole, known
+from cpo_plugin.shell.unknowns import known, unknown_text
 
 _NEVER_EMPTY = frozenset({"$", "?", "#", "!", "RANDOM", "PWD", "HOME", "USER", "UID", "PPID"})
 _UNDERSTOOD = frozenset(
@@ -22,23 +22,23 @@ def expand_parameter(scope: Scope, node: Node) -> list[str]:
     operator = node.get("Exp", {}).get("Op", "")
     if not node.keys() <= _UNDERSTOOD or operator == "@":
         # Indirection and zsh's flags can evaluate what a variable holds.
-        scope.analysis.lose_track()
+        scope.analysis.mark_incomplete()
         walk.embedded(scope, node)
-        return [hole(words.source_of(scope, node))]
+        return [unknown_text(words.source_of(scope, node))]
     found, many = _look_up(scope, name, node.get("Index"))
     if operator.endswith("=") and scope.steered_by(name):
-        scope.analysis.lose_track()
+        scope.analysis.mark_incomplete()
     if operator.lstrip(":") in ("-", "=", "+", "?"):
         found = _with_default(scope, name, found, node["Exp"])
     elif node.keys() & {"Exp", "Repl", "Slice", "Length", "Modifiers"}:
         edited = _edit(scope, node, found, many)
         if edited is None:
             reads = [] if "Length" in node else scope.analysis.reads_in(found or [])
-            return [scope.analysis.carrying(words.source_of(scope, node), reads, filled=True)]
+            return [scope.analysis.unknown_from(words.source_of(scope, node), reads, filled=True)]
         found = edited
     if found is None:
         filled = name in _NEVER_EMPTY or operator.endswith("?")
-        return [hole(words.source_of(scope, node), filled=filled)]
+        return [unknown_text(words.source_of(scope, node), filled=filled)]
     joined = name == "*" or _literal(node.get("Index")) == "*"
     return [" ".join(found)] if joined or not many else found
 
@@ -86,7 +86,7 @@ def _with_default(scope: Scope, name: str, found: list[str] | None, exp: Node) -
         if name in scope.analysis.env or scope.remote or not name.isidentifier():
             return None
         # A shell profile might have set it, but the default is what its author expects.
-        scope.analysis.lose_track()
+        scope.analysis.mark_incomplete()
     elif operator.endswith("+") and not all(map(known, found)):
         return None
     is_set = bool(found) and (operator[0] != ":" or any(found or ()))

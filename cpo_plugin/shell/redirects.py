@@ -7,7 +7,7 @@ from cpo_plugin.shell.model import Redirect
 from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.scope import Scope
 from cpo_plugin.shell.shfmt import Node
-from cpo_plugin.shell.unknowns import as_written, hole, known
+from cpo_plugin.shell.unknowns import as_written, known, unknown_text
 
 _SOCKETS = ("/dev/tcp/", "/dev/udp/")
 _TERMINAL = ("/dev/stderr", "/dev/tty", "/dev/fd/2")
@@ -24,7 +24,7 @@ def redirected(scope: Scope, node: Node, visit: Callable[[Scope, Node], Output])
         fd = int(number[:9]) if number.isdecimal() else None
         if number.startswith("{"):  # `{name}<file` assigns the descriptor to a variable
             name = number.strip("{}").partition("[")[0]
-            scope.set(name, hole(f"${name}", filled=True))
+            scope.set(name, unknown_text(f"${name}", filled=True))
         if operator.startswith("<<"):
             target = words.source_of(scope, redirect["Word"])
             if operator == "<<<":
@@ -35,7 +35,7 @@ def redirected(scope: Scope, node: Node, visit: Callable[[Scope, Node], Output])
         else:
             target, *others = words.fields(scope, redirect["Word"]) or [""]
             if others or not known(target) or target.startswith(_SOCKETS):
-                scope.analysis.lose_track()
+                scope.analysis.mark_incomplete()
             if operator in ("<", "<>"):
                 inputs.append(access.read(opener, target, "<", None))
                 scope.stdin = inputs[-1]

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+
+from msgspec import Struct
 
 from cpo_plugin.shell import limits
 from cpo_plugin.shell.disk import Disk
 from cpo_plugin.shell.model import Access, Dialect, Reach, Script
-from cpo_plugin.shell.output import Output
+from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.programs import Programs
-from cpo_plugin.shell.shfmt import Node
-from cpo_plugin.shell.unknowns import hole, holes_in, known, starts_unknown
+from cpo_plugin.shell.shfmt import InvalidSyntax, Node
+from cpo_plugin.shell.unknowns import known, starts_unknown, unknown_text, unknowns_in
 from cpo_plugin.system.files import from_folder
 from cpo_plugin.system.git import Repos
 
@@ -27,7 +29,7 @@ _MAX_UNKNOWN = 20
 _STEERING_PREFIXES = ("LD_", "DYLD_", "GIT_", "RIPGREP_")
 
 
-def steers(name: str) -> bool:
+def affects_programs(name: str) -> bool:
     return name in _STEERING or name.startswith(_STEERING_PREFIXES)
 
 
@@ -36,7 +38,7 @@ def hides_code(text: str) -> bool:
     if "[" in text and ("$(" in text or "`" in text):
         return True
     # Arithmetic also evaluates a variable's text, which may be an assignment.
-    return "=" in text and any(map(steers, re.findall(r"\b(\w++)\s*+[-+*/]?=", text)))
+    return "=" in text and any(map(affects_programs, re.findall(r"\b(\w++)\s*+[-+*/]?=", text)))
 
 
 class Analysis:
@@ -54,7 +56,7 @@ class Analysis:
         self.carried: dict[str, list[Access]] = {}
         self.selections: dict[str, Reach] = {}
         # By folder: all that its `*` gave.
-        self.swept: dict[str, set[str]] = {}
+        self.star_matches: dict[str, set[str]] = {}
         # By the path of a process substitution: what it prints.
         self.pipes: dict[str, Output] = {}
         # What git commands have done: by checkout the branch switched to, and so on.
@@ -63,7 +65,7 @@ class Analysis:
         self.git_settings: dict[str, str] = {}
 
     @property
-    def weary(self) -> bool:
+    def over_budget(self) -> bool:
         """Whether to stop unrolling loops and following scripts."""
         return (
             self.steps > limits.MAX_FOLLOWED_COMMANDS
@@ -75,14 +77,14 @@ class Analysis:
         if self.expanded > limits.MAX_EXPANDED_CHARACTERS:
             raise limits.past_limit("variables, loops or wildcards that expand to too much text")
 
-    def lose_track(self) -> None:
+    def mark_incomplete(self) -> None:
         self.script.complete = False
 
-    def each(self, items: list[str]) -> Iterator[str]:
+    def bounded(self, items: list[str]) -> Iterator[str]:
         """The items of a loop. When there are too many, one item stands for the rest."""
         for number, item in enumerate(items):
-            if number and (self.weary or number >= limits.MAX_NAMES):
-                self.lose_track()
+            if number and (self.over_budget or number >= limits.MAX_NAMES):
+                self.mark_incomplete()
                 yield from self._summarized(items[number:])
                 return
             yield item
@@ -103,8 +105,8 @@ class Analysis:
             names = frozenset(path[len(folder) :].lstrip("/") for path in paths)
             yield self.selection(folder or ".", "…", Reach(names=names))
 
-    def carrying(self, source: str, reads: list[Access], *, filled: bool = False) -> str:
-        value = hole(source, filled=filled)
+    def unknown_from(self, source: str, reads: list[Access], *, filled: bool = False) -> str:
+        value = unknown_text(source, filled=filled)
         if reads:
             carried = (*self.carried.get(value, ()), *reads)
             self.carried[value] = list({id(access): access for access in carried}.values())
@@ -113,20 +115,29 @@ class Analysis:
     def reads_in(self, texts: Iterable[str]) -> list[Access]:
         if not self.carried:
             return []
-        found = (self.carried.get(value, ()) for text in texts for value in holes_in(text))
+        found = (self.carried.get(value, ()) for text in texts for value in unknowns_in(text))
         return list({id(access): access for reads in found for access in reads}.values())
 
     def selection(self, folder: str, label: str, reach: Reach) -> str:
         """A name that stands for those files below `folder` that can't be listed."""
-        value = hole(label, filled=True, serial=len(self.selections) + 1)
+        value = unknown_text(label, filled=True, serial=len(self.selections) + 1)
         self.selections[value] = reach
         return os.path.join(folder, value)
+
+
+class Interpreter(Struct):
+    """The ways to run nested code."""
+
+    invoke: Callable[[Scope, list[str], dict[str, str]], Output]
+    run_bash: Callable[[Scope, str], Output]
+    run_powershell: Callable[[Scope, str], Output]
 
 
 class Scope:
     """One shell process."""
 
-    def __init__(self, analysis: Analysis, cwd: str | None) -> None:
+    def __init__(self, analysis: Analysis, interpreter: Interpreter, cwd: str | None) -> None:
+        self.interpreter = interpreter
         self.analysis, self.cwd = analysis, cwd
         self.source = ""
         # Every variable is an array, as in bash.
@@ -136,7 +147,7 @@ class Scope:
         self.calling: tuple[str, ...] = ()
         self.shadowed: dict[str, list[str] | None] = {}
         self.arguments: list[str] | None = None
-        self.name = hole("$0", filled=True)
+        self.name = unknown_text("$0", filled=True)
         self.folders: tuple[str | None, ...] = ()
         self.stdin: Output | None = None
         self.via: tuple[str, ...] = ()
@@ -149,7 +160,7 @@ class Scope:
         # After `cd "$DIR"`: where the shell is if the variable is empty.
         self.cwd_if_empty: str | None = None
         # After a `cd` that must fail: where the shell really still is.
-        self.stranded: str | None = None
+        self.cwd_after_failed_cd: str | None = None
         self.background = self.remote = self.exited = self.errexit = self.dotglob = False
         # The texts of the script files that are being walked.
         self.following: tuple[str, ...] = ()
@@ -160,6 +171,21 @@ class Scope:
     def may_be_zsh(self) -> bool:
         """Whether a form that is only of use in zsh is read so. The tool's shell is a guess."""
         return self.zsh or not self.via
+
+    def invoke(self, argv: list[str], env: dict[str, str]) -> Output:
+        return self.interpreter.invoke(self, argv, env)
+
+    def run_code(self, text: str) -> Output:
+        try:
+            return self.interpreter.run_bash(self, text)
+        except InvalidSyntax:
+            if known(text) and not self.remote and not self.in_file:
+                raise
+            self.analysis.mark_incomplete()
+            return opaque()
+
+    def run_powershell(self, text: str) -> Output:
+        return self.interpreter.run_powershell(self, text)
 
     def fork(self) -> Scope:
         twin = Scope.__new__(Scope)
@@ -188,7 +214,7 @@ class Scope:
                     reads = self.analysis.reads_in((ours or []) + (theirs or []))
                     filled = bool(ours and theirs and all(map(_filled, ours + theirs)))
                     self.variables[name] = [
-                        self.analysis.carrying(f"${name}", reads, filled=filled)
+                        self.analysis.unknown_from(f"${name}", reads, filled=filled)
                     ]
             self.cwd = self.cwd if self.cwd == other.cwd else None
             self.arguments = self.arguments if self.arguments == other.arguments else None
@@ -212,11 +238,11 @@ class Scope:
 
     def steered_by(self, name: str) -> bool:
         """Whether setting it can change what programs do. They see all that we inherited."""
-        return steers(name) or (name != "_" and name in self.analysis.env)
+        return affects_programs(name) or (name != "_" and name in self.analysis.env)
 
     def set(self, name: str, *values: str) -> None:
         if self.steered_by(name) or any(map(hides_code, values)):
-            self.analysis.lose_track()
+            self.analysis.mark_incomplete()
         self.variables[name] = list(values)
 
     def environment(self) -> dict[str, str]:
@@ -226,13 +252,13 @@ class Scope:
 
     @property
     def home(self) -> str:
-        return (self.get("HOME") or [hole("~", filled=True)])[0]
+        return (self.get("HOME") or [unknown_text("~", filled=True)])[0]
 
     def absolute(self, path: str) -> str:
         """`path` from the root, or from a hole if its start can't be known."""
         if starts_unknown(path):
             return path
-        return from_folder(self.cwd or hole("$PWD", filled=True), path)
+        return from_folder(self.cwd or unknown_text("$PWD", filled=True), path)
 
     def folder(self, path: str) -> str | None:
         """The cwd after a change to `path`."""

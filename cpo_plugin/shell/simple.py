@@ -1,10 +1,10 @@
 """Simple commands: assignments, declarations and calls."""
 
-from cpo_plugin.shell import invoke, walk, words
+from cpo_plugin.shell import walk, words
 from cpo_plugin.shell.output import Output, opaque
-from cpo_plugin.shell.scope import Scope, steers
+from cpo_plugin.shell.scope import Scope, affects_programs
 from cpo_plugin.shell.shfmt import Node
-from cpo_plugin.shell.unknowns import hole, known
+from cpo_plugin.shell.unknowns import known, unknown_text
 
 _SECRET_WORDS = ("TOKEN", "SECRET", "PASS", "KEY", "CREDENTIAL")
 
@@ -23,11 +23,11 @@ def call(scope: Scope, node: Node) -> Output:
             name = assignment["Name"]["Value"]
             inner.variables[name] = _value(inner, assignment)
             env[name] = "".join(inner.variables[name][:1])
-            if steers(name) and (name, argv[0]) != ("IFS", "read"):
-                scope.analysis.lose_track()
+            if affects_programs(name) and (name, argv[0]) != ("IFS", "read"):
+                scope.analysis.mark_incomplete()
     if argv[0] in scope.functions:
         return _call_function(scope, argv, env)
-    return invoke.invoke(scope, argv, env)
+    return scope.invoke(argv, env)
 
 
 def declare(scope: Scope, node: Node) -> Output:
@@ -51,17 +51,17 @@ def declare(scope: Scope, node: Node) -> Output:
                 names.append(name)
                 scope.set(name, value)
             elif not known(field) or (field.startswith("-") and set(field) & set("nilu")):
-                scope.analysis.lose_track()
+                scope.analysis.mark_incomplete()
                 _load(scope, field)
     if argv[0] == "export" or "-x" in argv:
         scope.exported |= set(names)
-    invoke.invoke(scope, argv, {})
+    scope.invoke(argv, {})
     return Output()
 
 
 def _load(scope: Scope, field: str) -> None:
     """`export $(cat .env)`."""
-    from cpo_plugin.shell.handlers.shells import load_settings
+    from cpo_plugin.shell.settings_files import load_settings
 
     for file in scope.analysis.reads_in([field]):
         load_settings(scope, file)
@@ -72,28 +72,29 @@ def _assign(scope: Scope, node: Node) -> None:
     # A token that a script file holds is not in the command, and must not get into its record.
     if scope.following and any(word in name.upper() for word in _SECRET_WORDS):
         values = [
-            hole(f"${name}", filled=True) if "/" not in v[:2] and known(v) else v for v in values
+            unknown_text(f"${name}", filled=True) if "/" not in v[:2] and known(v) else v
+            for v in values
         ]
     scope.set(name, *values)
 
 
 def _value(scope: Scope, node: Node) -> list[str]:
     name = node["Name"]["Value"]
-    old = (scope.get(name) or [hole(f"${name}")]) if "Append" in node else []
+    old = (scope.get(name) or [unknown_text(f"${name}")]) if "Append" in node else []
     elements = node.get("Array", {}).get("Elems", [])
     if "Index" in node or any("Index" in element for element in elements):
         walk.embedded(scope, node)
-        return [hole(f"${name}")]
+        return [unknown_text(f"${name}")]
     if "Array" in node:
         return old + [field for item in elements for field in words.fields(scope, item["Value"])]
     return ["".join(old[:1]) + words.string(scope, node.get("Value")), *old[1:]]
 
 
 def _call_function(scope: Scope, argv: list[str], env: dict[str, str]) -> Output:
-    if argv[0] in scope.calling or (scope.calling and scope.analysis.weary):
+    if argv[0] in scope.calling or (scope.calling and scope.analysis.over_budget):
         # The call is listed, so that a rule can see a function that forks itself.
-        scope.analysis.lose_track()
-        invoke.invoke(scope, argv, env)
+        scope.analysis.mark_incomplete()
+        scope.invoke(argv, env)
         return opaque()
     outer = scope.arguments, scope.source, scope.calling, scope.shadowed, scope.exported
     body, scope.source = scope.functions[argv[0]]
@@ -105,7 +106,7 @@ def _call_function(scope: Scope, argv: list[str], env: dict[str, str]) -> Output
     exited = scope.exited
     output = walk.statement(scope, body)
     for name, value in scope.shadowed.items():
-        scope.variables[name] = [hole(f"${name}")] if value is None else value
+        scope.variables[name] = [unknown_text(f"${name}")] if value is None else value
     scope.arguments, scope.source, scope.calling, scope.shadowed, exported = outer
     scope.exported = exported | (scope.exported - own.keys())
     scope.exited = exited

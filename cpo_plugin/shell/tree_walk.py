@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 from operator import attrgetter
 
-from cpo_plugin.shell import host_grep
+from cpo_plugin.shell import grep_function
 from cpo_plugin.shell.model import Access, Reach, Search
 from cpo_plugin.shell.patterns import expand_braces, matches, with_classes
 from cpo_plugin.system.files import TooLarge, read_text
@@ -186,7 +186,7 @@ def matches_any(globs: list[str], inner: str) -> bool:
 def _skips(reach: Reach, root: str, path: str) -> bool:
     """Whether a tool that follows git's lead passes over the file."""
     if reach.ignore_files:
-        return path != root and host_grep.skips(root, path)
+        return path != root and grep_function.skips(root, path)
     repo = None if (reach.ignored and reach.untracked) or path == root else Repos().of(path)
     if repo is None:
         return False

@@ -11,7 +11,7 @@ _HOLE = "\ufdd0([0-9a-f]*)(?:n[0-9]+)?([\ufdd1\ufdd2])"
 _MARKS = dict.fromkeys(range(0xFDD0, 0xFDD4), "\ufffd")
 
 
-def hole(source: str, *, filled: bool = False, serial: int = 0) -> str:
+def unknown_text(source: str, *, filled: bool = False, serial: int = 0) -> str:
     """`filled` says that the value is not empty. `serial` tells holes of one source apart."""
     spelled = as_written(source)[:200].encode(errors="replace").hex()
     return (
@@ -36,7 +36,7 @@ def emptied(text: str) -> str:
     return re.sub(_HOLE, lambda m: "" if m[2] == _CLOSE else m[0], text)
 
 
-def holes_in(text: str) -> list[str]:
+def unknowns_in(text: str) -> list[str]:
     return [] if _OPEN not in text else [m[0] for m in re.finditer(_HOLE, text)]
 
 
@@ -50,4 +50,4 @@ def without_marks(text: str) -> str:
 
 
 # The output of a program that CPO can't predict.
-OPAQUE = hole("…")
+OPAQUE = unknown_text("…")

@@ -13,7 +13,7 @@ def run_text(scope: Scope, text: str) -> Output:
     """Walk shell text in `scope`, as `eval` would."""
     analysis = scope.analysis
     if not known(text):
-        analysis.lose_track()
+        analysis.mark_incomplete()
     if text not in analysis.trees:
         if len(analysis.trees) >= limits.MAX_PARSES:
             raise limits.past_limit(f"more than {limits.MAX_PARSES} nested scripts")
@@ -51,10 +51,10 @@ def statements(scope: Scope, nodes: list[Node]) -> Output:
     output = Output()
     for node in nodes:
         output.extend(statement(scope, node))
-        if scope.stranded is not None:
+        if scope.cwd_after_failed_cd is not None:
             if not scope.errexit and not scope.analysis.disk.is_folder(scope.cwd or ""):
-                scope.cwd = scope.stranded
-            scope.stranded = None
+                scope.cwd = scope.cwd_after_failed_cd
+            scope.cwd_after_failed_cd = None
     return output
 
 
@@ -115,7 +115,7 @@ def _forget_assigned(scope: Scope, node: Node) -> None:
     operator, parts = node["Op"], node["X"].get("Parts", [{}])
     assigns = operator.endswith("=") and operator not in ("==", "!=", "<=", ">=")
     if (assigns or operator in ("++", "--")) and (name := parts[0].get("Value")):
-        scope.set(name, scope.analysis.carrying(f"${name}", [], filled=True))
+        scope.set(name, scope.analysis.unknown_from(f"${name}", [], filled=True))
 
 
 def assuming(scope: Scope, condition: Output, answer: bool) -> Scope:
@@ -155,7 +155,7 @@ def _binary(scope: Scope, node: Node) -> Output:
                 scope.absent |= {output.absent_if[True]}
             output.extend(statement(failed, link))
             if failed.exited:
-                scope.stranded = None
+                scope.cwd_after_failed_cd = None
             scope.merge(failed)
             skipped = None
         else:

@@ -7,11 +7,12 @@ import os
 import re
 
 from cpo_plugin.shell import limits, walk, zsh
+from cpo_plugin.shell.escapes import c_escapes
 from cpo_plugin.shell.output import Output
 from cpo_plugin.shell.patterns import escape, expand_braces, is_wild, unescape
 from cpo_plugin.shell.scope import Scope
 from cpo_plugin.shell.shfmt import Node
-from cpo_plugin.shell.unknowns import OPAQUE, hole, known
+from cpo_plugin.shell.unknowns import OPAQUE, known, unknown_text
 
 _BREAK = "\0"
 # Keeps an empty field alive, as quotes do.
@@ -20,8 +21,6 @@ _SPECIAL = frozenset("\\*?[{~(")
 # In a pattern's parentheses: a substitution, or a zsh qualifier such as `(e:code:)` or `(+name)`.
 _RUNS_CODE = frozenset("$`:+'\"")
 _NOT_WILD = {ord(char): "\\" + char for char in "\\{},~()|"}
-_C_ESCAPE = r"(?s)\\(x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{1,4}|0?[0-7]{1,3}|.)"
-_C_LETTERS = dict(zip("abefnrtvE\\'\"", "\a\b\x1b\f\n\r\t\v\x1b\\'\"", strict=True))
 
 
 def fields(scope: Scope, word: Node) -> list[str]:
@@ -30,8 +29,8 @@ def fields(scope: Scope, word: Node) -> list[str]:
         return [parts[0]["Value"]]
     choices = expand_braces(_pattern(scope, parts, split=True), limits.MAX_BRACE_WORDS)
     if choices is None:
-        scope.analysis.lose_track()
-        return [hole(source_of(scope, word), filled=True)]
+        scope.analysis.mark_incomplete()
+        return [unknown_text(source_of(scope, word), filled=True)]
     found = []
     for choice in choices:
         for field in filter(None, choice.split(_BREAK)):
@@ -44,7 +43,7 @@ def fields(scope: Scope, word: Node) -> list[str]:
                 found.append(unescape(field))
     if len(choices) > limits.MAX_NAMES:
         scope.analysis.spend(sum(map(len, found)) + 40 * len(found))
-        return list(scope.analysis.each(found))
+        return list(scope.analysis.bounded(found))
     return found
 
 
@@ -78,21 +77,6 @@ def source_of(scope: Scope, node: Node) -> str:
     return scope.source.encode(errors="replace")[start:end].decode(errors="replace")
 
 
-def c_escapes(text: str) -> str:
-    """What `$'…'`, `printf` and `echo -e` make of backslashes."""
-
-    def character(match: re.Match[str]) -> str:
-        code = match[1]
-        if code[0] in "01234567":
-            return chr(int(code, 8))
-        if len(code) == 1:
-            return _C_LETTERS.get(code, match[0])
-        number = int(code[1:], 16)
-        return "\ufffd" if 0xD800 <= number < 0xE000 or 0xFDD0 <= number < 0xFDE0 else chr(number)
-
-    return re.sub(_C_ESCAPE, character, text) if "\\" in text else text
-
-
 def values(scope: Scope, part: Node) -> list[str]:
     """What one expansion gives: several values for an array, else one."""
     kind = part["Type"]
@@ -104,7 +88,7 @@ def values(scope: Scope, part: Node) -> list[str]:
         found = [_substitute(scope, part)]
     else:
         walk.embedded(scope, part)
-        found = [hole(source_of(scope, part), filled=True)]
+        found = [unknown_text(source_of(scope, part), filled=True)]
     scope.analysis.spend(sum(map(len, found)) + 40 * len(found))
     return found
 
@@ -120,7 +104,7 @@ def _substitute(scope: Scope, part: Node) -> str:
         return path
     text = output.text().rstrip("\n").replace("\0", "")
     if OPAQUE in text or (output.reads and not known(text)):
-        return analysis.carrying(source_of(scope, part), output.reads)
+        return analysis.unknown_from(source_of(scope, part), output.reads)
     return text
 
 
@@ -131,7 +115,7 @@ def _pattern(scope: Scope, parts: list[Node], *, split: bool) -> str:
         if kind == "Lit":
             text += part.get("Value", "")
             if text.endswith(")") and not text.endswith("\\)") and set(text) & _RUNS_CODE:
-                scope.analysis.lose_track()
+                scope.analysis.mark_incomplete()
         elif kind == "SglQuoted":
             value = part.get("Value", "")
             text += _KEEP + escape(
@@ -142,7 +126,7 @@ def _pattern(scope: Scope, parts: list[Node], *, split: bool) -> str:
         elif kind == "ExtGlob":
             inner = part["Pattern"].get("Value", "")
             if set(inner) & _RUNS_CODE:
-                scope.analysis.lose_track()
+                scope.analysis.mark_incomplete()
             text += f"{part['Op']}{inner})"
         else:
             found = values(scope, part)
@@ -196,7 +180,7 @@ def _with_home(scope: Scope, field: str) -> str:
     if name == "~":
         folder = scope.home
     elif name in ("~+", "~-"):
-        folder = (scope.get("PWD" if name == "~+" else "OLDPWD") or [hole(name)])[0]
+        folder = (scope.get("PWD" if name == "~+" else "OLDPWD") or [unknown_text(name)])[0]
     else:
         folder = os.path.expanduser(name) if name.isascii() and name.isprintable() else name
     return field if folder == name else escape(folder) + field[len(name) :]

@@ -8,7 +8,7 @@ from cpo_plugin.shell.git.ledger import Ledger
 from cpo_plugin.shell.git.queries import current_branch, repo_of
 from cpo_plugin.shell.limits import MAX_NAMES
 from cpo_plugin.shell.run import Run
-from cpo_plugin.shell.unknowns import hole
+from cpo_plugin.shell.unknowns import unknown_text
 from cpo_plugin.system.git_status import work
 
 _DETACHED = "HEAD"
@@ -22,7 +22,7 @@ def switch_to(run: Run, name: str | None) -> None:
     run.analysis.branches[f"{root}:previous"] = current_branch(run) or _DETACHED
     if name == "-":
         asked = repo and repo.ask("rev-parse", "--abbrev-ref", "@{-1}")
-        name = previous or (asked or "").strip() or hole("-")
+        name = previous or (asked or "").strip() or unknown_text("-")
     run.analysis.branches[root] = name
 
 

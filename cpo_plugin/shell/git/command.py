@@ -3,7 +3,7 @@
 import os
 
 from cpo_plugin.shell.git.spelling import drop_taken_back, with_long_options
-from cpo_plugin.shell.handlers.generic import by_table, run_code
+from cpo_plugin.shell.handlers.generic import by_table
 from cpo_plugin.shell.options import Options, parse_options
 from cpo_plugin.shell.output import NO_ITEM, Output, opaque
 from cpo_plugin.shell.programs import UNLISTED
@@ -50,7 +50,7 @@ def git(run: Run) -> Output:
     }
     run.publish(shown)
     if own.has("-c", "--config-env", "--exec-path"):
-        run.analysis.lose_track()  # many settings name a program
+        run.analysis.mark_incomplete()  # many settings name a program
     if run.analysis.branches and (root := root_of(run)):
         branch = run.analysis.branches.get(root)
         run.command.branch = branch and as_written(branch)
@@ -65,7 +65,7 @@ def git(run: Run) -> Output:
     for target in options.all_of(["--output", *entry.row.write_flags]):
         run.write(target, "overwrite")
     if listed := options.value("--pathspec-from-file"):
-        names = run.analysis.each(run.read(listed).lines() or [NO_ITEM])
+        names = run.analysis.bounded(run.read(listed).lines() or [NO_ITEM])
         options.dashes = len(options.operands)
         options.operands = [*options.operands, *names]
     from cpo_plugin.shell.git import queries
@@ -164,4 +164,4 @@ def _split(alias: str) -> list[str]:
 def _shell_alias(run: Run, text: str, args: list[str]) -> Output:
     scope = run.child()
     scope.cwd, scope.arguments, scope.in_file = root_of(run) or scope.cwd, args, True
-    return run_code(scope, text + ' "$@"' * bool(args))
+    return scope.run_code(text + ' "$@"' * bool(args))

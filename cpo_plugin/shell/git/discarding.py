@@ -10,7 +10,7 @@ from cpo_plugin.shell.limits import MAX_NAMES
 from cpo_plugin.shell.model import Reach
 from cpo_plugin.shell.patterns import is_wild
 from cpo_plugin.shell.run import Run
-from cpo_plugin.shell.unknowns import hole, known
+from cpo_plugin.shell.unknowns import known, unknown_text
 from cpo_plugin.system.files import within
 from cpo_plugin.system.git import Repo, is_true
 from cpo_plugin.system.git_status import Change, Scope, Status, scope_of, work
@@ -22,7 +22,7 @@ def discard(run: Run, names: list[str], *, staged_too: bool) -> None:
     if repo:
         discard_in(run, repo, pathspecs(run, names), staged_too, _recurses(run, repo))
     elif run.scope.cwd is None:
-        run.write(hole("*", filled=True), "overwrite", recursive=True)
+        run.write(unknown_text("*", filled=True), "overwrite", recursive=True)
 
 
 def discard_in(run: Run, repo: Repo, specs: list[str], staged_too: bool, recurse: bool) -> None:

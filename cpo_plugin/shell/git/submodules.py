@@ -6,7 +6,6 @@ from cpo_plugin.shell.git.discarding import discard_in, write_unknown
 from cpo_plugin.shell.git.ledger import covers
 from cpo_plugin.shell.git.queries import repo_of
 from cpo_plugin.shell.git.staging import pathspecs
-from cpo_plugin.shell.handlers.generic import run_code
 from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.run import Run
 from cpo_plugin.system.git import GitError, Repo
@@ -51,12 +50,12 @@ def foreach(run: Run) -> Output:
     for folder in folders:
         scope = run.child()
         scope.cwd = folder
-        run_code(scope, text)
+        scope.run_code(text)
     if not folders:
         # With no submodule it touches no file here, but rules on commands still get to see it.
         scope = run.child()
         scope.remote, scope.cwd = True, None
-        run_code(scope, text)
+        scope.run_code(text)
     return opaque()
 
 

@@ -25,7 +25,7 @@ def tar(run: Run) -> Output:
     options = run.options = parse_options("tar", args, run.options.entry, run.analysis.programs)
     run.publish(options)
     if options.has("--to-command", "--checkpoint-action", "-I", "--use-compress-program"):
-        run.analysis.lose_track()
+        run.analysis.mark_incomplete()
     archive, folder = options.value("-f", "--file") or "-", options.value("-C", "--directory") or ""
     if options.has("-c", "--create", "-r", "--append", "-u", "--update"):
         names = [os.path.join(folder, name) for name in _named(run)]
@@ -45,7 +45,7 @@ def _named(run: Run) -> list[str]:
     """The files that tar is given, as operands or in a list."""
     names = list(run.options.operands)
     for listed in run.options.all_of(["-T", "--files-from"]):
-        names += run.analysis.each(run.read(listed).lines())
+        names += run.analysis.bounded(run.read(listed).lines())
     return names
 
 

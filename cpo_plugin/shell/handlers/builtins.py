@@ -2,12 +2,12 @@
 
 import os
 
+from cpo_plugin.shell.conditions import judge_test
 from cpo_plugin.shell.model import Access
 from cpo_plugin.shell.output import NO_ITEM, Output
 from cpo_plugin.shell.run import Run
 from cpo_plugin.shell.scope import Scope
-from cpo_plugin.shell.unknowns import emptied, hole, known
-from cpo_plugin.system.spelling import real_path
+from cpo_plugin.shell.unknowns import emptied, known, unknown_text
 
 
 def nothing(run: Run) -> Output:
@@ -23,7 +23,7 @@ def _variable_reads(scope: Scope) -> list[Access]:
 
 
 def redefine(run: Run) -> Output:
-    run.analysis.lose_track()
+    run.analysis.mark_incomplete()
     return Output()
 
 
@@ -35,21 +35,21 @@ def leave(run: Run) -> Output:
 def change_folder(run: Run) -> Output:
     scope, disk, operands = run.scope, run.analysis.disk, run.options.operands
     before, pushes = scope.cwd, run.command.program == "pushd"
-    target = operands[0] if operands else hole("$OLDPWD") if pushes else scope.home
+    target = operands[0] if operands else unknown_text("$OLDPWD") if pushes else scope.home
     if target == "-":
-        target = (scope.variables.get("OLDPWD") or [hole("$OLDPWD")])[0]
+        target = (scope.variables.get("OLDPWD") or [unknown_text("$OLDPWD")])[0]
     if scope.remote:
         scope.remote_cwd = os.path.join(scope.remote_cwd, target)
     if pushes:
         scope.folders = (*scope.folders, before)
-    scope.variables["OLDPWD"] = [before or hole("$OLDPWD")]
+    scope.variables["OLDPWD"] = [before or unknown_text("$OLDPWD")]
     scope.variables.pop("PWD", None)
     scope.cwd_if_empty = None if known(target) else scope.folder(emptied(target) or ".")
     scope.cwd = scope.folder(target)
     if scope.cwd and run.options.has("-P"):
         scope.cwd = disk.resolve(scope.absolute(scope.cwd))
     if scope.cwd and not disk.uncertain and not disk.is_folder(scope.cwd):
-        scope.stranded = scope.stranded or before
+        scope.cwd_after_failed_cd = scope.cwd_after_failed_cd or before
     return Output()
 
 
@@ -101,7 +101,7 @@ def unset(run: Run) -> Output:
         if run.options.has("-f"):
             run.scope.functions.pop(name, None)
         else:
-            run.scope.set(name, hole(f"${name}"))
+            run.scope.set(name, unknown_text(f"${name}"))
             run.scope.exported -= {name}
     return Output()
 
@@ -122,7 +122,9 @@ def read(run: Run) -> Output:
         )
         if not plain or not certain:
             is_key = separators == "=" and number == 0 and len(names) > 1
-            value = run.analysis.carrying(f"${name}", [] if is_key else stdin.reads, filled=True)
+            value = run.analysis.unknown_from(
+                f"${name}", [] if is_key else stdin.reads, filled=True
+            )
         run.scope.set(name, value)
     if run.scope.stdin:
         run.scope.stdin = Output(*(rest + "\n" for rest in stdin.lines()[1:]), reads=stdin.reads)
@@ -132,7 +134,7 @@ def read(run: Run) -> Output:
 def mapfile(run: Run) -> Output:
     name, lines = (run.options.operands or ["MAPFILE"])[0], run.stdin.lines()
     if run.stdin.reads and not all(map(known, lines)):
-        lines = [run.analysis.carrying(f"${name}", run.stdin.reads, filled=True)]
+        lines = [run.analysis.unknown_from(f"${name}", run.stdin.reads, filled=True)]
     run.scope.set(name, *lines)
     return Output()
 
@@ -140,22 +142,3 @@ def mapfile(run: Run) -> Output:
 def test(run: Run) -> Output:
     args = run.argv[1:]
     return judge_test(run.scope, args[:-1] if args[-1:] == ["]"] else args)
-
-
-def judge_test(scope: Scope, args: list[str]) -> Output:
-    if args[:1] == ["!"] and len(args) < 6:
-        output = judge_test(scope, args[1:])
-        output.negate()
-        return output
-    output = Output()
-    output.is_test = True
-    if not all(map(known, args)):
-        return output
-    if len(args) == 2 and args[0] in ("-e", "-f", "-d", "-s", "-r"):
-        if known(path := scope.absolute(args[1])) and "\0" not in path:
-            output.absent_if = {False: real_path(path)}
-    elif len(args) == 2 and args[0] in ("-n", "-z"):
-        output.truth = bool(args[1]) == (args[0] == "-n")
-    elif len(args) == 3 and args[1] in ("=", "==", "!=") and not set(args[2]) & set("*?["):
-        output.truth = (args[0] == args[2]) == (args[1] != "!=")
-    return output

@@ -10,10 +10,10 @@ from cpo_plugin.shell.model import Reach
 from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.run import Run
 from cpo_plugin.shell.tree_walk import matches_any
-from cpo_plugin.shell.unknowns import hole, known
+from cpo_plugin.shell.unknowns import known, unknown_text
 from cpo_plugin.system.files import within
 
-_SOME_FILES = hole("…", filled=True)
+_SOME_FILES = unknown_text("…", filled=True)
 _KEEPS_OLD = ("-n", "--no-clobber", "-i", "--interactive", "-b", "--backup", "--ignore-existing")
 
 
@@ -134,7 +134,7 @@ def move(run: Run) -> Output:
     if len(run.options.operands) == 2 and _is_same_entry(run, *run.options.operands):
         return Output()
     sources = {run.scope.absolute(source) for source, _ in pairs}
-    for folder, visible in run.analysis.swept.items():
+    for folder, visible in run.analysis.star_matches.items():
         away = visible <= sources and run.resolve(os.path.dirname(pairs[0][1]))
         if away and not within(away, disk.resolve(folder)):  # `mv * elsewhere` empties the folder
             run.write(folder, "delete", recursive=True, reach=Reach(hidden=False), moved_to=away)

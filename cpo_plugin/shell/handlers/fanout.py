@@ -2,8 +2,6 @@
 
 import os
 
-from cpo_plugin.shell import invoke
-from cpo_plugin.shell.handlers.generic import run_code
 from cpo_plugin.shell.output import ITEM, NO_ITEM, Output, opaque
 from cpo_plugin.shell.run import Run
 from cpo_plugin.shell.unknowns import known
@@ -14,7 +12,7 @@ def _items(run: Run, *, whole_lines: bool) -> list[str]:
     stream = run.read(listed) if listed else run.stdin
     lines = stream.lines()
     if stream.reads:
-        unknown = run.analysis.carrying(f"<{stream.reads[0].path}>", stream.reads, filled=True)
+        unknown = run.analysis.unknown_from(f"<{stream.reads[0].path}>", stream.reads, filled=True)
         lines = [line.replace(ITEM, unknown) for line in lines]
     if whole_lines:
         return lines
@@ -26,7 +24,7 @@ def run_each(run: Run, commands: list[list[str]]) -> Output:
     for argv in commands:
         scope = run.child()
         scope.stdin = None
-        output.extend(invoke.invoke(scope, argv, run.env))
+        output.extend(scope.invoke(argv, run.env))
     return output
 
 
@@ -39,14 +37,14 @@ def xargs(run: Run) -> Output:
     whole_lines = bool(mark) or options.has("-0", "--null", "-d", "--delimiter")
     items = _items(run, whole_lines=whole_lines)
     if mark:
-        each = run.analysis.each(items or [NO_ITEM])
+        each = run.analysis.bounded(items or [NO_ITEM])
         output = Output()
         for item in each:
             output.extend(run_each(run, [[arg.replace(mark, item) for arg in argv]]))
         return output
     if options.value("-n", "--max-args", "-L") == "1":
-        return run_each(run, [[*argv, item] for item in run.analysis.each(items or [NO_ITEM])])
-    return run_each(run, [[*argv, *run.analysis.each(items or [NO_ITEM])]])
+        return run_each(run, [[*argv, item] for item in run.analysis.bounded(items or [NO_ITEM])])
+    return run_each(run, [[*argv, *run.analysis.bounded(items or [NO_ITEM])]])
 
 
 def parallel(run: Run) -> Output:
@@ -57,7 +55,7 @@ def parallel(run: Run) -> Output:
     if mark not in template and "{/}" not in template and "{.}" not in template:
         template += " " + mark
     output = Output()
-    for item in run.analysis.each(items or [NO_ITEM]):
+    for item in run.analysis.bounded(items or [NO_ITEM]):
         text = template
         forms = {mark: item, "{/}": os.path.basename(item), "{.}": os.path.splitext(item)[0]}
         for form, value in forms.items():
@@ -65,5 +63,5 @@ def parallel(run: Run) -> Output:
             text = text.replace(form, "'" + value.replace("'", "'\\''") + "'" if cut else value)
         scope = run.child()
         scope.stdin = None
-        output.extend(run_code(scope, text))
+        output.extend(scope.run_code(text))
     return output

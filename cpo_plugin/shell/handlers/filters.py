@@ -103,7 +103,7 @@ def sed(run: Run) -> Output:
     output = by_table(run)
     commands = [command.strip() for script in scripts for command in script.split(";")]
     if options.has("-f", "--file") or not all(map(_only_filters, scripts)):
-        run.analysis.lose_track()
+        run.analysis.mark_incomplete()
     if output.reads and any("=" in c and re.fullmatch(_DROPS_VALUES, c) for c in commands):
         return opaque()
     plain = re.fullmatch(_PLAIN_SUBSTITUTION, scripts[0]) if len(scripts) == 1 else None
@@ -138,7 +138,7 @@ def awk(run: Run) -> Output:
     options = run.options
     program = "" if options.has("-f", "--file") else "".join(options.operands[:1])
     if not program or not known(program) or re.search(r"system|getline|print.*[|>]", program):
-        run.analysis.lose_track()
+        run.analysis.mark_incomplete()
     files = [name for name in options.files if not re.match(r"\w+=", name)]
     output = use_files(run, files, "read")
     fields = set(

@@ -4,13 +4,12 @@ import os
 import re
 from functools import cache, partial
 
-from cpo_plugin.shell import invoke
 from cpo_plugin.shell.globs import TooMany, list_folder
 from cpo_plugin.shell.handlers.find_expression import Expression
 from cpo_plugin.shell.model import Reach
 from cpo_plugin.shell.output import Output, listing, opaque
 from cpo_plugin.shell.run import Run
-from cpo_plugin.shell.unknowns import hole, known
+from cpo_plugin.shell.unknowns import known, unknown_text
 
 _MAX_VISITS = 600
 _MAX_LISTED = 40
@@ -99,11 +98,11 @@ def _delete(run: Run, roots: list[str], expression: Expression, number: int) -> 
 def _execute(run: Run, argv: list[str], names: list[str]) -> Output:
     output = Output()
     batch = argv[-1] == "+"
-    for name in [""] if batch else run.analysis.each(names):
+    for name in [""] if batch else run.analysis.bounded(names):
         scope = run.child()
         scope.stdin = None
         command = argv[:-2] + names if batch else [arg.replace("{}", name) for arg in argv[:-1]]
-        output.extend(invoke.invoke(scope, command, run.env))
+        output.extend(scope.invoke(command, run.env))
     return output
 
 
@@ -139,7 +138,7 @@ def _selection(
     """With `folders`, a file also counts when the action meets a folder that holds it."""
     base = run.resolve(root)
     if base is None or not known(root):
-        return os.path.join(root, hole("*", filled=expression.selective))
+        return os.path.join(root, unknown_text("*", filled=expression.selective))
 
     def test(path: str) -> bool:
         parts = [part for part in path[len(base) :].split("/") if part]

@@ -1,13 +1,10 @@
 """Any program, as its table row describes it."""
 
-from cpo_plugin.shell import invoke, walk
 from cpo_plugin.shell.model import Reach
 from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.programs import Use
 from cpo_plugin.shell.run import Run
-from cpo_plugin.shell.scope import Scope, steers
-from cpo_plugin.shell.shfmt import InvalidSyntax
-from cpo_plugin.shell.unknowns import known
+from cpo_plugin.shell.scope import affects_programs
 
 # These run a builtin in the shell itself, so `command cd x` moves it.
 _SAME_SHELL = ("command", "builtin", "noglob", "nocorrect")
@@ -74,7 +71,7 @@ def read_all(run: Run, names: list[str], **facts: object) -> Output:
 def delete_all(run: Run, names: list[str], *, recursive: bool) -> None:
     """`rm -r dir/*` counts as one deletion of all that is visible in `dir`."""
     rest = {run.scope.absolute(name): name for name in names}
-    for folder, visible in run.analysis.swept.items() if recursive else ():
+    for folder, visible in run.analysis.star_matches.items() if recursive else ():
         if visible <= rest.keys():
             run.write(folder, "delete", recursive=True, reach=Reach(hidden=run.scope.dotglob))
             rest = {path: name for path, name in rest.items() if path not in visible}
@@ -90,29 +87,29 @@ def wrap(run: Run) -> Output:
         scope.mounts, scope.remote_cwd = _mounts(run), options.value("-w", "--workdir") or ""
     argv = options.wrapped
     if argv[:1] and argv[0] in row.script_flags:  # `flock FILE -c TEXT`
-        return run_code(scope, " ".join(argv[1:]))
+        return scope.run_code(" ".join(argv[1:]))
     if scripts := options.all_of(row.script_flags):
-        return run_code(scope, " ".join([*scripts, *argv]))
+        return scope.run_code(" ".join([*scripts, *argv]))
     if row.wraps == "script":
         text = " ".join(argv) if argv or not row.remote else run.stdin.literal()
-        return run_code(scope, text) if text else opaque()
+        return scope.run_code(text) if text else opaque()
     env = {} if row.remote else dict(run.env)
     while argv and (argv[0] == "-" or ("=" in argv[0] and argv[0].split("=")[0].isidentifier())):
         name, _, value = argv[0].partition("=")
-        if steers(name):
-            run.analysis.lose_track()
+        if affects_programs(name):
+            run.analysis.mark_incomplete()
         env, argv = env | {name: value} if name != "-" else {}, argv[1:]
     if not argv:
         return opaque(run.analysis.reads_in(env.values()) if options.entry.name == "env" else ())
     if run.command.program in _SAME_SHELL:
         outer, run.scope.via = run.scope.via, scope.via
         try:
-            return invoke.invoke(run.scope, argv, env)
+            return run.scope.invoke(argv, env)
         finally:
             run.scope.via = outer
     if options.entry.name == "npx":
         argv = [argv[0][:1] + argv[0][1:].partition("@")[0], *argv[1:]]
-    return invoke.invoke(scope, argv, env)
+    return scope.invoke(argv, env)
 
 
 def _mounts(run: Run) -> dict[str, str]:
@@ -122,14 +119,3 @@ def _mounts(run: Run) -> dict[str, str]:
         for pair in pairs
         if pair[1:] and pair[0].startswith(("/", ".")) and (path := run.resolve(pair[0]))
     }
-
-
-def run_code(scope: Scope, text: str) -> Output:
-    """Nested shell text. It may be invalid only where we can't be sure what shell gets what."""
-    try:
-        return walk.run_text(scope, text)
-    except InvalidSyntax:
-        if known(text) and not scope.remote and not scope.in_file:
-            raise
-        scope.analysis.lose_track()
-        return opaque()

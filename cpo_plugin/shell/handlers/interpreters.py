@@ -1,6 +1,6 @@
 """Python, Node and other interpreters, where the code is part of the command."""
 
-from cpo_plugin.shell import access, invoke
+from cpo_plugin.shell import access
 from cpo_plugin.shell.handlers.generic import use_files
 from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.run import Run
@@ -17,7 +17,7 @@ def _code(run: Run, given: str | None, operands: list[str]) -> str | None:
             return None
         given = access.file_text(run.scope, path or "")
     # Only the plainest calls are recognised, so the code may do more than is reported.
-    run.analysis.lose_track()
+    run.analysis.mark_incomplete()
     return given
 
 
@@ -46,7 +46,7 @@ def python(run: Run) -> Output:
 def _module(run: Run, name: str, args: list[str]) -> Output:
     if name in ("json.tool", "base64"):
         return use_files(run, [arg for arg in args if not arg.startswith("-")][:1], "read")
-    return invoke.invoke(run.child(), [name, *args], run.env)
+    return run.child().invoke([name, *args], run.env)
 
 
 def node(run: Run) -> Output:

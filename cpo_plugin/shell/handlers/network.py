@@ -46,7 +46,7 @@ def curl(run: Run) -> Output:
     # A whole file as the body is an upload. One value out of it is how an API key is used.
     Output(reads=[r for r in run.analysis.reads_in(bodies) if r.via in ("cat", "<")]).show()
     if options.has("-K", "--config"):
-        run.analysis.lose_track()
+        run.analysis.mark_incomplete()
     for name in options.all_of(["-c", "--cookie-jar", "-D", "--dump-header"]):
         _save(run, opaque(), [name], None)
     names = options.all_of(["-o", "--output"])
@@ -61,7 +61,7 @@ def wget(run: Run) -> Output:
     for name in options.all_of(["--post-file", "--body-file"]):
         run.read(name).show()
     if options.has("-i", "--input-file"):
-        run.analysis.lose_track()
+        run.analysis.mark_incomplete()
     if names := options.all_of(["-O", "--output-document"]):
         return _save(run, output, names, None)
     folder = options.value("-P", "--directory-prefix") or ""

@@ -30,7 +30,7 @@ def apply_patch(run: Run, source: str, strip: str) -> None:
     if text is None and len(stream.reads) == 1:
         text = access.file_text(run.scope, stream.reads[0].path, _MAX_PATCH_BYTES)
     if text is None:
-        run.analysis.lose_track()
+        run.analysis.mark_incomplete()
     run.analysis.disk.uncertain = True
     for old, new in re.findall(_HEADER, text or ""):
         parts = (old if new == "/dev/null" else new).split("/")

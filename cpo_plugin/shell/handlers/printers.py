@@ -3,11 +3,11 @@
 import os
 import re
 
+from cpo_plugin.shell.escapes import c_escapes
 from cpo_plugin.shell.limits import MAX_CHARACTERS
 from cpo_plugin.shell.output import Output, listing, opaque
 from cpo_plugin.shell.run import Run
 from cpo_plugin.shell.unknowns import OPAQUE, known
-from cpo_plugin.shell.words import c_escapes
 
 
 def _printed(run: Run, text: str) -> Output:

@@ -5,7 +5,7 @@ import re
 
 from msgspec.structs import replace
 
-from cpo_plugin.shell import host_grep
+from cpo_plugin.shell import grep_function
 from cpo_plugin.shell.handlers.generic import read_all
 from cpo_plugin.shell.model import Reach, Search
 from cpo_plugin.shell.output import Output, listing, opaque
@@ -43,7 +43,7 @@ def _may_be_hosts_grep(run: Run) -> bool:
     if run.analysis.dialect != "bash" or "CLAUDE_PID" not in run.analysis.env:
         return False
     undefined = any(c.program in ("unset", "unfunction") for c in run.analysis.script.commands)
-    return not undefined and host_grep.accepts(run.argv[1:])
+    return not undefined and grep_function.accepts(run.argv[1:])
 
 
 def ripgrep(run: Run) -> Output:
@@ -51,7 +51,7 @@ def ripgrep(run: Run) -> Output:
 
     options = run.options
     if options.has("--pre"):
-        run.analysis.lose_track()
+        run.analysis.mark_incomplete()
     if options.has("--files"):
         return opaque()
     unrestricted = options.flags.count("-u") + 2 * options.has("--unrestricted")

@@ -3,11 +3,12 @@
 import os
 
 from cpo_plugin.shell import access
-from cpo_plugin.shell.handlers.generic import by_table, run_code
-from cpo_plugin.shell.model import Access, ShellError
+from cpo_plugin.shell.handlers.generic import by_table
+from cpo_plugin.shell.model import ShellError
 from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.run import Run
 from cpo_plugin.shell.scope import Scope
+from cpo_plugin.shell.settings_files import load_settings
 from cpo_plugin.shell.unknowns import OPAQUE, known
 
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
@@ -29,7 +30,7 @@ def shell(run: Run) -> Output:
     scope.zsh = run.command.program == "zsh"
     if "c" in letters:
         scope.name, *scope.arguments = args[1:] or [run.argv[0]]
-        return run_code(scope, args[0]) if args else Output()
+        return scope.run_code(args[0]) if args else Output()
     if args and "s" not in letters:
         scope.name, *scope.arguments = args
         return _run_file(run, scope, args[0])
@@ -73,7 +74,7 @@ def evaluate(run: Run) -> Output:
     try:
         for file in run.analysis.reads_in(run.argv):
             load_settings(scope, file)
-        return run_code(scope, " ".join(run.argv[1:]))
+        return scope.run_code(" ".join(run.argv[1:]))
     finally:
         scope.via = outer
 
@@ -87,7 +88,7 @@ def trap(run: Run) -> Output:
     scope.via = (*scope.via, "trap")
     run.analysis.disk = disk.copy()
     try:
-        run_code(scope, operands[0]).show()
+        scope.run_code(operands[0]).show()
     finally:
         run.analysis.disk = disk
     return Output()
@@ -102,14 +103,12 @@ def script(run: Run) -> Output:
 
 
 def powershell(run: Run) -> Output:
-    from cpo_plugin.shell.powershell.walk import run_powershell
-
     lowered = [arg.lower() for arg in run.argv]
     start = next((n for n, arg in enumerate(lowered) if arg in ("-c", "-command")), None)
     if start is None:
-        run.analysis.lose_track()
+        run.analysis.mark_incomplete()
         return opaque()
-    return run_powershell(run.child(), " ".join(run.argv[start + 1 :]))
+    return run.child().run_powershell(" ".join(run.argv[start + 1 :]))
 
 
 def _run_file(run: Run, scope: Scope, name: str, *, exports: bool = False) -> Output:
@@ -128,22 +127,10 @@ def _is_settings(path: str) -> bool:
     return name.startswith(".env") or name.endswith(".env") or "secret" in name or "cred" in name
 
 
-def load_settings(scope: Scope, file: Access) -> Output:
-    """Only the names are taken, so that no value ends up among a command's arguments."""
-    scope.analysis.lose_track()
-    file.shown |= scope.traces
-    for line in (access.file_text(scope, file.path) or "").splitlines():
-        name, equals, _ = line.strip().removeprefix("export ").partition("=")
-        if equals and name.isidentifier():
-            scope.set(name, scope.analysis.carrying(f"${name}", [file], filled=True))
-            scope.exported |= {name}
-    return Output()
-
-
 def _run_stream(run: Run, scope: Scope, stream: Output) -> Output:
     text = stream.literal()
     if text is not None and not stream.reads:
-        return run_code(scope, text.replace("\0", ""))
+        return scope.run_code(text.replace("\0", ""))
     verbatim = len(stream.reads) == len(stream.parts) == 1 and stream.parts[0] != OPAQUE
     if text is None and verbatim and stream.reads[0].via in ("cat", "<"):
         text = access.file_text(scope, stream.reads[0].path)
@@ -155,15 +142,15 @@ def _run_stream(run: Run, scope: Scope, stream: Output) -> Output:
 def _follow(scope: Scope, text: str | None) -> Output:
     """A script file. One that is too big, or not valid, is no reason to refuse the call."""
     analysis = scope.analysis
-    if text is None or analysis.weary or text in scope.following or not known(text[:1]):
-        analysis.lose_track()
+    if text is None or analysis.over_budget or text in scope.following or not known(text[:1]):
+        analysis.mark_incomplete()
         analysis.disk.uncertain = True
         return opaque()
     outer, scope.following, scope.in_file = scope.following, (*scope.following, text), True
     try:
-        return run_code(scope, text)
+        return scope.run_code(text)
     except ShellError:
-        analysis.lose_track()
+        analysis.mark_incomplete()
         return opaque()
     finally:
         scope.following = outer

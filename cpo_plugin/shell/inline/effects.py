@@ -1,7 +1,5 @@
 """What recognised calls do, in either language."""
 
-from cpo_plugin.shell import invoke
-from cpo_plugin.shell.handlers.generic import run_code
 from cpo_plugin.shell.model import Access
 from cpo_plugin.shell.output import Output
 from cpo_plugin.shell.run import Run
@@ -44,5 +42,5 @@ def spawn(run: Run, command: str | list[str], cwd: str | None) -> Output:
     if cwd is not None:
         scope.cwd = scope.folder(cwd)
     if isinstance(command, str):
-        return run_code(scope, command)
-    return invoke.invoke(scope, command, run.env) if command else Output()
+        return scope.run_code(command)
+    return scope.invoke(command, run.env) if command else Output()

@@ -11,7 +11,7 @@ from cpo_plugin.shell.model import Access
 from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.patterns import escape
 from cpo_plugin.shell.run import Run
-from cpo_plugin.shell.unknowns import hole, known
+from cpo_plugin.shell.unknowns import known, unknown_text
 
 _FUNCTIONS = {
     "shutil.rmtree": "delete-tree",
@@ -34,7 +34,7 @@ _SPAWNERS = ("os.system", "os.popen", "subprocess.")
 _PRINTERS = ("print", "pprint", "pprint.pprint", "sys.stdout.write", "sys.stderr.write")
 _SAME_PATH = ("str", "fspath", "abspath", "realpath", "normpath", "resolve", "absolute", "list")
 _SUMMARIES = ("len", "bool", "sum", "any", "all", "hexdigest", "keys", "count", "exists", "type")
-_UNKNOWN = hole("…", filled=True)
+_UNKNOWN = unknown_text("…", filled=True)
 
 
 class Value:
@@ -135,7 +135,7 @@ class _Scanner:
         for item in over.items or [Value(reads=over.reads)]:
             self.bind(target, item)
             results += [self.value(node) for node in body]
-            if self.visits > MAX_SCRIPT_BYTES or self.run.analysis.weary:
+            if self.visits > MAX_SCRIPT_BYTES or self.run.analysis.over_budget:
                 break
         return _mixed(results)
 

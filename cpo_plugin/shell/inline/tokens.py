@@ -3,13 +3,13 @@
 import os
 import re
 
+from cpo_plugin.shell.escapes import c_escapes
 from cpo_plugin.shell.inline.effects import act, spawn
 from cpo_plugin.shell.limits import MAX_SCRIPT_BYTES
 from cpo_plugin.shell.model import Access
 from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.run import Run
-from cpo_plugin.shell.unknowns import hole
-from cpo_plugin.shell.words import c_escapes
+from cpo_plugin.shell.unknowns import unknown_text
 
 _TOKEN = r"""(?s)//[^\n]*|/\*.*?\*/|(['"`])(?:\\.|(?!\1).)*+\1|[\w$]+|\S"""
 _CALLS = {
@@ -33,7 +33,7 @@ _PRINTS_SETTINGS = (
     r"(?:log|dir|table)\([^;]{0,200}?(?<!!)(?<!Boolean\()(?<!keys\()"
     r"(?:process\.env(?:\.\w+)?+|parsed)(?!\s*(?:\?|[!=]=|\.length))"
 )
-_UNKNOWN = hole("…", filled=True)
+_UNKNOWN = unknown_text("…", filled=True)
 _MAX_ARGUMENT_TOKENS = 80
 _MAX_WORK = 50_000
 
@@ -51,7 +51,7 @@ def scan_tokens(run: Run, code: str, *, prints: bool) -> Output:
         following = tokens[index + 2 : index + _MAX_ARGUMENT_TOKENS]
         if tokens[index + 1] == "=" and following[:1] not in (["="], [">"]):
             scanner.names[token] = scanner.text(_split(following, ",;")[0])
-        elif tokens[index + 1] == "(" and not run.analysis.weary:
+        elif tokens[index + 1] == "(" and not run.analysis.over_budget:
             name = renamed.get(token, token).removesuffix("Sync")
             reads += scanner.call(name, _split(following, ","))
     shows = prints or not _PRINTERS.isdisjoint(tokens)

@@ -111,7 +111,7 @@ def expand(scope: Scope, names: list[str]) -> list[str]:
 
 
 def run_cmdlet(scope: Scope, name: str, arguments: list[list[str]]) -> Output:
-    run = invoke.enlist(scope, [name, *(v for values in arguments for v in values)], {})
+    run = invoke.record_command(scope, [name, *(v for values in arguments for v in values)], {})
     bound, twin = bind(name, arguments), CMDLETS[name][2]
     run.command.flags = [as_written(f"-{parameter}") for parameter in bound]
     run.command.values = {

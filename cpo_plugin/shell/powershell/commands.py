@@ -37,8 +37,8 @@ def call(walker: Walker, scope: Scope, name: str, nodes: list[Node]) -> Output:
     key = name.lower()
     words = [node for node in nodes if node.type != "command_argument_sep"]
     if key in ("%", "foreach", "foreach-object") and words:
-        stdin = invoke.enlist(scope, ["ForEach-Object"], {}).stdin
-        unknown = scope.analysis.carrying("$_", stdin.reads, filled=True)
+        stdin = invoke.record_command(scope, ["ForEach-Object"], {}).stdin
+        unknown = scope.analysis.unknown_from("$_", stdin.reads, filled=True)
         items = [line.replace(ITEM, unknown) for line in stdin.lines()]
         scope.stdin = None
         return walker.each(scope, "$_", items, words[-1])
@@ -48,9 +48,11 @@ def call(walker: Walker, scope: Scope, name: str, nodes: list[Node]) -> Output:
     if key in walker.functions and key not in scope.calling:
         return _function(walker, scope, key, arguments)
     if key in ("iex", "invoke-expression"):
-        run = invoke.enlist(scope, ["Invoke-Expression", *(v for a in arguments for v in a)], {})
+        run = invoke.record_command(
+            scope, ["Invoke-Expression", *(v for a in arguments for v in a)], {}
+        )
         code = run.argv[-1] if arguments else run.stdin.literal()
-        if code is None or not known(code) or scope.analysis.weary:
+        if code is None or not known(code) or scope.analysis.over_budget:
             return opaque()
         scope.analysis.trees[code] = code, []
         inner = scope.fork()
@@ -70,7 +72,7 @@ def call(walker: Walker, scope: Scope, name: str, nodes: list[Node]) -> Output:
 
 def _cmd(walker: Walker, scope: Scope, args: list[str]) -> Output:
     """`cmd /c …`, whose file commands have the same names as PowerShell's aliases."""
-    run, output = invoke.enlist(scope, ["cmd", *args], {}), opaque()
+    run, output = invoke.record_command(scope, ["cmd", *args], {}), opaque()
     inner = run.child()
     for text in re.split(r"[&|]+", " ".join(args[1:]).replace("%USERPROFILE%", scope.home)):
         name, *words = [word.strip('"') for word in re.findall(r'"[^"]*"|\S+', text)] or [""]
@@ -84,7 +86,9 @@ def _cmd(walker: Walker, scope: Scope, args: list[str]) -> Output:
 
 
 def _start_process(walker: Walker, scope: Scope, arguments: list[list[str]]) -> Output:
-    run = invoke.enlist(scope, ["Start-Process", *(v for values in arguments for v in values)], {})
+    run = invoke.record_command(
+        scope, ["Start-Process", *(v for values in arguments for v in values)], {}
+    )
     bound = cmdlets.bind("Start-Process", arguments)
     words = [[word] for value in bound.get("ArgumentList", []) for word in value.split()]
     return walker.native(run.child(), bound["Path"][0], words) if bound.get("Path") else Output()
@@ -122,7 +126,7 @@ def _without_comma(node: Node) -> Node:
 
 def _where(walker: Walker, scope: Scope, words: list[Node]) -> Output:
     """A plain test of the name is applied. Any other may let everything through."""
-    stdin = invoke.enlist(scope, ["Where-Object"], {}).stdin
+    stdin = invoke.record_command(scope, ["Where-Object"], {}).stdin
     test = re.fullmatch(_NAME_TEST, " ".join(map(walker.text, words)))
     if test is None or stdin.reads:
         for word in words:
@@ -171,5 +175,5 @@ def dotnet(scope: Scope, owner: str, member: str, arguments: list[str]) -> Outpu
         return Output(os.path.join(*arguments or scope.get("TMPDIR") or ["/tmp"]) + "\n")
     if kind not in ("io.file", "io.directory") or member not in _DOTNET or not arguments:
         return opaque(scope.analysis.reads_in(arguments))
-    run = invoke.enlist(scope, [f"{owner}::{member}", *arguments], {})
+    run = invoke.record_command(scope, [f"{owner}::{member}", *arguments], {})
     return invoke.act_as(run, [*_DOTNET[member], "--", cmdlets.as_path(scope, arguments[0])])

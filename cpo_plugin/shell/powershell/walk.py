@@ -5,13 +5,13 @@ import re
 
 from tree_sitter import Node
 
-from cpo_plugin.shell import access, invoke, limits
+from cpo_plugin.shell import access, limits
 from cpo_plugin.shell.model import Redirect
 from cpo_plugin.shell.output import NO_ITEM, Output, opaque
 from cpo_plugin.shell.powershell import cmdlets, commands
 from cpo_plugin.shell.powershell.syntax import parse
 from cpo_plugin.shell.scope import Scope
-from cpo_plugin.shell.unknowns import OPAQUE, as_written, hole
+from cpo_plugin.shell.unknowns import OPAQUE, as_written, unknown_text
 from cpo_plugin.shell.walk import assuming
 
 _PIECE = r"(?s)`(.)|\$\{([^}]*)\}|\$((?:\w+:)?\w+)|\"\""
@@ -23,7 +23,7 @@ _SAME_OBJECT = ("fullname", "path", "providerpath", "pspath", "trim", "tostring"
 
 def run_powershell(scope: Scope, text: str) -> Output:
     # A cmdlet that is not in our table may do anything, and the grammar has gaps.
-    scope.analysis.lose_track()
+    scope.analysis.mark_incomplete()
     scope.analysis.disk.uncertain = scope.dotglob = True
     return Walker(text).visit(scope, None)
 
@@ -69,18 +69,18 @@ class Walker:
             return [self.bare(scope, self.text(node))]
         output = self.visit(scope, node)
         if OPAQUE in output.text():
-            return [scope.analysis.carrying(self.text(node), output.reads)]
+            return [scope.analysis.unknown_from(self.text(node), output.reads)]
         return [output.text()[:-1]] if node.type == "string_literal" else output.lines()
 
     def lookup(self, scope: Scope, name: str) -> list[str]:
         key = name.lower()
         if key.startswith("env:"):
             spelled = _ENVIRONMENT.get(name[4:].upper(), name[4:].upper())
-            return scope.get(spelled) or [hole(f"${name}")]
+            return scope.get(spelled) or [unknown_text(f"${name}")]
         if key in _AUTOMATIC:
             return [_AUTOMATIC[key]]
         found = scope.get(key.upper()) if key in ("home", "pwd") else scope.variables.get(f"${key}")
-        return [hole(f"${name}")] if found is None else found
+        return [unknown_text(f"${name}")] if found is None else found
 
     def interpolate(self, scope: Scope, text: str) -> str:
         def piece(match: re.Match[str]) -> str:
@@ -161,7 +161,7 @@ class Walker:
         name = self.text(node.children[0]).rpartition("]")[2].strip("${} ")
         values = self.values(scope, node.children[-1])
         if self.text(node.children[1]) != "=":
-            values = [scope.analysis.carrying(f"${name}", scope.analysis.reads_in(values))]
+            values = [scope.analysis.unknown_from(f"${name}", scope.analysis.reads_in(values))]
         if name.lower().startswith("env:"):
             scope.set(name[4:].upper(), *values)
             scope.exported |= {name[4:].upper()}
@@ -186,7 +186,7 @@ class Walker:
 
     def each(self, scope: Scope, name: str, items: list[str], block: Node) -> Output:
         output = Output()
-        for item in scope.analysis.each(items or [NO_ITEM]):
+        for item in scope.analysis.bounded(items or [NO_ITEM]):
             scope.variables[name] = [item]
             output.extend(self.visit(scope, block))
         return output
@@ -248,7 +248,7 @@ class Walker:
         for value in (value for values in arguments for value in values):
             is_path = re.match(r"~|\.\.?\\|[\w./-]+\\[\w.]", value) and " " not in value
             argv += cmdlets.expand(scope, [value]) if is_path or value == "*" else [value]
-        return invoke.invoke(scope, argv, scope.environment())
+        return scope.invoke(argv, scope.environment())
 
 
 _LISTS = (

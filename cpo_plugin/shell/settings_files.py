@@ -1,0 +1,18 @@
+"""Files of settings, such as `.env`."""
+
+from cpo_plugin.shell import access
+from cpo_plugin.shell.model import Access
+from cpo_plugin.shell.output import Output
+from cpo_plugin.shell.scope import Scope
+
+
+def load_settings(scope: Scope, file: Access) -> Output:
+    """Only the names are taken, so that no value ends up among a command's arguments."""
+    scope.analysis.mark_incomplete()
+    file.shown |= scope.traces
+    for line in (access.file_text(scope, file.path) or "").splitlines():
+        name, equals, _ = line.strip().removeprefix("export ").partition("=")
+        if equals and name.isidentifier():
+            scope.set(name, scope.analysis.unknown_from(f"${name}", [file], filled=True))
+            scope.exported |= {name}
+    return Output()
