@@ -2,9 +2,9 @@ import subprocess
 
 import pytest
 
-from cpo_plugin.shell.git.long_options import LONG_OPTIONS
 from cpo_plugin.shell.git.spelling import with_long_options
 from cpo_plugin.shell.programs import UNLISTED
+from cpo_plugin.shell.table.git_long_options import LONG_OPTIONS
 
 # These mean one thing in one version of git, and something else or nothing in another.
 BY_VERSION = {

@@ -2,7 +2,7 @@
 
 import os
 
-from cpo_plugin.shell.git.spelling import drop_taken_back, with_long_options
+from cpo_plugin.shell.git.spelling import drop_cancelled_flags, with_long_options
 from cpo_plugin.shell.handlers.generic import by_table
 from cpo_plugin.shell.options import Options, parse_options
 from cpo_plugin.shell.output import NO_ITEM, Output, opaque
@@ -41,7 +41,7 @@ def git(run: Run) -> Output:
     name = "".join(args[:1])
     entry = with_long_options(programs.find(f"git {name}") or UNLISTED, name, args[1:])
     options = run.options = parse_options(f"git {name}", args[1:], entry, programs)
-    drop_taken_back(name, options)
+    drop_cancelled_flags(name, options)
     shown = Options(entry)
     shown.subcommands, shown.operands = args[:1], options.words
     shown.flags = own.flags + options.flags

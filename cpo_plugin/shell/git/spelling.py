@@ -1,11 +1,11 @@
-"""A subcommand's options as git reads them, so that a policy sees each flag's full name."""
+"""Reads a subcommand's options as git does, so that a policy sees each flag's full name."""
 
-from cpo_plugin.shell.git.long_options import LONG_OPTIONS
 from cpo_plugin.shell.options import Options
-from cpo_plugin.shell.programs import Entry
+from cpo_plugin.shell.programs import Entry, opposite_flag
+from cpo_plugin.shell.table.git_long_options import LONG_OPTIONS, LongOptions
 
-# By the flag that comes later: the flags that it takes back.
-_TAKEN_BACK = {"--no-dry-run": ("--dry-run", "-n"), "--verify": ("--no-verify",)}
+# A flag, and the earlier flags that it cancels.
+_CANCELS = {"--no-dry-run": ("--dry-run", "-n"), "--verify": ("--no-verify",)}
 
 
 class Subcommand(Entry):
@@ -13,55 +13,65 @@ class Subcommand(Entry):
 
     __slots__ = ("_versions",)
 
-    def __init__(self, entry: Entry, lists: tuple[str, ...]) -> None:
-        options = [words.split() for words in lists]
-        with_value = {
-            flag.rstrip("!=") for flags in options for flag in flags if flag.endswith("=")
-        }
+    def __init__(self, entry: Entry, long_options: LongOptions) -> None:
+        self._versions = long_options.oldest_first()
+        with_value: set[str] = set()
+        for flags in self._versions:
+            with_value.update(flag.rstrip("!=") for flag in flags if flag.endswith("="))
         super().__init__(entry.name or "git", entry.row, entry.takes_value | with_value)
-        self._versions = options
 
     def spelled_out(self, flag: str) -> str:
-        """What the oldest git that knows the abbreviation takes it for.
+        """Return what the oldest git that knows the abbreviation takes it for.
 
         A newer git may find it ambiguous, but then does nothing.
         """
-        versions = [_names(flags) for flags in self._versions]
-        if not flag.startswith("--") or any(flag in names for names in versions):
+        if not flag.startswith("--"):
+            return flag
+        versions = [_accepted_names(flags) for flags in self._versions]
+        if any(flag in names for names in versions):
             return flag
         for names in versions:
             matches = [name for name in names if name.startswith(flag)]
+            if len(matches) == 1:
+                return matches[0]
             if matches:
-                return matches[0] if len(matches) == 1 else flag
+                break
         return flag
 
 
 def with_long_options(entry: Entry, name: str, args: list[str]) -> Entry:
-    """The entry for `git NAME ARGS`, able to spell out abbreviations."""
-    action = "".join(args[:1])
+    """Return the entry for `git NAME ARGS`, able to spell out abbreviations."""
+    action = ""
+    if args:
+        action = args[0]
     if name == "stash" and action.startswith("-"):
         action = "push"
-    lists = LONG_OPTIONS.get(f"{name} {action}") or LONG_OPTIONS.get(name)
-    return Subcommand(entry, lists) if lists else entry
+    for key in (f"{name} {action}", name):
+        if key in LONG_OPTIONS:
+            return Subcommand(entry, LONG_OPTIONS[key])
+    return entry
 
 
-def drop_taken_back(name: str, options: Options) -> None:
-    """In `--dry-run --no-dry-run`, the last one counts."""
-    for later, earlier in _TAKEN_BACK.items():
-        if later in options.flags:
-            cut = options.flags.index(later)
+def drop_cancelled_flags(name: str, options: Options) -> None:
+    """Remove the flags that a later one cancels, as in `--dry-run --no-dry-run`."""
+    for later, cancelled in _CANCELS.items():
+        if later not in options.flags:
+            continue
+        position = options.flags.index(later)
+        dropped = set(cancelled)
+        if name == "commit":
             # `git commit -n` skips the hooks and is no dry run.
-            gone = earlier[:1] if name == "commit" else earlier
-            kept = [flag for flag in options.flags[:cut] if flag not in gone]
-            options.flags = kept + options.flags[cut:]
+            dropped.discard("-n")
+        kept = [flag for flag in options.flags[:position] if flag not in dropped]
+        options.flags = kept + options.flags[position:]
 
 
-def _names(flags: list[str]) -> set[str]:
-    opposites = {_opposite(flag.rstrip("=")) for flag in flags if "!" not in flag}
-    return opposites | {flag.rstrip("!=") for flag in flags}
-
-
-def _opposite(flag: str) -> str:
-    if flag.startswith("--no-"):
-        return "--" + flag.removeprefix("--no-")
-    return "--no-" + flag.removeprefix("--")
+def _accepted_names(flags: list[str]) -> set[str]:
+    """Turn flags as the table marks them into the names that git accepts, opposites included."""
+    names = set()
+    for flag in flags:
+        name = flag.rstrip("!=")
+        names.add(name)
+        if "!" not in flag:
+            names.add(opposite_flag(name))
+    return names

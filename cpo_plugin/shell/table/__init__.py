@@ -1,13 +1,8 @@
-"""The built-in programs. Each row holds fields of `programs.Program`.
+"""The built-in programs, as data.
 
-A key lists the names that share the row, separated by commas. Flags are separated by spaces.
+A module's `ROWS` maps names to a `row.Program`, the same type that a user declares in cpo.toml.
+A key lists the names that share the row, separated by commas, and the first of them is the row's
+own name. A name with a space in it, such as `uv run`, is a subcommand.
+
+To add a program, add a row. Only what no row can say needs code in `shell/handlers/`.
 """
-
-from typing import Any
-
-Rows = dict[str, dict[str, Any]]
-
-
-def tool(value_flags: str = "", **fields: Any) -> dict[str, Any]:
-    """A program that uses what it is fed, and does not print it back."""
-    return {"value_flags": value_flags, "output": "summary", **fields}

@@ -1,11 +1,15 @@
-"""The long flags of programs that accept them abbreviated, by name or by their row's first name.
+"""The long flags of programs that accept them abbreviated, such as `rm --rec`.
 
-A flag that ends in `=` takes a value. Those that the row itself names need not be repeated.
+They become the `long_flags` of a row, and stand apart from the rows only because they are long.
+A key is a program's name, or the name of its row. A flag that ends in `=` takes a value. Those
+that the row itself names need not be repeated.
 """
 
+# Every program below has these too.
 COMMON = "--help --version"
 
 LONG_FLAGS = {
+    # Readers
     "cat": """
         --number --number-nonblank --show-all --show-ends --show-nonprinting --show-tabs
         --squeeze-blank
@@ -80,6 +84,7 @@ LONG_FLAGS = {
         --no-messages --null --null-data --only-matching --perl-regexp --quiet --recursive --regexp=
         --silent --text --unix-byte-offsets --with-filename --word-regexp
     """,
+    # Programs that change files
     "sed": """
         --binary --debug --expression= --file= --follow-symlinks --in-place --line-length=
         --null-data --posix --quiet --regexp-extended --sandbox --separate --silent --unbuffered
@@ -171,6 +176,7 @@ LONG_FLAGS = {
         --all --backup --force --json --lock --no-act --noheadings --offset= --output= --parsable
         --quiet --types=
     """,
+    # Wrappers
     "env": """
         --block-signal --chdir= --debug --default-signal --ignore-environment --ignore-signal
         --list-signal-handling --null --split-string= --unset=
@@ -199,7 +205,8 @@ LONG_FLAGS = {
         --max-procs= --no-run-if-empty --null --open-tty --process-slot-var= --replace --show-limits
         --verbose
     """,
-    # Of these, only the flags that bear on an effect, and those that are the start of one.
+    # These lists are partial. They hold the flags that bear on an effect, and any flag that is a
+    # prefix of one of those.
     "sudo": "--chroot= --close-from= --command-timeout= --login --other-user= --role= --type=",
     "time": "--append --portability --quiet --verbose",
     "awk": "--assign= --exec= --field-separator= --load= --source=",

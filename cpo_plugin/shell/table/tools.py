@@ -1,131 +1,138 @@
-"""Tools with subcommands, and which of their flags take a value."""
+"""A developer's tools.
 
-from cpo_plugin.shell.table import Rows, tool
+Most rows only say which flags take a value, so that the words of a subcommand
+can be told from those values.
+"""
 
-_SENDS = {"operands": "read", "output": "sent"}
+from cpo_plugin.shell.table.row import Program, flags
 
-ROWS: Rows = {
-    "gh,glab": tool(
-        "-R --repo --hostname -t --title -b --body -F --body-file -B --base -H --head --header -X"
-        " --method -q --jq --json --template --label --assignee --reviewer --milestone -L --limit"
-        " --state --search --field --raw-field --input --notes --notes-file --subject --message"
+ROWS = {
+    # Code hosts.
+    "gh, glab": Program(
+        output="summary",
+        value_flags=flags(
+            "-R --repo --hostname -t --title -b --body -F --body-file -B --base -H --head"
+            " --header -X --method -q --jq --json --template --label --assignee --reviewer"
+            " --milestone -L --limit --state --search --field --raw-field --input --notes"
+            " --notes-file --subject --message"
+        ),
     ),
-    "gh auth token": {"prints": "~/.config/gh/hosts.yml"},
-    "gh auth status": {"prints": "~/.config/gh/hosts.yml", "print_flags": "--show-token"},
-    "gh api": tool("-f -p"),
-    "gh gist create": _SENDS | {"value_flags": "-d --desc -f --filename"},
-    "gh release upload": _SENDS | {"skip": 1},
-    "npm": tool("-w --workspace --registry --loglevel --userconfig --cache --tag --otp --prefix"),
-    "pnpm": tool("-F --filter --reporter --registry --loglevel", chdir_flags="-C --dir"),
-    "yarn": tool("--registry --cache-folder --modules-folder", chdir_flags="--cwd"),
-    "bun": tool("-e -p -F --eval --print --filter --env-file", chdir_flags="--cwd"),
-    "deno eval": {},
-    "deno": tool("-c --config --import-map"),
-    "pip": tool(
-        "-r -c -e -i -t -f --requirement --constraint --editable --index-url --extra-index-url"
-        " --target --find-links --python --proxy --cache-dir --log --timeout --retries --prefix"
+    "gh auth token": Program(prints="~/.config/gh/hosts.yml"),
+    "gh auth status": Program(prints="~/.config/gh/hosts.yml", print_flags=flags("--show-token")),
+    "gh api": Program(output="summary", value_flags=flags("-f -p")),
+    "gh gist create": Program(
+        operands="read", output="sent", value_flags=flags("-d --desc -f --filename")
     ),
-    "uv": tool(
-        "-p -r --python --project --config-file --cache-dir --color --index --index-url --group"
-        " --extra --package",
-        chdir_flags="--directory",
+    "gh release upload": Program(operands="read", output="sent", skip=1),
+    # JavaScript. `deno eval` has a row of its own because it runs the code that it is given.
+    "npm": Program(
+        output="summary",
+        value_flags=flags(
+            "-w --workspace --registry --loglevel --userconfig --cache --tag --otp --prefix"
+        ),
     ),
-    "poetry,pdm,hatch,pipenv,pipx": tool("-P -G --project --group", chdir_flags="-C --directory"),
-    "conda,mamba,micromamba": tool("-n -p -c --name --prefix --channel"),
-    "pytest": tool("-k -m -c -p -o -n -W --maxfail --rootdir --ignore --deselect --tb"),
-    "cargo": tool(
-        "-Z -p -j -F --config --color --manifest-path --package --target --features --bin --jobs",
-        chdir_flags="-C",
+    "pnpm": Program(
+        output="summary",
+        value_flags=flags("-F --filter --reporter --registry --loglevel"),
+        chdir_flags=flags("-C --dir"),
     ),
-    "go": tool(
-        "-run -tags -count -timeout -bench -ldflags -gcflags -p -coverprofile -mod -o",
+    "yarn": Program(
+        output="summary",
+        value_flags=flags("--registry --cache-folder --modules-folder"),
+        chdir_flags=flags("--cwd"),
+    ),
+    "bun": Program(
+        output="summary",
+        value_flags=flags("-e -p -F --eval --print --filter --env-file"),
+        chdir_flags=flags("--cwd"),
+    ),
+    "deno eval": Program(),
+    "deno": Program(output="summary", value_flags=flags("-c --config --import-map")),
+    # Python.
+    "pip": Program(
+        output="summary",
+        value_flags=flags(
+            "-r -c -e -i -t -f --requirement --constraint --editable --index-url"
+            " --extra-index-url --target --find-links --python --proxy --cache-dir --log"
+            " --timeout --retries --prefix"
+        ),
+    ),
+    "uv": Program(
+        output="summary",
+        value_flags=flags(
+            "-p -r --python --project --config-file --cache-dir --color --index --index-url"
+            " --group --extra --package"
+        ),
+        chdir_flags=flags("--directory"),
+    ),
+    "poetry, pdm, hatch, pipenv, pipx": Program(
+        output="summary",
+        value_flags=flags("-P -G --project --group"),
+        chdir_flags=flags("-C --directory"),
+    ),
+    "conda, mamba, micromamba": Program(
+        output="summary", value_flags=flags("-n -p -c --name --prefix --channel")
+    ),
+    "pytest": Program(
+        output="summary",
+        value_flags=flags("-k -m -c -p -o -n -W --maxfail --rootdir --ignore --deselect --tb"),
+    ),
+    # Compilers and build tools.
+    "cargo": Program(
+        output="summary",
+        value_flags=flags(
+            "-Z -p -j -F --config --color --manifest-path --package --target --features --bin"
+            " --jobs"
+        ),
+        chdir_flags=flags("-C"),
+    ),
+    "go": Program(
+        output="summary",
         single_dash=True,
-        chdir_flags="-C",
+        value_flags=flags(
+            "-run -tags -count -timeout -bench -ldflags -gcflags -p -coverprofile -mod -o"
+        ),
+        chdir_flags=flags("-C"),
     ),
-    "gcc,g++,cc,c++,clang,clang++,rustc": tool("-I -L -D -x", single_dash=True, write_flags="-o"),
-    "make,gmake": tool("-f -I -o -W --file", chdir_flags="-C --directory"),
-    "just": tool("-f -d --justfile --working-directory --shell", pair_flags="--set"),
-    "mvn,mvnw": tool("-f -s -pl -P -T -rf --file --settings --projects", single_dash=True),
-    "gradle,gradlew": tool("-p -x -b --project-dir --exclude-task --tests"),
-    "dotnet": tool("-c -f -o -r --configuration --framework --output --project --filter"),
-    "docker,podman,nerdctl": tool("-H --host --context --config --log-level --format --filter"),
-    "docker compose": tool(
-        "-f -p --file --project-name --profile --project-directory", load_flags="--env-file"
-    ),
-    "docker-compose,podman-compose": tool(
-        "-f -p -H --file --project-name --profile --project-directory", load_flags="--env-file"
-    ),
-    "docker compose logs,docker-compose logs": tool("--tail --since"),
-    "docker build,docker buildx build": tool("-t -f --tag --file --build-arg --target --platform"),
-    "kubectl,oc": tool(
-        "-n -s -l -o -c -f -k -v --namespace --context --cluster --user --kubeconfig --server"
-        " --token --as --as-group --selector --output --container --filename --request-timeout"
-        " --image --field-selector --replicas --timeout --grace-period"
-    ),
-    "kubectl config view": {"prints": "~/.kube/config", "print_flags": "--raw --flatten"},
-    "helm": tool(
-        "-n -f -o --namespace --kube-context --kubeconfig --values --set --set-string --version"
-        " --timeout --output --repo"
-    ),
-    "terraform,tofu,terragrunt": tool(
-        "-var -var-file -target -out -state -backend-config -replace",
+    "gcc, g++, cc, c++, clang, clang++, rustc": Program(
+        output="summary",
         single_dash=True,
-        chdir_flags="-chdir",
+        value_flags=flags("-I -L -D -x"),
+        write_flags=flags("-o"),
     ),
-    "pulumi": tool("-s --stack", chdir_flags="-C --cwd"),
-    "aws": tool(
-        "--profile --region --output --endpoint-url --query --color --ca-bundle --cli-read-timeout"
-        " --cli-connect-timeout --exclude --include --acl --bucket --key"
+    "make, gmake": Program(
+        output="summary",
+        value_flags=flags("-f -I -o -W --file"),
+        chdir_flags=flags("-C --directory"),
     ),
-    "aws configure": tool(),
-    "aws configure get aws_secret_access_key,aws configure get aws_session_token,"
-    "aws configure export-credentials": {"prints": "~/.aws/credentials"},
-    "gcloud auth": tool(),
-    "gcloud auth print-access-token,gcloud auth application-default print-access-token": {
-        "prints": "~/.config/gcloud/credentials.db"
-    },
-    "aws s3 cp,aws s3 sync,aws s3 mv,gsutil cp,gcloud storage cp,rclone copy,rclone sync": tool(
-        recursive=True, dry_run_flags="--dryrun --dry-run"
+    "just": Program(
+        output="summary",
+        value_flags=flags("-f -d --justfile --working-directory --shell"),
+        pair_flags=flags("--set"),
     ),
-    "gcloud,gsutil": tool(
-        "--project --account --configuration --format --region --zone --verbosity --filter"
-        " --impersonate-service-account --billing-project --key-file"
+    "mvn, mvnw": Program(
+        output="summary",
+        single_dash=True,
+        value_flags=flags("-f -s -pl -P -T -rf --file --settings --projects"),
     ),
-    "az": tool("-g -n -o --resource-group --name --subscription --output --query"),
-    "fly,flyctl,heroku": tool("-a -c -r --app --config --remote"),
-    "vercel,netlify,wrangler,firebase": tool("-t -e --token --scope --env --project --config"),
-    "vercel env pull": tool(operands="overwrite"),
-    "psql,pg_dump,pg_restore,dropdb,createdb": tool(
-        "-c -d -h -p -U -v -f --command --dbname --host --port --username --set --file"
+    "gradle, gradlew": Program(
+        output="summary", value_flags=flags("-p -x -b --project-dir --exclude-task --tests")
     ),
-    "mysql,mariadb,mysqldump,mysqladmin": tool(
-        "-e -u -h -P -D -S --execute --user --host --port --database --socket", attached_flags="-p"
+    "dotnet": Program(
+        output="summary",
+        value_flags=flags("-c -f -o -r --configuration --framework --output --project --filter"),
     ),
-    "sqlite": tool("-cmd -separator -init", single_dash=True),
-    "redis-cli": tool("-h -p -a -n -u -s --user --pass"),
-    "mongosh,mongo": tool("-u -p -f --eval --host --port --username --password --file"),
-    "systemctl": tool("-H -M -t -p -n --host --machine --type --property"),
-    "apt,apt-get": tool("-o -t -c"),
-    "brew,dnf,yum,apk,gem,bundle,composer,mise,vault,ssh-add,ssh-copy-id,cpo": tool(),
-    "claude": tool("--model --settings --scope -s --permission-mode --output-format"),
-    "crontab": tool("-u"),
-    "stat": tool("-c -f --format --printf"),
-    "file,du,df,tree,sleep,date,which,type,hash,kill,wait,uname,whoami,id,hostname": tool(),
-    "read": {"value_flags": "-a -d -i -n -N -p -t -u"},
-    "mapfile,readarray": {"value_flags": "-d -n -O -s -u"},
-    "cd,chdir,pushd": {},
-    "test,[": {"single_dash": True},
-    "exit,return,break,continue": {},
-    "true,:,false,export,local,declare,typeset,readonly": {},
-    "basename": {"value_flags": "-s"},
-    "realpath,readlink,grealpath,greadlink": {},
-    "echo,print": {},
-    "alias,enable,getopts,let": {},
-    **{
-        name: {}
-        for name in ("printf", "pwd", "dirname", "popd", "set", "shopt", "shift", "unset", "eval")
-    },
-    "setopt,unsetopt": {},
-    "trap": {},
-    "printenv": {},
+    # Package managers, and the machine's services.
+    "systemctl": Program(
+        output="summary", value_flags=flags("-H -M -t -p -n --host --machine --type --property")
+    ),
+    "apt, apt-get": Program(output="summary", value_flags=flags("-o -t -c")),
+    "brew, dnf, yum, apk, gem, bundle, composer, mise, vault, ssh-add, ssh-copy-id, cpo": Program(
+        output="summary"
+    ),
+    "claude": Program(
+        output="summary",
+        value_flags=flags("--model --settings --scope -s --permission-mode --output-format"),
+    ),
+    "crontab": Program(output="summary", value_flags=flags("-u")),
 }
