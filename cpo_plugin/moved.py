@@ -8,7 +8,7 @@ from types import ModuleType
 # An old module, and the modules that now hold its contents.
 MODULES = {
     "cli.catalog": "cli.commands.catalog",
-    "cli.check": "cli.commands.check",
+    "cli.check": "cli.commands.check cli.checking cli.faults",
     "cli.completion": "cli.commands.completion",
     "cli.declarations": "cli.reference.declarations",
     "cli.disable": "cli.commands.disable",
@@ -31,7 +31,7 @@ MODULES = {
     "cli.screen": "cli.output",
     "cli.settings_editor": "cli.editing.settings_editor",
     "cli.suspicions": "cli.lint",
-    "cli.switching": "cli.editing.switching",
+    "cli.switching": "cli.editing.switching cli.options",
     "cli.test": "cli.commands.test",
     "cli.toml_text": "cli.editing.toml_text",
     "cli.trust": "cli.commands.trust",
@@ -64,6 +64,8 @@ MODULES = {
 
 # An old module's old names, each with the name that it has now.
 NAMES = {
+    "cli.screen": {"flat": "one_line", "short": "short_path"},
+    "cli.suspicions": {"look_over": "lint_bundle"},
     "engine.means": {"Means": "RunContext"},
     "shell.holes": {"hole": "unknown_text", "holes_in": "unknowns_in"},
 }

@@ -8,14 +8,15 @@ from cpo_plugin.cli.output import Misuse
 
 
 def parse(pairs: Iterable[str]) -> dict[str, Any]:
-    """A value is TOML if it can be read as such, else text."""
+    """Return the values by name. A value is TOML if it can be read as such, else text."""
     values = {}
     for pair in pairs:
         name, equals, text = pair.partition("=")
-        if not equals or not name.strip():
+        name = name.strip()
+        if not equals or not name:
             raise Misuse(f'"{pair}" has no name and value. Write NAME=VALUE.')
         try:
-            values[name.strip()] = tomllib.loads(f"value = {text}")["value"]
+            values[name] = tomllib.loads(f"value = {text}")["value"]
         except tomllib.TOMLDecodeError:
-            values[name.strip()] = text
+            values[name] = text
     return values

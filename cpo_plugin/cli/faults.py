@@ -1,4 +1,4 @@
-"""Faults as people read them: place, message, and the line itself."""
+"""Shows what is wrong with policy files: errors, warnings, and what is skipped as untrusted."""
 
 import re
 from collections.abc import Iterable
@@ -9,19 +9,33 @@ from cpo_plugin.policy.links import is_foreign_link
 from cpo_plugin.policy.model import Fault
 from cpo_plugin.system.files import as_text
 
+# Such as a no-break space, which would be an invisible cause of a fault.
+_UNUSUAL_WHITESPACE = re.compile(r"[^\S \t]")
+
 
 def in_order(faults: Iterable[Fault]) -> list[Fault]:
+    """Return the faults by file and line, without duplicates."""
     return sorted(dict.fromkeys(faults), key=lambda fault: (fault.file, fault.line))
 
 
+def errors_in(faults: Iterable[Fault]) -> list[Fault]:
+    """Return the faults that are errors, not warnings."""
+    return [fault for fault in faults if fault.severity == "error"]
+
+
 def source_line(fault: Fault) -> str:
+    """Return the line that a fault is on. A link to a foreign file is never quoted."""
     content = sources.read("bundle", "project", fault.file).content or b""
     if is_foreign_link(fault.file, content):
         return ""
-    return "".join(as_text(content).split("\n")[fault.line - 1 : fault.line]).rstrip()
+    lines = as_text(content).split("\n")
+    if not 1 <= fault.line <= len(lines):
+        return ""
+    return lines[fault.line - 1].rstrip()
 
 
 def as_plain(fault: Fault) -> dict[str, str | int]:
+    """Return a fault as `--json` prints it."""
     return {
         "file": fault.file,
         "line": fault.line,
@@ -32,14 +46,32 @@ def as_plain(fault: Fault) -> dict[str, str | int]:
 
 
 def as_text_lines(faults: Iterable[Fault]) -> str:
-    return "\n".join(f"{output.short(f.file)}:{f.line}: {f.message}" for f in faults)
+    """Return a `file:line: message` line for each fault."""
+    return "\n".join(f"{_place(fault)}: {fault.message}" for fault in faults)
 
 
 def show(faults: Iterable[Fault]) -> None:
+    """Print each fault with the line that it is on."""
     for fault in faults:
-        place = f"{output.short(fault.file)}:{fault.line}"
-        output.say(f"{place}: {fault.severity}: {fault.message}", style=fault.severity, hang=2)
-        # A no-break space is a fault that nobody could see.
-        line = re.sub(r"[^\S \t]", lambda odd: ascii(odd[0])[1:-1], source_line(fault)).strip()
+        heading = f"{_place(fault)}: {fault.severity}: {fault.message}"
+        output.say(heading, style=fault.severity, hang=2)
+        line = _UNUSUAL_WHITESPACE.sub(_escape, source_line(fault)).strip()
         if line:
-            output.say(f"{fault.line:>4} | {output.clipped(line, 9)}", 2, "quiet")
+            output.say(f"{fault.line:>4} | {output.clipped(line, used=9)}", indent=2, style="quiet")
+
+
+def show_untrusted(skipped: list[str]) -> None:
+    """Print what is skipped because the project's files are not trusted."""
+    if not skipped:
+        return
+    output.say("Skipped until you run `cpo trust`:", style="untrusted")
+    for text in skipped:
+        output.say(text, indent=2, hang=2)
+
+
+def _place(fault: Fault) -> str:
+    return f"{output.short_path(fault.file)}:{fault.line}"
+
+
+def _escape(match: re.Match[str]) -> str:
+    return ascii(match[0])[1:-1]

@@ -14,7 +14,7 @@ from cpo_plugin.policy.operators import listed
 from cpo_plugin.policy.syntax import Example
 
 
-def look_over(
+def lint_bundle(
     document: BundleDocument, examples: list[tuple[Policy, list[Example]]], project: str
 ) -> None:
     """Warnings go to the document."""

@@ -13,45 +13,54 @@ from cpo_plugin.cli.output import Failure, Misuse
 from cpo_plugin.policy.document import Invalid, closest
 from cpo_plugin.system.errors import CpoError, describe
 
-# Each is `command` in the module of its name, imported only when it is needed.
+# The commands, as `cpo --help` groups them. Each is `command` in commands/NAME.py.
 SECTIONS = {
     "Set up": ("init", "list", "enable", "disable", "trust", "import"),
     "Write policies": ("check", "test", "explain", "replay", "catalog", "schema"),
     "Look after it": ("log", "doctor", "install", "uninstall", "completion"),
 }
-_MODULES = {"import": "import_", "list": "list_"}
+# These names are taken in Python.
+_MODULE_NAMES = {"import": "import_", "list": "list_"}
+
+
+def _load_command(name: str) -> click.Command:
+    """Import one command. Importing them all would slow each of them, and tab completion."""
+    module_name = _MODULE_NAMES.get(name, name)
+    module = importlib.import_module(f"cpo_plugin.cli.commands.{module_name}")
+    command: click.Command = module.command
+    return command
 
 
 class Cpo(click.Group):
+    """A click group that loads its commands on demand and lists them in sections."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [name for names in SECTIONS.values() for name in names]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
             return None
-        module = importlib.import_module(
-            f"cpo_plugin.cli.commands.{_MODULES.get(cmd_name, cmd_name)}"
-        )
-        command: click.Command = module.command
-        return command
+        return _load_command(cmd_name)
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
-        names = self.list_commands(ctx)
-        if args[0] not in names and not args[0].startswith("-") and not ctx.resilient_parsing:
-            match = closest(args[0], names)
-            hint = f'Did you mean "{match}"?' if match else "`cpo --help` lists them."
-            raise Misuse(f'unknown command "{args[0]}". {hint}')
-        return super().resolve_command(ctx, args)
+        """Find the command, or suggest the one that was probably meant."""
+        name = args[0]
+        known = self.list_commands(ctx)
+        if name in known or name.startswith("-") or ctx.resilient_parsing:
+            return super().resolve_command(ctx, args)
+        suggestion = closest(name, known)
+        if suggestion:
+            raise Misuse(f'unknown command "{name}". Did you mean "{suggestion}"?')
+        raise Misuse(f'unknown command "{name}". `cpo --help` lists them.')
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in SECTIONS.items():
-            commands = ((name, self.get_command(ctx, name)) for name in names)
+            rows = [(name.ljust(10), _load_command(name).get_short_help_str(64)) for name in names]
             with formatter.section(title):
-                formatter.write_dl(
-                    [(name.ljust(10), c.get_short_help_str(64)) for name, c in commands if c]
-                )
+                formatter.write_dl(rows)
 
     def invoke(self, ctx: click.Context) -> Any:
+        """Run the command. An exception becomes a message, never a traceback."""
         try:
             return super().invoke(ctx)
         except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
@@ -63,9 +72,8 @@ class Cpo(click.Group):
         except Exception as error:
             if os.environ.get("CPO_DEBUG"):
                 raise
-            raise Failure(
-                f"{describe(error)}. This is a fault in CPO. CPO_DEBUG=1 shows where."
-            ) from None
+            message = f"{describe(error)}. This is a fault in CPO. CPO_DEBUG=1 shows where."
+            raise Failure(message) from None
 
 
 @click.group("cpo", cls=Cpo, context_settings={"help_option_names": ["-h", "--help"]})
@@ -78,6 +86,7 @@ def cpo() -> None:
 
 
 def main() -> None:
+    """Run the command line. Characters that the terminal can't encode are escaped."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

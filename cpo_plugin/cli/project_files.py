@@ -7,13 +7,17 @@ NOT_LISTED = (".git", ".venv", "node_modules")
 
 
 def listing(project: str) -> list[str]:
-    """From the root; a folder ends in a slash. Ignored files too, since rules are often about
-    those. It stops once it has more than MAX_LISTED."""
+    """Return the project's files and folders, relative to its root. A folder ends in a slash.
+
+    Ignored files are included, since rules are often about those. The walk stops once it has
+    more than MAX_LISTED names.
+    """
     names: list[str] = []
-    for folder, folders, files in os.walk(project):
+    for parent, folders, files in os.walk(project):
         folders[:] = sorted(name for name in folders if name not in NOT_LISTED)
-        prefix = f"{folder[len(project) :]}/".lstrip("/")
-        names += [f"{prefix}{name}/" for name in folders] + [prefix + name for name in files]
+        prefix = f"{parent.removeprefix(project)}/".lstrip("/")
+        names += [f"{prefix}{name}/" for name in folders]
+        names += [f"{prefix}{name}" for name in files]
         if len(names) > MAX_LISTED:
             break
     return names

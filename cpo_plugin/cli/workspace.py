@@ -17,6 +17,8 @@ from cpo_plugin.system.spelling import real_path
 
 
 class Workspace:
+    """A project's policy files, read once. Make a new one to see the result of an edit."""
+
     def __init__(self, project: str | None = None) -> None:
         try:
             self.project = project or places.find_project(os.getcwd())
@@ -26,96 +28,117 @@ class Workspace:
 
     @classmethod
     def holding(cls, path: str) -> "Workspace":
-        """The project whose .claude folder holds this file, else the current one."""
+        """Return the project whose .claude folder holds this file, else the current one."""
         folder = os.path.dirname(path).removesuffix("/policies")
-        here = cls()
-        known = {os.path.realpath(each) for each in here.folders.values()}
-        if os.path.basename(folder) != ".claude" or os.path.realpath(folder) in known:
-            return here
+        current = cls()
+        if os.path.basename(folder) != ".claude" or current._layer_in(folder):
+            return current
         return cls(real_path(os.path.dirname(folder)))
 
     @cached_property
     def sources(self) -> list[Source]:
+        """The policy files of all layers."""
         return sources.find(self.project).sources
 
     @cached_property
     def rules(self) -> Rulebook:
+        """The policies in force."""
         return layers.assemble(self.project, self.sources)
 
     @cached_property
     def rules_if_trusted(self) -> Rulebook:
+        """The policies that would be in force after `cpo trust`."""
         return layers.assemble(self.project, self.sources, assume_trusted=True)
 
     def own_files(self, *roles: str) -> list[Source]:
-        """What people have written, as opposed to what is shipped."""
-        return [s for s in self.sources if s.role in roles and s.layer != "shipped"]
+        """Return the files in these roles ("bundle", "settings"), leaving out shipped ones."""
+        return [each for each in self.sources if each.role in roles and each.layer != "shipped"]
 
     def editable(self, user: bool) -> tuple[Layer, str]:
-        """The layer to write to, and its folder. At home there is only the user's."""
-        layer: Layer = "user" if user or "project" not in self.folders else "project"
-        return layer, self.folders[layer]
+        """Return the layer to write to, and its folder. At home there is only the user's."""
+        if user or "project" not in self.folders:
+            return "user", self.folders["user"]
+        return "project", self.folders["project"]
 
     def read(self, path: str) -> Source:
-        """A file named on the command line, in the layer where it lies, else as the project's."""
+        """Read a file named on the command line. Outside any layer it counts as the project's."""
         folder = os.path.dirname(path)
-        is_settings = path.lower().endswith("cpo.toml") and os.path.basename(folder) != "policies"
-        home = os.path.realpath(folder if is_settings else os.path.dirname(folder))
-        layer = next((n for n, f in self.folders.items() if os.path.realpath(f) == home), None)
-        return sources.read("settings" if is_settings else "bundle", layer or "project", path)
+        if path.lower().endswith("cpo.toml") and os.path.basename(folder) != "policies":
+            return sources.read("settings", self._layer_in(folder) or "project", path)
+        return sources.read("bundle", self._layer_in(os.path.dirname(folder)) or "project", path)
+
+    def _layer_in(self, folder: str) -> Layer | None:
+        for layer, layer_folder in self.folders.items():
+            if os.path.realpath(layer_folder) == os.path.realpath(folder):
+                return layer
+        return None
 
     def bundle(self, name: str) -> Bundle:
-        """The bundle that `name` or `name/id` stands for. Raises Invalid, with a suggestion."""
-        every = sorted(self.rules.bundles, key=lambda b: b.status in ("replaced", "untrusted"))
-        named = [bundle for bundle in every if bundle.name == name.partition("/")[0]]
-        if not named:
-            owners = [full for full in self.names() if full.endswith(f"/{name}")]
-            if owners:
-                raise Misuse(f'unknown bundle "{name}". Did you mean "{owners[0]}"?')
-            raise unknown("bundle", name.partition("/")[0], (bundle.name for bundle in every))
-        holding = [bundle for bundle in named if "/" not in name or name in bundle.policies]
-        if not holding:
-            raise unknown("policy", name, named[0].policies)
-        return holding[0]
+        """Return the bundle that `bundle` or `bundle/id` names, or raise with a suggestion."""
+        bundle_name, slash, _ = name.partition("/")
+        # Several layers may have a bundle of this name. The one in force comes first.
+        bundles = sorted(self.rules.bundles, key=_is_set_aside)
+        candidates = [bundle for bundle in bundles if bundle.name == bundle_name]
+        if not candidates:
+            full_ids = self._full_ids(name)
+            if full_ids:
+                raise Misuse(f'unknown bundle "{name}". Did you mean "{full_ids[0]}"?')
+            raise unknown("bundle", bundle_name, (bundle.name for bundle in bundles))
+        for bundle in candidates:
+            if not slash or name in bundle.policies:
+                return bundle
+        raise unknown("policy", name, candidates[0].policies)
 
     def policy_id(self, name: str) -> str:
-        """An id alone serves if only one bundle has it."""
-        owners = [full for full in self.names() if full.endswith(f"/{name}")]
-        if len(owners) > 1:
-            raise Misuse(f'"{name}" may be {" or ".join(owners)}. Name one in full.')
-        full = owners[0] if owners else name
-        self.bundle(full)
-        return full
+        """Return a policy's full `bundle/id`. The id alone is enough if only one bundle has it."""
+        full_ids = self._full_ids(name)
+        if len(full_ids) > 1:
+            raise Misuse(f'"{name}" may be {" or ".join(full_ids)}. Name one in full.')
+        if full_ids:
+            name = full_ids[0]
+        self.bundle(name)  # raises if there is no such policy
+        return name
+
+    def _full_ids(self, short_id: str) -> list[str]:
+        return [name for name in self.names() if name.endswith(f"/{short_id}")]
 
     def names(self) -> list[str]:
-        every = (name for b in self.rules.bundles for name in (b.name, *b.policies))
-        return list(dict.fromkeys(every))
+        """Return the name of every bundle and the full id of every policy."""
+        names = []
+        for bundle in self.rules.bundles:
+            names += [bundle.name, *bundle.policies]
+        return list(dict.fromkeys(names))
 
     def document(self, bundle: Bundle) -> BundleDocument:
-        document = BundleDocument(next(s for s in self.sources if s.path == bundle.file))
+        """Parse a bundle's file."""
+        source = next(each for each in self.sources if each.path == bundle.file)
+        document = BundleDocument(source)
         document.name = bundle.name
         return document
 
     def folder_of(self, source: Source) -> str:
-        """Where a file's paths start."""
+        """Return the folder from which a file's relative paths start."""
         if source.layer != "project":
             return self.project
         return places.folder_of(source.path, self.project)
 
     def draft(self, path: str) -> Rulebook:
-        """One file's policies and no others, on and with its own options."""
-        document = BundleDocument(sources.read("bundle", "project", os.path.abspath(path)))
-        folder = self.folder_of(document.source)
+        """Return a rulebook with only this file's policies, enabled and with its own options."""
+        source = sources.read("bundle", "project", os.path.abspath(path))
+        document = BundleDocument(source)
+        folder = self.folder_of(source)
         policies = document.compile(folder)
         if not document.valid:
-            raise Failure(faults.as_text_lines(f for f in document.faults if f.severity == "error"))
-        # A file that came with the repository must not get at secrets by being tried out.
-        inside = files.within(document.source.path, places.project_folders(self.project)[-1])
-        trusted = not inside or trust.is_trusted(trust.stored(), self.project, document.source)
+            raise Failure(faults.as_text_lines(faults.errors_in(document.faults)))
+
+        trusted = self._trusts_draft(source)
         for policy in policies:
             policy.trusted = trusted
-            policy.folder = None if folder == self.project else folder
+            if folder != self.project:
+                policy.folder = folder
         policies.sort(key=lambda policy: (-policy.priority, policy.when.cost, policy.id))
-        bundle = Bundle(name=document.name, layer="project", file=document.source.path)
+
+        bundle = Bundle(name=document.name, layer="project", file=source.path)
         bundle.policies = dict.fromkeys(document.ids, "")
         return Rulebook(
             policies=policies,
@@ -124,36 +147,52 @@ class Workspace:
             programs=self.rules.programs,
         )
 
+    def _trusts_draft(self, source: Source) -> bool:
+        """A file that came with the repository must not get at secrets by being tried out."""
+        outermost = places.project_folders(self.project)[-1]
+        if not files.within(source.path, outermost):
+            return True
+        return trust.is_trusted(trust.stored(), self.project, source)
+
+
+def _is_set_aside(bundle: Bundle) -> bool:
+    return bundle.status in ("replaced", "untrusted")
+
 
 def toml_files(arguments: Iterable[str]) -> list[str]:
-    """Each file, and for a folder the *.toml files in it and in its policies folder."""
+    """Return each named file, and the policy files of each named folder, as absolute paths."""
     found: list[str] = []
     for argument in arguments:
         path = os.path.abspath(argument)
         if not os.path.lexists(path):
             raise Misuse(f"there is no file {argument}. Check the path.")
-        inside = _toml_in(path) if os.path.isdir(path) else [path]
-        if not inside:
+        if not os.path.isdir(path):
+            found.append(path)
+            continue
+        in_folder = _toml_files_in(path)
+        if not in_folder:
             raise Misuse(f"{argument} holds no bundle and no cpo.toml. Name a file.")
-        found += inside
+        found += in_folder
     return list(dict.fromkeys(found))
 
 
-def _toml_in(folder: str) -> list[str]:
-    """A project's root has TOML of other kinds, so its .claude folder is meant."""
+def _toml_files_in(folder: str) -> list[str]:
+    """Return the *.toml files in a folder and in its policies/ folder."""
+    # A project's root has TOML of other kinds, so its .claude folder is meant.
     if os.path.isdir(f"{folder}/.claude"):
         folder = f"{folder}/.claude"
-    return [
-        f"{each}/{name}"
-        for each in (folder, f"{folder}/policies")
-        if os.path.isdir(each)
-        for name in sorted(os.listdir(each))
-        if name.endswith(".toml") and not name.startswith((".", "#"))
-    ]
+    found = []
+    for parent in filter(os.path.isdir, (folder, f"{folder}/policies")):
+        for name in sorted(os.listdir(parent)):
+            if name.endswith(".toml") and not name.startswith((".", "#")):
+                found.append(f"{parent}/{name}")
+    return found
 
 
 def complete_name(_ctx: click.Context, _param: click.Parameter, start: str) -> list[str]:
-    """Bundles first; their policies once a bundle's name has been typed."""
+    """Complete a name in the shell: bundles first, and policies once one bundle is left."""
     names = [name for name in Workspace().names() if name.startswith(start)]
     bundles = [name for name in names if "/" not in name]
-    return bundles if len(bundles) > 1 else names
+    if len(bundles) > 1:
+        return bundles
+    return names

@@ -1,27 +1,28 @@
 """`cpo catalog`: all that a policy can name."""
 
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
 import click
 
 from cpo_plugin.cli import output
+from cpo_plugin.cli.options import complete_from
+from cpo_plugin.cli.output import Json
 from cpo_plugin.cli.reference import declarations
-from cpo_plugin.cli.reference.declarations import Json
 from cpo_plugin.policy.document import closest
 
+# Entries by section: "events", "values", "tests", "effects" and "keys".
+Catalog = dict[str, list[Json]]
 
-def _topics() -> list[str]:
-    whole = declarations.catalog()
-    return [*whole, *dict.fromkeys(entry["name"] for part in whole.values() for entry in part)]
+
+def _all_topics() -> list[str]:
+    catalog = declarations.catalog()
+    names = [entry["name"] for entries in catalog.values() for entry in entries]
+    return [*catalog, *dict.fromkeys(names)]
 
 
 @click.command("catalog")
-@click.argument(
-    "topics",
-    nargs=-1,
-    metavar="[TOPIC]...",
-    shell_complete=lambda _c, _p, start: [name for name in _topics() if name.startswith(start)],
-)
+@click.argument("topics", nargs=-1, metavar="[TOPIC]...", shell_complete=complete_from(_all_topics))
 @output.json_option
 def command(topics: tuple[str, ...], as_json: bool) -> None:
     """List the events, values, tests, effects and keys.
@@ -29,48 +30,70 @@ def command(topics: tuple[str, ...], as_json: bool) -> None:
     A TOPIC is one of those five words, a name such as file.write, a hook such as PreToolUse, or
     a family such as git.
     """
-    whole = declarations.catalog()
+    catalog = declarations.catalog()
     for topic in topics:
-        if not any(_is_about(topic, part, e) for part, entries in whole.items() for e in entries):
-            match = closest(topic, _topics())
-            hint = f'Did you mean "{match}"?' if match else f"Try one of: {', '.join(whole)}."
-            raise output.Misuse(f'unknown topic "{topic}". {hint}')
-    chosen = {
-        part: [e for e in entries if not topics or any(_is_about(t, part, e) for t in topics)]
-        for part, entries in whole.items()
-    }
+        _require_known(catalog, topic)
+    if topics:
+        catalog = _select(catalog, topics)
+
     if as_json:
-        output.print_json(chosen)
+        output.print_json(catalog)
         return
-    for part, entries in chosen.items():
+    for section, entries in catalog.items():
         if entries:
-            output.say(part.capitalize(), style="title")
-            output.table((_row(part, entry) for entry in entries), 2, widest=20)
+            output.say(section.capitalize(), style="title")
+            output.table((_row(section, entry) for entry in entries), indent=2, widest=20)
             output.say()
 
 
-def _is_about(topic: str, part: str, entry: Json) -> bool:
-    named = fnmatchcase(entry["name"], topic) or entry["name"].startswith(f"{topic}.")
-    return named or topic in (part, entry.get("hook"), entry.get("table"))
+def _require_known(catalog: Catalog, topic: str) -> None:
+    if any(_select(catalog, [topic]).values()):
+        return
+    suggestion = closest(topic, _all_topics())
+    if suggestion:
+        raise output.Misuse(f'unknown topic "{topic}". Did you mean "{suggestion}"?')
+    raise output.Misuse(f'unknown topic "{topic}". Try one of: {", ".join(catalog)}.')
 
 
-def _row(part: str, entry: Json) -> tuple[str, str]:
-    name, lines = entry["name"], [entry["description"]]
-    if part == "events":
-        lines += _event_lines(entry)
-    elif part in ("values", "keys"):
+def _select(catalog: Catalog, topics: Iterable[str]) -> Catalog:
+    """Return the entries that are about any of the topics."""
+    selected: Catalog = {section: [] for section in catalog}
+    for section, entries in catalog.items():
+        for entry in entries:
+            if any(_is_about(topic, section, entry) for topic in topics):
+                selected[section].append(entry)
+    return selected
+
+
+def _is_about(topic: str, section: str, entry: Json) -> bool:
+    if topic in (section, entry.get("hook"), entry.get("table")):
+        return True
+    name: str = entry["name"]
+    return fnmatchcase(name, topic) or name.startswith(f"{topic}.")
+
+
+def _row(section: str, entry: Json) -> tuple[str, str]:
+    """Return an entry's name and its description."""
+    name = entry["name"]
+    if section == "keys":
+        name = f"{entry['table']}: {name}"
+
+    if section == "events":
+        lines = [entry["description"], *_event_details(entry)]
+    elif section in ("values", "keys"):
         lines = [f"({entry['type']}) {entry['description']}"]
-        name = f"{entry['table']}: {name}" if part == "keys" else name
     else:
-        lines.append(f"takes: {entry['takes']}")
+        lines = [entry["description"], f"takes: {entry['takes']}"]
     if entry.get("needsTrust"):
         lines.append("In a project it needs `cpo trust`.")
     return name, "\n".join(lines)
 
 
-def _event_lines(event: Json) -> list[str]:
+def _event_details(event: Json) -> list[str]:
     if event["unregistered"]:
         return [f"Never raised: {event['unregistered']}."]
+    origin = f"from: {', '.join(event['sources'])}"
+    if event["hook"]:
+        origin = f"hook: {event['hook']}"
     fields = ", ".join(f"{name} ({shape})" for name, shape in event["fields"].items())
-    origin = f"hook: {event['hook']}" if event["hook"] else f"from: {', '.join(event['sources'])}"
     return [origin, f"data: {fields}", f"then: {', '.join(event['effects'])}"]

@@ -21,4 +21,6 @@ def command(ctx: click.Context, shell: str) -> None:
     zsh, after compinit:   eval "$(cpo completion zsh)"
     fish, in config.fish:  cpo completion fish | source
     """
-    click.echo(_SHELLS[shell](ctx.find_root().command, {}, "cpo", "_CPO_COMPLETE").source())
+    cpo = ctx.find_root().command
+    completion = _SHELLS[shell](cpo, ctx_args={}, prog_name="cpo", complete_var="_CPO_COMPLETE")
+    click.echo(completion.source())

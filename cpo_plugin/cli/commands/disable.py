@@ -3,7 +3,8 @@
 import click
 
 from cpo_plugin.cli import output
-from cpo_plugin.cli.editing.switching import names_argument, switch, user_option
+from cpo_plugin.cli.editing.switching import switch
+from cpo_plugin.cli.options import names_argument, user_option
 
 
 @click.command("disable")
@@ -15,4 +16,4 @@ def command(names: tuple[str, ...], user: bool, as_json: bool) -> None:
 
     It edits cpo.toml and keeps its comments. A file that was trusted, or is new, stays trusted.
     """
-    switch(names, "disable", user, as_json, {})
+    switch(names, "disable", user, as_json, options={})

@@ -70,18 +70,20 @@ def _show(check: Check) -> None:
 
 def _reinstall() -> str:
     if registering.own_launch().python:
-        return f"Reinstall CPO into {output.short(sys.prefix)}, then run `cpo install`."
-    return f"Delete {output.short(places.data('runtime'))}. The next hook installs it afresh."
+        return f"Reinstall CPO into {output.short_path(sys.prefix)}, then run `cpo install`."
+    return f"Delete {output.short_path(places.data('runtime'))}. The next hook installs it afresh."
 
 
 def _python(_: Workspace) -> Iterator[Check]:
-    yield Check("python", "ok", f"{platform.python_version()} at {output.short(sys.executable)}")
+    yield Check(
+        "python", "ok", f"{platform.python_version()} at {output.short_path(sys.executable)}"
+    )
 
 
 def _runtime(_: Workspace) -> Iterator[Check]:
     if missing := [name for name in _PACKAGES if not importlib.util.find_spec(name)]:
         raise CpoError(f"these packages are missing: {', '.join(missing)}")
-    yield Check("runtime", "ok", f"CPO {__version__} at {output.short(places.PLUGIN_ROOT)}")
+    yield Check("runtime", "ok", f"CPO {__version__} at {output.short_path(places.PLUGIN_ROOT)}")
     if not all(map(importlib.util.find_spec, _POWERSHELL_PACKAGES)):
         detail = "its parser is not installed, so PowerShell commands can't be checked"
         yield Check("powershell", "warning", detail, "Use a Python that has tree-sitter wheels.")
@@ -103,13 +105,15 @@ def _git(workspace: Workspace) -> Iterator[Check]:
     said = subprocess.run([git, "--version"], capture_output=True, text=True).stdout
     repo = Repos().of(workspace.project)
     if _release(said) < _release(MINIMUM_VERSION):
-        detail = f"{output.short(git)} is too old or doesn't run: {said.strip() or 'no version'}"
+        detail = (
+            f"{output.short_path(git)} is too old or doesn't run: {said.strip() or 'no version'}"
+        )
         yield Check("git", "fail", detail, fix)
     elif repo and (problem := git_status.status(repo, untracked=False).problem):
         detail = f"uncommitted work can't be seen: {problem}"
         yield Check("git", "fail", detail, "Run `git status`, and mend what it reports.")
     else:
-        yield Check("git", "ok", output.short(git))
+        yield Check("git", "ok", output.short_path(git))
 
 
 def _release(text: str) -> list[int]:
@@ -121,10 +125,12 @@ def _store(_: Workspace) -> Iterator[Check]:
     files.write_atomically(trial := places.store("doctor"), b"room")
     files.remove(trial)
     if os.stat(places.store()).st_mode & 0o077:
-        where = output.short(places.store())
+        where = output.short_path(places.store())
         yield Check("store", "warning", f"others can list {where}", f"Run `chmod 700 {where}`.")
         return
-    yield Check("store", "ok", f"trust, state and the log are in {output.short(places.store())}")
+    yield Check(
+        "store", "ok", f"trust, state and the log are in {output.short_path(places.store())}"
+    )
 
 
 def _policies(workspace: Workspace) -> Iterator[Check]:
@@ -136,7 +142,7 @@ def _policies(workspace: Workspace) -> Iterator[Check]:
         yield Check("policies", "warning", "none is in force", "See `cpo list` and `cpo enable`.")
     else:
         mode = "; failures are let pass" if fails_open(rules) else ""
-        where = output.short(workspace.project)
+        where = output.short_path(workspace.project)
         yield Check("policies", "ok", f"{len(rules.policies)} in force in {where}{mode}")
 
 
@@ -158,7 +164,7 @@ def _probe(_: Workspace) -> Iterator[Check]:
         try:
             yield Check("worker", "ok", f"answered in {probe.warm_seconds() * 1000:.0f} ms")
         except CpoError as error:
-            fix = f"Keep {output.short(places.data('run'))} yours, on a disk that has FIFOs."
+            fix = f"Keep {output.short_path(places.data('run'))} yours, on a disk that has FIFOs."
             yield Check("worker", "warning", str(error), fix)
 
 

@@ -3,7 +3,8 @@
 import click
 
 from cpo_plugin.cli import assignments, output
-from cpo_plugin.cli.editing.switching import names_argument, switch, user_option
+from cpo_plugin.cli.editing.switching import switch
+from cpo_plugin.cli.options import names_argument, user_option
 
 
 @click.command("enable")
@@ -25,4 +26,5 @@ def command(
 
     It edits cpo.toml and keeps its comments. A file that was trusted, or is new, stays trusted.
     """
-    switch(names, "observe" if observe else "enable", user, as_json, assignments.parse(options))
+    to = "observe" if observe else "enable"
+    switch(names, to, user, as_json, assignments.parse(options))

@@ -8,10 +8,10 @@ import click
 
 from cpo_plugin.cli import output
 from cpo_plugin.cli.editing import toml_text
-from cpo_plugin.cli.editing.switching import user_option
 from cpo_plugin.cli.editing.user_files import UserFile
 from cpo_plugin.cli.importers import hookify, path_rules, permissions
 from cpo_plugin.cli.importers.rule import SCRIPT_RUNNERS, Rule
+from cpo_plugin.cli.options import user_option
 from cpo_plugin.cli.workspace import Workspace
 from cpo_plugin.engine.example_runner.runner import run_examples
 from cpo_plugin.policy.bundle import BundleDocument
@@ -112,7 +112,7 @@ def _number_twins(rules: list[Rule]) -> None:
 def _bundle(rules: list[Rule]) -> str:
     parts: list[str] = []
     for rule in rules:
-        origin = output.flat(f"# {os.path.basename(rule.file)}: {rule.text}")
+        origin = output.one_line(f"# {os.path.basename(rule.file)}: {rule.text}")
         parts += (toml_text.table(f"{origin}\n[[policy]]", keys) for keys in rule.policies)
     body = "\n".join(parts)
     programs = path_rules.PROGRAMS | {"scripts": SCRIPT_RUNNERS}
@@ -140,7 +140,7 @@ def _as_plain(rule: Rule) -> dict[str, object]:
 
 def _remarks(rules: list[Rule]) -> list[str]:
     return [
-        output.flat(f"{'Note' if rule.keys else 'Left out'}: {rule.text}: {rule.note}")
+        output.one_line(f"{'Note' if rule.keys else 'Left out'}: {rule.text}: {rule.note}")
         for rule in rules
         if rule.note
     ]
@@ -149,11 +149,11 @@ def _remarks(rules: list[Rule]) -> list[str]:
 def _show(rules: list[Rule], carried: int, path: str) -> None:
     for rule in rules:
         status = "ok" if rule.keys else "skipped"
-        output.row([(status, 7, status)], output.flat(rule.text))
+        output.row([(status, 7, status)], output.one_line(rule.text))
         if rule.note:
             output.say(rule.note, 9, "quiet")
     if not carried:
         output.say("There is no rule to carry over, so nothing was written.")
         return
-    output.say(f"\nWrote {output.count(carried, 'policy')} to {output.short(path)}.")
+    output.say(f"\nWrote {output.count(carried, 'policy')} to {output.short_path(path)}.")
     output.say("The originals still apply. Try `cpo replay`, then remove them if you like.")

@@ -4,8 +4,7 @@ import os
 
 import click
 
-from cpo_plugin.cli import output
-from cpo_plugin.cli.commands.check import show_untrusted
+from cpo_plugin.cli import faults, output
 from cpo_plugin.cli.editing import toml_text
 from cpo_plugin.cli.editing.settings_editor import SettingsEditor
 from cpo_plugin.cli.proposals import Proposal, Survey
@@ -34,60 +33,91 @@ def command(yes: bool, dry_run: bool, as_json: bool) -> None:
         raise output.Misuse("this is your home folder. Run `cpo init` in a project.")
     editor = SettingsEditor(workspace, user=False, start=_NEW_FILE)
     is_new = editor.file.content is None
-    proposals = [p for p in Survey(workspace.project).proposals() if _is_open(workspace, editor, p)]
-    asking = output.is_interactive() and not (yes or dry_run or as_json)
-    accepted = []
+    proposals = Survey(workspace.project).proposals()
+    proposals = [each for each in proposals if _is_undecided(workspace, editor, each.bundle)]
+
+    enabled = []
     for proposal in proposals:
         if not as_json:
-            _show(workspace, proposal)
-        if not dry_run and (yes or (asking and click.confirm("  Enable it?", default=True))):
-            accepted.append(proposal.bundle)
+            _show_proposal(workspace, proposal)
+        if not dry_run and _is_accepted(yes, as_json):
+            enabled.append(proposal.bundle)
             editor.switch(proposal.bundle, "enable")
-        if is_new or proposal.bundle in accepted:
-            for name, value in proposal.options.items():
-                if not editor.has_option(proposal.bundle, name):
-                    editor.set_option(proposal.bundle, name, value)
-    writes = not dry_run and (is_new or bool(accepted))
-    if writes:
-        editor.save()
+        if is_new or proposal.bundle in enabled:
+            _add_missing_options(editor, proposal)
+
+    written = False
     if not dry_run:
+        if is_new or enabled:
+            editor.save()
+            written = True
         os.makedirs(f"{workspace.folders['project']}/policies", exist_ok=True)
+
     untrusted = Workspace().rules.untrusted
     if as_json:
-        file = editor.file.path
-        output.print_json(
-            {"file": file, "written": writes, "proposals": proposals, "enabled": accepted}
-            | {"untrusted": untrusted}
-        )
-        return
+        report = {
+            "file": editor.file.path,
+            "written": written,
+            "proposals": proposals,
+            "enabled": enabled,
+            "untrusted": untrusted,
+        }
+        output.print_json(report)
+    else:
+        _show_result(proposals, editor.file.path, written)
+        faults.show_untrusted(untrusted)
+        _show_next_steps(proposals, enabled, options_saved=is_new and written)
+
+
+def _is_undecided(workspace: Workspace, editor: SettingsEditor, name: str) -> bool:
+    """Return whether nobody has enabled, disabled or replaced this shipped bundle."""
+    bundle = workspace.bundle(name)
+    if bundle.status != "off" or editor.mentions(bundle.name):
+        return False
+    if any("disabled in" in reason for reason in bundle.policies.values()):
+        return False
+    namesakes = [other for other in workspace.rules.bundles if other.name == bundle.name]
+    return len(namesakes) == 1
+
+
+def _is_accepted(yes: bool, as_json: bool) -> bool:
+    """Return whether to enable the bundle just proposed. Ask, if somebody can answer."""
+    if yes:
+        return True
+    if as_json or not output.is_interactive():
+        return False
+    return click.confirm("  Enable it?", default=True)
+
+
+def _add_missing_options(editor: SettingsEditor, proposal: Proposal) -> None:
+    for name, value in proposal.options.items():
+        if not editor.has_option(proposal.bundle, name):
+            editor.set_option(proposal.bundle, name, value)
+
+
+def _show_proposal(workspace: Workspace, proposal: Proposal) -> None:
+    output.say(f"{proposal.bundle}: {proposal.because}", style="title", hang=2)
+    output.say(workspace.bundle(proposal.bundle).description, indent=2)
+    for name, value in proposal.options.items():
+        output.say(f"{name} = {toml_text.value(value)}", indent=2, style="quiet", hang=2)
+
+
+def _show_result(proposals: list[Proposal], path: str, written: bool) -> None:
     if not proposals:
         output.say("No further bundle suggests itself here. `cpo list` shows them all.")
-    output.say(f"{'Wrote' if writes else 'Did not write'} {output.short(editor.file.path)}.")
-    show_untrusted(untrusted)
-    _show_next(
-        [p.bundle for p in proposals if p.bundle not in accepted], accepted, is_new and writes
-    )
+    if written:
+        output.say(f"Wrote {output.short_path(path)}.")
+    else:
+        output.say(f"Did not write {output.short_path(path)}.")
 
 
-def _is_open(workspace: Workspace, editor: SettingsEditor, proposal: Proposal) -> bool:
-    """Not yet decided by anyone, and still the shipped bundle of that name."""
-    bundle = workspace.bundle(proposal.bundle)
-    chosen = bundle.status != "off" or any("disabled in" in r for r in bundle.policies.values())
-    named = [each for each in workspace.rules.bundles if each.name == bundle.name]
-    return len(named) == 1 and not chosen and not editor.mentions(bundle.name)
-
-
-def _show(workspace: Workspace, proposal: Proposal) -> None:
-    output.say(f"{proposal.bundle}: {proposal.because}", style="title", hang=2)
-    output.say(workspace.bundle(proposal.bundle).description, 2)
-    for name, value in proposal.options.items():
-        output.say(f"{name} = {toml_text.value(value)}", 2, "quiet", hang=2)
-
-
-def _show_next(waiting: list[str], accepted: list[str], options_saved: bool) -> None:
-    if accepted:
-        output.say(f"Enabled: {', '.join(accepted)}.", style="ok")
-    if waiting:
-        line = f"cpo enable {' '.join(waiting)}" if options_saved else "cpo init --yes"
-        output.say(f"Proposed, and still off. To turn them on: {line}", hang=2)
+def _show_next_steps(proposals: list[Proposal], enabled: list[str], options_saved: bool) -> None:
+    if enabled:
+        output.say(f"Enabled: {', '.join(enabled)}.", style="ok")
+    still_off = [proposal.bundle for proposal in proposals if proposal.bundle not in enabled]
+    if still_off:
+        how = "cpo init --yes"
+        if options_saved:
+            how = f"cpo enable {' '.join(still_off)}"
+        output.say(f"Proposed, and still off. To turn them on: {how}", hang=2)
     output.say("Your own rules go in .claude/policies/*.toml. Or tell Claude: /cpo:rule SENTENCE")

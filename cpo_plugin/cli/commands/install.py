@@ -37,7 +37,7 @@ def command(as_json: bool, **choice: Any) -> None:
         output.print_json({"file": path, "changed": changed, "hooks": list(table)})
         return
     done = "Registered" if changed else "Already registered:"
-    output.say(f"{done} {output.count(len(table), 'hook')} in {output.short(path)}.")
+    output.say(f"{done} {output.count(len(table), 'hook')} in {output.short_path(path)}.")
     if path == locations["project"] != locations["user"]:
         output.say(
             f"They name {launch.root}, so all who share the file need CPO at that path. If they"

@@ -65,7 +65,7 @@ def command(
         output.print_json(_counts(shown) if counting else msgspec.to_builtins(shown))
     elif not records:
         others = f" `cpo log --all` shows {len(matching)} from other projects." if matching else ""
-        output.say(f"No records match in {output.short(audit.location())}.{others}")
+        output.say(f"No records match in {output.short_path(audit.location())}.{others}")
     elif counting:
         output.table(
             (f"{row['count']:>5}", str(row["verdict"]), str(row["policy"]))
@@ -111,7 +111,7 @@ def _show(record: audit.Record, with_project: bool) -> None:
     except ValueError:
         time = record.time
     verdict = _verdict(record)
-    where = f" in {output.short(record.project)}" if with_project else ""
+    where = f" in {output.short_path(record.project)}" if with_project else ""
     cells = [(time, 19, "quiet"), (verdict, len(verdict), record.verdict)]
     output.row(cells, f"{record.policy}{where}")
     output.say(output.clipped(f"{record.event}: {record.subject}".removesuffix(": "), 2), 2)

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from cpo_plugin.cli import faults, output
-from cpo_plugin.cli.commands.check import show_untrusted
+from cpo_plugin.cli.faults import show_untrusted
 from cpo_plugin.cli.replaying import Replay, Stopped
 from cpo_plugin.cli.workspace import Workspace
 from cpo_plugin.host.claude import transcript
@@ -68,7 +68,7 @@ def command(
             }
         )
     elif not paths:
-        folder = output.short(os.path.join(places.config_dir(), "projects"))
+        folder = output.short_path(os.path.join(places.config_dir(), "projects"))
         output.say(f"There are no transcripts of this project in {folder}. You can name others.")
     else:
         _show_stopped(replay.stopped, limit)

@@ -10,6 +10,7 @@ SCHEMAS = {"bundle": json_schema.bundle_schema, "settings": json_schema.settings
 
 @click.command("schema")
 @click.argument("kind", type=click.Choice(list(SCHEMAS)), default="bundle")
+# The output is always JSON. The flag is accepted because every other report takes it.
 @click.option("--json", is_flag=True, hidden=True, expose_value=False)
 def command(kind: str) -> None:
     """Print the JSON Schema of a bundle, or of cpo.toml.

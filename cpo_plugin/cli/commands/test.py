@@ -103,7 +103,7 @@ def _show(result: Result) -> None:
     if not result.failure:
         output.row([("ok", 2, "ok")], output.clipped(f"{result.policy}: {example}", 4))
         return
-    place = f"{output.short(result.file)}:{result.line}"
+    place = f"{output.short_path(result.file)}:{result.line}"
     output.say(f"{place}: {result.policy}: {result.failure}", style="fail", hang=2)
     output.say(example, 4, "quiet", hang=2)
     for line in _why(result):

@@ -40,7 +40,9 @@ def command(yes: bool, show: bool, revoke: bool, as_json: bool) -> None:
     unlocks, broken = _unlocks(workspace), workspace.rules_if_trusted.faults
     for source, folders in widening.items():
         if not states[source.path]:
-            unlocks.append(f"{output.short(source.path)} counts {', '.join(folders)} as inside")
+            unlocks.append(
+                f"{output.short_path(source.path)} counts {', '.join(folders)} as inside"
+            )
     acts = not (show or revoke or all(states.values()))
     if not as_json:
         _show(states, unlocks)
@@ -103,11 +105,13 @@ def _powers(policy: Policy) -> list[str]:
 
 
 def _show(states: dict[str, bool], unlocks: list[str]) -> None:
-    output.table(("trusted" if ok else "untrusted", output.short(p)) for p, ok in states.items())
+    output.table(
+        ("trusted" if ok else "untrusted", output.short_path(p)) for p, ok in states.items()
+    )
     if unlocks:
         output.say("With trust:", style="title")
         for line in unlocks:
-            output.say(output.flat(line), 2, hang=2)
+            output.say(output.one_line(line), 2, hang=2)
     elif not all(states.values()):
         output.say("These files only tighten, so they are in force already.")
 

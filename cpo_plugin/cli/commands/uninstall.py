@@ -31,7 +31,7 @@ def command(as_json: bool, **choice: Any) -> None:
         output.print_json({"files": [file.path for file, _ in changed]})
         return
     for file, _ in changed:
-        output.say(f"Removed CPO's hooks from {output.short(file.path)}.")
+        output.say(f"Removed CPO's hooks from {output.short_path(file.path)}.")
     if not changed:
         output.say("No settings file registers CPO's hooks, so nothing changed.")
     if (plugin := registering.plugin_switch(project)) and plugin[1]:

@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from cpo_plugin.cli import registering
-from cpo_plugin.cli.output import count, short
+from cpo_plugin.cli.output import count, short_path
 from cpo_plugin.cli.workspace import Workspace
 from cpo_plugin.events import KINDS
 from cpo_plugin.host.claude import module, settings, version
@@ -55,8 +55,11 @@ def _from_subfolder(project: str, start: str) -> Iterator[Check]:
         if settings.launches(values) or (settings.plugin_switch(values) or ("", False))[1]
     ]
     if loading == [shared]:
-        detail = f"only {short(shared)} loads CPO, so a session started in {short(start)} has none"
-        fix = f"Start Claude Code in {short(project)}, or install CPO for your user."
+        detail = (
+            f"only {short_path(shared)} loads CPO,"
+            f" so a session started in {short_path(start)} has none"
+        )
+        fix = f"Start Claude Code in {short_path(project)}, or install CPO for your user."
         yield Check("subfolder", "fail", detail, fix)
 
 
@@ -83,7 +86,7 @@ def _registration(
     found = {p: settings.launches(s) for p, s in registering.readable_settings(project).items()}
     registered = {path: launches for path, launches in found.items() if launches}
     if plugin and plugin[1] and registered:
-        detail = f"the plugin and {short(next(iter(registered)))} both run every hook"
+        detail = f"the plugin and {short_path(next(iter(registered)))} both run every hook"
         yield Check(name, "fail", detail, "Run `cpo uninstall`, which leaves the plugin.")
     elif plugin and plugin[1]:
         yield Check(name, "ok", f"the plugin {plugin[0]} is enabled")
@@ -105,23 +108,25 @@ def _registration(
 
 
 def _in_settings(path: str, launches: dict[str, Launch], host: version.Version | None) -> Check:
-    name, fix = "registration", f"Run `cpo install --settings {short(path)}`."
+    name, fix = "registration", f"Run `cpo install --settings {short_path(path)}`."
     named = (part for launch in launches.values() for part in (launch.argv("")[1], launch.python))
     if gone := [part for part in named if part and not os.path.exists(part)]:
-        return Check(name, "fail", f"{short(path)} names {gone[0]}, which is gone", fix)
+        return Check(name, "fail", f"{short_path(path)} names {gone[0]}, which is gone", fix)
     if lacking := [h for h in hooks_table() if h not in launches and version.knows(host, h)]:
-        return Check(name, "fail", f"{short(path)} lacks the hooks {', '.join(lacking)}", fix)
+        return Check(name, "fail", f"{short_path(path)} lacks the hooks {', '.join(lacking)}", fix)
     if others := set(launches.values()) - {registering.own_launch()}:
-        detail = f"{short(path)} runs another CPO or Python, not checked here: {others.pop().root}"
+        detail = (
+            f"{short_path(path)} runs another CPO or Python, not checked here: {others.pop().root}"
+        )
         return Check(name, "warning", detail, fix)
-    return Check(name, "ok", f"{count(len(launches), 'hook')} in {short(path)}")
+    return Check(name, "ok", f"{count(len(launches), 'hook')} in {short_path(path)}")
 
 
 def _off_switches(project: str) -> Check:
     every: dict[str, Json] = registering.readable_settings(project)
     setters = [path for path, values in every.items() if "disableAllHooks" in values]
     if setters and every[setters[-1]]["disableAllHooks"] is True:
-        detail = f"disableAllHooks is set in {short(setters[-1])}, so no policy is enforced"
+        detail = f"disableAllHooks is set in {short_path(setters[-1])}, so no policy is enforced"
         return Check("hooks", "fail", detail, "Remove that key, and start Claude Code anew.")
     managed = every.get(settings.locations(project)["managed"], {})
     ours = settings.launches(managed) or settings.plugin_switch(managed)

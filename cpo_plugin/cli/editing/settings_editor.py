@@ -7,10 +7,10 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from cpo_plugin.cli.commands.check import settings_faults
+from cpo_plugin.cli import checking, faults
 from cpo_plugin.cli.editing import toml_text
 from cpo_plugin.cli.editing.user_files import UserFile
-from cpo_plugin.cli.output import Failure, Misuse, short
+from cpo_plugin.cli.output import Failure, Misuse, short_path
 from cpo_plugin.cli.workspace import Workspace
 from cpo_plugin.events.fields import child
 from cpo_plugin.policy import trust
@@ -19,65 +19,98 @@ from cpo_plugin.policy.model import Source
 from cpo_plugin.system import files, places
 
 LISTS = ("enable", "disable", "observe")
+# `options = {…}` or `options.x = …`. TOML allows no [options.NAME] header after either.
+_OPTIONS_AS_KEY = re.compile(r"(?m)^\s*options\s*[.=]")
 
 
 class SettingsEditor:
+    """The user's or the project's cpo.toml. Nothing is written until `save`."""
+
     def __init__(self, workspace: Workspace, user: bool, start: str = "") -> None:
-        """`start` is the text of the file if it is new."""
+        """Read the file. If there is none, begin with the text `start`."""
         self.workspace = workspace
         self.layer, folder = workspace.editable(user)
         self.file = UserFile(f"{folder}/cpo.toml")
-        if is_foreign_link(self.file.path, self.file.content or b""):
-            raise Failure(f"{short(self.file.path)}: {FOREIGN_LINK}")
-        text = start if self.file.content is None else self.file.text
-        try:
-            self.toml = tomlkit.parse(text if text.endswith("\n") or not text else f"{text}\n")
-        except TOMLKitError as error:
-            raise self._unfit(f"is not valid TOML: {error}") from None
-        for key in LISTS:
-            if not isinstance(self.toml.get(key, []), list):
-                raise self._unfit(f'has a "{key}" that is not a list')
+        if self.file.content is None:
+            self.toml = self._parse(start)
+        elif is_foreign_link(self.file.path, self.file.content):
+            raise Failure(f"{short_path(self.file.path)}: {FOREIGN_LINK}")
+        else:
+            self.toml = self._parse(self.file.text)
 
-    def _unfit(self, problem: str) -> Failure:
-        return Failure(f"{short(self.file.path)} {problem}. Mend it first; see `cpo check`.")
+    def _parse(self, text: str) -> tomlkit.TOMLDocument:
+        if text and not text.endswith("\n"):
+            text += "\n"
+        try:
+            document = tomlkit.parse(text)
+        except TOMLKitError as error:
+            raise self._invalid(f"is not valid TOML: {error}") from None
+        for key in LISTS:
+            if not isinstance(document.get(key, []), list):
+                raise self._invalid(f'has a "{key}" that is not a list')
+        return document
+
+    def _invalid(self, problem: str) -> Failure:
+        return Failure(f"{short_path(self.file.path)} {problem}. Mend it first; see `cpo check`.")
 
     def mentions(self, name: str) -> bool:
+        """Return whether the file enables, disables or observes this name."""
         return any(name in self.toml.get(key, ()) for key in LISTS)
 
     def switch(self, name: str, to: str) -> None:
-        """Put `name` in one of the three lists, and in neither of the others."""
+        """Put a name in the list `to`, one of LISTS, and take it out of the others."""
         for key in LISTS:
-            names = self.toml.get(key, [])
-            while key != to and name in names:
-                names.remove(name)
-                if not names and "#" not in names.as_string() + names.trivia.comment:
-                    del self.toml[key]
+            if key != to:
+                self._remove(name, key)
         if name not in self.toml.setdefault(to, []):
             self.toml.get(to, []).append(name)
 
+    def _remove(self, name: str, key: str) -> None:
+        """Take a name out of a list. A list left empty goes too, unless it has a comment."""
+        names = self.toml.get(key, [])
+        if name not in names:
+            return
+        while name in names:
+            names.remove(name)
+        has_comment = "#" in names.as_string() + names.trivia.comment
+        if not names and not has_comment:
+            del self.toml[key]
+
     def has_option(self, bundle: str, name: str) -> bool:
-        return child(child(self.toml.unwrap().get("options"), bundle), name) is not None
+        """Return whether the file sets this option of a bundle."""
+        options = self.toml.unwrap().get("options")
+        return child(child(options, bundle), name) is not None
 
     def set_option(self, bundle: str, name: str, value: Any) -> None:
+        """Set one option of a bundle."""
+        new_table: object = tomlkit.table()
+        if _OPTIONS_AS_KEY.search(self.file.text):
+            new_table = tomlkit.inline_table()
         try:
             options = self.toml.setdefault("options", tomlkit.table(is_super_table=True))
-            # Written as a key, dotted or not, it can take no [header] below it.
-            inline = re.search(r"(?m)^\s*options\s*[.=]", self.file.text)
-            new = tomlkit.inline_table() if inline else tomlkit.table()
-            options.setdefault(bundle, new)[name] = tomlkit.value(toml_text.value(value))
+            bundle_options = options.setdefault(bundle, new_table)
+            bundle_options[name] = tomlkit.value(toml_text.value(value))
         except (TypeError, AttributeError):
-            raise self._unfit(f"has no table at options.{bundle}") from None
+            raise self._invalid(f"has no table at options.{bundle}") from None
 
     def save(self) -> bool:
-        """Whether the file is trusted now. Trust never spreads to what others wrote in it."""
-        text, project = tomlkit.dumps(self.toml), self.workspace.project
-        old, new = self._source(self.file.content or b""), self._source(self.file.encoded(text))
+        """Write the file, unless the edit adds an error. Return whether it is trusted now.
+
+        A new or trusted file stays trusted. An untrusted one stays untrusted, since it holds
+        text that the user has not vouched for.
+        """
+        text = tomlkit.dumps(self.toml)
+        shown_path = short_path(self.file.path)
         if tomllib.loads(text) != self.toml.unwrap():
-            raise Failure(
-                f"{short(self.file.path)} has a layout that CPO can't edit. Do it by hand."
-            )
-        if fresh := self._errors(new) - self._errors(old):
-            raise Misuse(f"{min(fresh)}\n{short(self.file.path)} was left as it was.")
+            raise Failure(f"{shown_path} has a layout that CPO can't edit. Do it by hand.")
+
+        old = self._source(self.file.content or b"")
+        new = self._source(self.file.encoded(text))
+        new_errors = self._errors(new) - self._errors(old)
+        if new_errors:
+            raise Misuse(f"{min(new_errors)}\n{shown_path} was left as it was.")
+
+        project = self.workspace.project
         trusted = self.file.content is None or trust.is_trusted(trust.stored(), project, old)
         files.make_private_folder(places.store())
         with files.locked(places.store("settings.lock")):
@@ -90,5 +123,5 @@ class SettingsEditor:
         return Source("settings", self.layer, self.file.path, content)
 
     def _errors(self, source: Source) -> set[str]:
-        found = settings_faults(self.workspace, source)
-        return {fault.message for fault in found if fault.severity == "error"}
+        found = checking.settings_faults(self.workspace, source)
+        return {fault.message for fault in faults.errors_in(found)}

@@ -1,4 +1,4 @@
-"""What `enable` and `disable` share: the edit, and an honest account of what came of it."""
+"""What `cpo enable` and `cpo disable` share: edit cpo.toml, then report what came of it."""
 
 from typing import Any
 
@@ -6,21 +6,18 @@ import click
 
 from cpo_plugin.cli import output
 from cpo_plugin.cli.editing.settings_editor import SettingsEditor
-from cpo_plugin.cli.workspace import Workspace, complete_name
-from cpo_plugin.policy.model import Rulebook
+from cpo_plugin.cli.workspace import Workspace
+from cpo_plugin.policy.model import Policy, Rulebook
 
-names_argument = click.argument(
-    "names", nargs=-1, required=True, metavar="NAME...", shell_complete=complete_name
-)
-user_option = click.option(
-    "--user", is_flag=True, help="For all your projects: use ~/.claude, not the project's .claude."
-)
-_WANTED = {"enable": "on", "disable": "off", "observe": "observed"}
+# The status that a name should have once it is in each list of cpo.toml.
+_WANTED_STATUS = {"enable": "on", "disable": "off", "observe": "observed"}
+_MAX_REASONS = 3
 
 
 def switch(
     names: tuple[str, ...], to: str, user: bool, as_json: bool, options: dict[str, Any]
 ) -> None:
+    """Put the names in the list `to`, set their bundles' options, report, and exit."""
     before = Workspace()
     editor = SettingsEditor(before, user)
     for name in names:
@@ -29,37 +26,60 @@ def switch(
         for option, value in options.items():
             editor.set_option(bundle.name, option, value)
     trusted = editor.save()
+
     after = Workspace()
-    results = [_result(after, name, _WANTED[to], bool(options) and not trusted) for name in names]
+    wanted = _WANTED_STATUS[to]
+    options_need_trust = bool(options) and not trusted
+    results = []
+    for name in names:
+        note = _note(after, name, wanted, options_need_trust)
+        results.append({"name": name, "status": _status(after.rules, name), "note": note})
+
     if as_json:
         output.print_json({"file": editor.file.path, "trusted": trusted, "names": results})
     else:
-        output.say(f"Saved {output.short(editor.file.path)}.")
-        output.table((r["name"], r["status"], r["note"]) for r in results)
-    # Waiting for trust is a step still to take. Anything else means that it can't be had.
-    stuck = any(_status(after.rules_if_trusted, name) != _WANTED[to] for name in names)
-    raise click.exceptions.Exit(stuck)
+        output.say(f"Saved {output.short_path(editor.file.path)}.")
+        output.table((result["name"], result["status"], result["note"]) for result in results)
+
+    # A change that only waits for `cpo trust` is no failure.
+    failed = any(_status(after.rules_if_trusted, name) != wanted for name in names)
+    raise click.exceptions.Exit(failed)
+
+
+def _policies_named(rules: Rulebook, name: str) -> list[Policy]:
+    return [policy for policy in rules.policies if name in (policy.id, policy.bundle)]
 
 
 def _status(rules: Rulebook, name: str) -> str:
-    active = [policy for policy in rules.policies if name in (policy.id, policy.bundle)]
-    return "off" if not active else "observed" if all(p.observed for p in active) else "on"
+    policies = _policies_named(rules, name)
+    if not policies:
+        return "off"
+    if all(policy.observed for policy in policies):
+        return "observed"
+    return "on"
 
 
-def _result(workspace: Workspace, name: str, wanted: str, options_wait: bool) -> dict[str, str]:
-    status, bundle = _status(workspace.rules, name), workspace.bundle(name)
-    reasons = {n: why for n, why in bundle.policies.items() if why and name in (n, bundle.name)}
-    if options_wait or status != wanted == _status(workspace.rules_if_trusted, name):
-        note = "The change waits for `cpo trust`: the project's files hold more than you trusted."
-    elif wanted != "off":
-        note = " ".join(f"{n} is off: {why}." for n, why in list(reasons.items())[:3])
-    else:
-        note = ""
-    if status != wanted and not note:
-        locked = any(p.locked for p in workspace.rules.policies if name in (p.id, p.bundle))
-        note = (
-            "The managed settings require it. Ask your administrator."
-            if locked
-            else "Another entry in a cpo.toml outranks this one. See `cpo list NAME`."
-        )
-    return {"name": name, "status": status, "note": note}
+def _note(workspace: Workspace, name: str, wanted: str, options_need_trust: bool) -> str:
+    """Say why the edit has not had its whole effect. Return "" if it has."""
+    took_effect = _status(workspace.rules, name) == wanted
+    trust_would_help = not took_effect and _status(workspace.rules_if_trusted, name) == wanted
+    if options_need_trust or trust_would_help:
+        return "The change waits for `cpo trust`: the project's files hold more than you trusted."
+    if wanted != "off":
+        reasons = _reasons_for_being_off(workspace, name)
+        if reasons:
+            return " ".join(reasons[:_MAX_REASONS])
+    if took_effect:
+        return ""
+    if any(policy.locked for policy in _policies_named(workspace.rules, name)):
+        return "The managed settings require it. Ask your administrator."
+    return "Another entry in a cpo.toml outranks this one. See `cpo list NAME`."
+
+
+def _reasons_for_being_off(workspace: Workspace, name: str) -> list[str]:
+    bundle = workspace.bundle(name)
+    return [
+        f"{policy_id} is off: {reason}."
+        for policy_id, reason in bundle.policies.items()
+        if reason and name in (policy_id, bundle.name)
+    ]

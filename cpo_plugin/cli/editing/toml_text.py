@@ -7,25 +7,38 @@ import tomlkit
 
 
 def value(data: Any) -> str:
+    """Return a value as TOML on one line."""
     if isinstance(data, dict):
-        return f"{{ {', '.join(f'{key} = {value(item)}' for key, item in data.items())} }}"
+        pairs = ", ".join(f"{key} = {value(item)}" for key, item in data.items())
+        return f"{{ {pairs} }}"
     if isinstance(data, list):
-        return f"[{', '.join(map(value, data))}]"
+        items = ", ".join(value(item) for item in data)
+        return f"[{items}]"
     if isinstance(data, str):
-        literal = "\\" in data and "'" not in data and data.isprintable()
-        if literal or data.isprintable():
-            return tomlkit.string(data, literal=literal).as_string()
-        # JSON's escapes are TOML's, and every reader knows them.
-        return json.dumps(data, ensure_ascii=False).replace("\x7f", "\\u007f")
+        return _string(data)
     return str(tomlkit.item(data).as_string())
 
 
+def _string(text: str) -> str:
+    if not text.isprintable():
+        # Every TOML reader knows JSON's escapes. JSON leaves DEL bare, which TOML forbids.
+        return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
+    single_quotes = "\\" in text and "'" not in text
+    return tomlkit.string(text, literal=single_quotes).as_string()
+
+
 def table(header: str, keys: dict[str, Any]) -> str:
-    """Keys are written as they are, so they may be dotted. A list of tables takes a line each."""
+    """Return a table under a header. Keys are written as they are, so they may be dotted."""
     lines = [header]
     for key, data in keys.items():
-        if isinstance(data, list) and data and isinstance(data[0], dict):
-            lines += [f"{key} = [", *(f"  {value(item)}," for item in data), "]"]
+        if _is_list_of_tables(data):
+            lines.append(f"{key} = [")
+            lines += [f"  {value(item)}," for item in data]
+            lines.append("]")
         else:
             lines.append(f"{key} = {value(data)}")
     return "\n".join(lines) + "\n"
+
+
+def _is_list_of_tables(data: object) -> bool:
+    return isinstance(data, list) and len(data) > 0 and isinstance(data[0], dict)

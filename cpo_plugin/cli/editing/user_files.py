@@ -1,46 +1,64 @@
-"""Changing a file that is someone else's: its links, mode, BOM and line ends stay."""
+"""Changes a user's file, and keeps its links, mode, BOM and line ends."""
 
 import codecs
 import os
 import stat
 
-from cpo_plugin.cli.output import Failure, short
+from cpo_plugin.cli.output import Failure, short_path
 from cpo_plugin.system import files
 
 
 class UserFile:
-    """`text` has plain line ends and no BOM. `content` is None if there is no such file yet."""
+    """A text file that may not exist yet.
+
+    `content` is its bytes, or None if it is missing. `text` has plain line ends and no BOM.
+    """
 
     def __init__(self, path: str) -> None:
         self.path = path
         self.content = files.read_bytes(path)
         if self.content is None and os.path.lexists(path):
-            raise Failure(f"{short(path)} is not a file, or is a link to nothing. Mend that first.")
+            raise self._failure("is not a file, or is a link to nothing. Mend that first.")
         try:
             self.text = (self.content or b"").decode("utf-8-sig").replace("\r\n", "\n")
         except UnicodeDecodeError:
-            raise Failure(f"{short(path)} is not UTF-8. Save it as UTF-8.") from None
+            raise self._failure("is not UTF-8. Save it as UTF-8.") from None
 
     def encoded(self, text: str) -> bytes:
+        """Return the text as bytes, with the file's own line ends and BOM."""
         old = self.content or b""
-        encoding = "utf-8-sig" if old.startswith(codecs.BOM_UTF8) else "utf-8"
-        return (text.replace("\n", "\r\n") if b"\r\n" in old else text).encode(encoding)
+        if b"\r\n" in old:
+            text = text.replace("\n", "\r\n")
+        if old.startswith(codecs.BOM_UTF8):
+            return text.encode("utf-8-sig")
+        return text.encode("utf-8")
 
     def save(self, text: str) -> bytes:
-        target, content = os.path.realpath(self.path), self.encoded(text)
+        """Write the text, unless the file has changed since it was read. Return the new bytes."""
+        content = self.encoded(text)
         if content == self.content:
             return content
+        target = os.path.realpath(self.path)
         if files.read_bytes(target) != self.content:
-            raise Failure(f"{short(self.path)} changed just now, so it was left alone. Try again.")
+            raise self._failure("changed just now, so it was left alone. Try again.")
         if self.content is not None and not os.access(target, os.W_OK):
-            raise Failure(f"{short(self.path)} is read-only. Make it writable.")
+            raise self._failure("is read-only. Make it writable.")
         try:
-            os.makedirs(os.path.dirname(target), exist_ok=True)
-            mode = 0o666 if self.content is None else stat.S_IMODE(os.stat(target).st_mode)
-            files.write_atomically(target, content, mode)
-            if self.content is not None:
-                os.chmod(target, mode)  # which the umask may have narrowed
+            self._write(target, content)
         except OSError as error:
-            raise Failure(f"{short(self.path)} can't be written: {error.strerror}.") from None
-        self.content, self.text = content, text
+            raise self._failure(f"can't be written: {error.strerror}.") from None
+        self.content = content
+        self.text = text
         return content
+
+    def _write(self, target: str, content: bytes) -> None:
+        os.makedirs(os.path.dirname(target), exist_ok=True)
+        if self.content is None:
+            files.write_atomically(target, content, 0o666)
+            return
+        mode = stat.S_IMODE(os.stat(target).st_mode)
+        files.write_atomically(target, content, mode)
+        os.chmod(target, mode)  # the umask may have narrowed it
+
+    def _failure(self, problem: str) -> Failure:
+        return Failure(f"{short_path(self.path)} {problem}")

@@ -42,7 +42,7 @@ def _show_event(event: Json, events: list[Json], indent: int) -> None:
 
 
 def _field(key: str, value: Any) -> str:
-    return wording.literal(output.short(value) if key == "path" else value, 60)
+    return wording.literal(output.short_path(value) if key == "path" else value, 60)
 
 
 def _show_steps(steps: list[Json], verbose: bool) -> None:

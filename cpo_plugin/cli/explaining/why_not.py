@@ -78,14 +78,14 @@ def _not_planned(policy: Policy, call: Call, event: Event) -> str:
         globs = policy.exclude if excluded else policy.paths or []
         patterns = wording.literal([("" if g.include else "!") + g.pattern for g in globs])
         verb = "is left out by exclude" if excluded else "doesn't match paths"
-        return f"{relative or output.short(event.path)} {verb} {patterns}"
+        return f"{relative or output.short_path(event.path)} {verb} {patterns}"
     commands = plan.commands_of(call, event)
     if policy.needs_command and not commands:
         return "it tests a command, and this event has none"
     if policy.scope != "any":
         place = event.path or next((c.cwd for c in commands if c.cwd), call.session.cwd)
         side = "outside" if policy.scope == "project" else "inside"
-        return f'scope is "{policy.scope}", and {output.short(place)} is {side} the project'
+        return f'scope is "{policy.scope}", and {output.short_path(place)} is {side} the project'
     if getattr(event.data, "applied", False):
         return "it is about a write that is yet to happen, and this one has happened"
     return "it was not tried, since the call could not be read"

@@ -1,0 +1,42 @@
+"""Finds the faults in one policy file, whether or not it is in force."""
+
+import os
+
+from cpo_plugin.cli import lint
+from cpo_plugin.cli.workspace import Workspace
+from cpo_plugin.policy import layers
+from cpo_plugin.policy.bundle import BundleDocument
+from cpo_plugin.policy.examples import read_examples
+from cpo_plugin.policy.model import Fault, Source
+
+MISNAMED = "a file with this name is not loaded. Name it {}."
+
+
+def checked_bundle(workspace: Workspace, source: Source) -> BundleDocument:
+    """Compile and lint a bundle. The document that is returned holds the faults."""
+    folder = workspace.folder_of(source)
+    document = BundleDocument(source)
+    examples = []
+    for policy in document.compile(folder):
+        examples.append((policy, list(read_examples(document, policy).values())))
+    if document.valid:
+        lint.lint_bundle(document, examples, folder)
+    if os.path.dirname(source.path).endswith("/policies") and not source.path.endswith(".toml"):
+        document.warn((), MISNAMED.format("*.toml"))
+    return document
+
+
+def settings_faults(workspace: Workspace, source: Source) -> list[Fault]:
+    """Return a cpo.toml's faults.
+
+    It names bundles, so it is loaded with all the other files, in place of the one on disk.
+    """
+    others = [other for other in workspace.sources if not _takes_place_of(workspace, source, other)]
+    rules = layers.assemble(workspace.project, [*others, source], assume_trusted=True)
+    return [fault for fault in rules.faults + rules.warnings if fault.file == source.path]
+
+
+def _takes_place_of(workspace: Workspace, settings: Source, other: Source) -> bool:
+    if other.role != "settings" or other.layer != settings.layer:
+        return False
+    return workspace.folder_of(other) == workspace.folder_of(settings)
