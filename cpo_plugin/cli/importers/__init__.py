@@ -1,1 +1,1 @@
-"""Other tools' rules, as policies."""
+"""Translates other tools' rules into policies, for `cpo import`."""

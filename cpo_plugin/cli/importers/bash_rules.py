@@ -1,13 +1,13 @@
-"""`Bash(PATTERN)`, as Claude Code applies it.
+"""Translates `Bash(PATTERN)` so that the policy matches what Claude Code matches.
 
-The host compares a pattern with the whole text, and with each command's words: unquoted, but
-not expanded. tests/lab/test_imported_rules.py compares this with the host.
+Claude Code compares a pattern with the whole text, and with each command's words: unquoted, but
+not expanded. tests/lab/test_imported_rules.py checks this against Claude Code itself.
 """
 
 import os
 import re
 
-from cpo_plugin.cli.importers.rule import NOT_IN_A_SCRIPT, CannotCarry, Keys, escape
+from cpo_plugin.cli.importers.rule import NOT_IN_A_SCRIPT, CannotCarry, Keys, Translation, escape
 
 _SHELL_SYNTAX = r"""[~$`'"\\|&;<>(){}?\[\]!#]|^\S*="""
 # What `command.text` holds in expanded form: a leading tilde, and variables.
@@ -15,8 +15,8 @@ _EXPANSION = r"(?<= )~|(?<=.)\$\w+|(?<=.)\$\{\w+\}"
 _QUOTE = "[\"']?"
 
 
-def translate(pattern: str) -> tuple[Keys, Keys]:
-    """The rule's policy, and an input on which it must fire.
+def translate(pattern: str) -> Translation:
+    """Return the rule's policy, and an input on which it must fire.
 
     A final ` *` or `:*` also matches the bare command; any other `*` is any text.
     """
@@ -29,7 +29,7 @@ def translate(pattern: str) -> tuple[Keys, Keys]:
         keys |= _as_written(body, is_prefix)
     else:
         keys |= _by_words(body, is_prefix)
-    return keys, {"shell": body.replace("*", "x")}
+    return Translation(keys, {"shell": body.replace("*", "x")})
 
 
 def _by_words(body: str, is_prefix: bool) -> Keys:
@@ -44,15 +44,16 @@ def _by_words(body: str, is_prefix: bool) -> Keys:
     end = "( |$)" if is_prefix else "$"
     keys["when.command.text"] = {"matches": f"(?s)^{words}'?{end}"}
     # The original never sees what was expanded, so the text must also spell it as the rule does.
+    absolute_path = re.search(r" (/[^ *]*)", body)
     if re.search(_EXPANSION, text):
         keys["when.data.command"] = {"matches": _spelling(text, is_prefix)}
-    elif absolute := re.findall(r" (/[^ *]*)", body):
-        keys["when.data.command"] = {"matches": rf"\s{_QUOTE}{escape(absolute[0])}"}
+    elif absolute_path:
+        keys["when.data.command"] = {"matches": rf"\s{_QUOTE}{escape(absolute_path[1])}"}
     return keys
 
 
 def _spelling(text: str, is_prefix: bool) -> str:
-    """A regex for these words anywhere in a script, however they are spaced and quoted."""
+    """Return a regex for these words anywhere in a script, however they are spaced and quoted."""
     words = _regex(text, space=rf"{_QUOTE}[ \t]+{_QUOTE}").replace("/", f"{_QUOTE}/")
     end = r"[ \t]*($|[|&;)`\n<>]| #| \d>)"
     if is_prefix:
@@ -68,7 +69,9 @@ def _as_written(body: str, is_prefix: bool) -> Keys:
         end = "( |$)" if is_prefix else "$"
     else:
         start = r"(^|[|&;(\n])\s*"
-        end = r"(\s|$|[|&;)])" if is_prefix else r"[ \t]*($|[|&;)\n])"
+        end = r"[ \t]*($|[|&;)\n])"
+        if is_prefix:
+            end = r"(\s|$|[|&;)])"
     program = body.partition(" ")[0]
     if re.fullmatch(r"[\w.-]+", program):
         keys["when.command.program"] = program
@@ -77,6 +80,6 @@ def _as_written(body: str, is_prefix: bool) -> Keys:
 
 
 def _regex(text: str, space: str = " ") -> str:
-    """`text` as a regex in which `*` is any text, and `space` stands for each space."""
+    """Return `text` as a regex in which `*` is any text, and `space` stands for each space."""
     parts = re.split(r"\*+", text)
     return ".*".join(escape(part).replace(" ", space) for part in parts)

@@ -1,24 +1,44 @@
-"""hookify's rule files: Markdown, with the rule as front matter and the message as the body."""
+"""Translates hookify's rules into policies."""
 
 import os
 import re
 
+from cpo_plugin.cli.importers import hookify_file
+from cpo_plugin.cli.importers.hookify_file import Fields, HookifyFile
 from cpo_plugin.cli.importers.rule import CannotCarry, Keys, Rule, escape, slug, verbatim
 from cpo_plugin.system import files
 
-Fields = dict[str, str]
+# hookify's events, and CPO's.
+_EVENTS = {
+    "bash": "tool.call",
+    "file": "tool.call",
+    "all": "tool.call",
+    "prompt": "turn.prompt",
+    "stop": "turn.end",
+}
 
 _INPUT = "data.toolInput"
 _NEW_TEXT = [f"{_INPUT}.content", f"{_INPUT}.new_string", f"{_INPUT}.edits.new_string"]
-# For each of hookify's events: its fields, and the values that hold them.
+# For each of hookify's events: its fields, and CPO's values that hold them.
 _FIELDS = {
     "bash": {"command": [f"{_INPUT}.command"]},
-    "file": {"file_path": [f"{_INPUT}.file_path"]}
-    | dict.fromkeys(("new_text", "new_string", "content"), _NEW_TEXT)
-    | {old: [f"{_INPUT}.old_string"] for old in ("old_text", "old_string")},
+    "file": {
+        "file_path": [f"{_INPUT}.file_path"],
+        "new_text": _NEW_TEXT,
+        "new_string": _NEW_TEXT,
+        "content": _NEW_TEXT,
+        "old_text": [f"{_INPUT}.old_string"],
+        "old_string": [f"{_INPUT}.old_string"],
+    },
     "prompt": {"user_prompt": ["data.prompt"]},
     "stop": {"transcript": ["let.transcript.text"]},
 }
+_BOOLEAN_FIELDS = ("run_in_background", "replace_all")
+_TOOL_FIELDS = {*_FIELDS["bash"], *_FIELDS["file"], *_BOOLEAN_FIELDS, "description"}
+_NON_TOOL_FIELDS = {"user_prompt", "transcript", "reason"}
+# The field that a bare `pattern` tests. On other events it is `content`.
+_PATTERN_FIELD = {"bash": "command", "prompt": "user_prompt"}
+
 _FILE_TOOLS = ["Edit", "Write", "MultiEdit"]
 # hookify sorts only these tools by event. Any other tool meets every rule whose fields it has.
 _SKIPPED_TOOLS = {"bash": _FILE_TOOLS, "file": ["Bash"]}
@@ -27,121 +47,132 @@ _TOOLS = {
     "bash": ["Bash", "Monitor", "PowerShell"],
     "file": [*_FILE_TOOLS, "Read", "Artifact", "Projects"],
 }
-_EVENTS = {"bash": "tool.call", "file": "tool.call", "prompt": "turn.prompt", "stop": "turn.end"}
-_OTHER_FIELDS = ("description", "run_in_background", "replace_all")
-_PATTERN_FIELD = {"bash": "command", "prompt": "user_prompt"}
-_KEYS = ("name", "enabled", "event", "action", "pattern", "conditions", "tool_matcher")
 
 
 def rules_in(path: str) -> list[Rule]:
+    """Return the one rule in a hookify file, translated or with the reason why not."""
     rule = Rule(path, os.path.basename(path))
     try:
-        header, conditions, message = _parse(files.read_text(path) or "")
-        rule.text = header.get("name") or rule.text
-        rule.keys = {"id": slug(rule.text)} | _translate(header, conditions, message or rule.text)
+        parsed = hookify_file.parse(files.read_text(path) or "")
+        rule.text = parsed.header.get("name") or rule.text
+        rule.keys = {"id": slug(rule.text)} | _translate(parsed, parsed.message or rule.text)
+        rule.note = _remark(rule.keys, parsed)
     except CannotCarry as error:
         rule.note = str(error)
-    if rule.keys:
-        rule.note = _remark(rule.keys, header, conditions)
     return [rule]
 
 
-def _remark(keys: Keys, header: Fields, conditions: list[Fields]) -> str:
-    """Where hookify falls short of its own manual, the policy follows the manual."""
+def _remark(keys: Keys, parsed: HookifyFile) -> str:
+    """Say how the policy differs. Where hookify falls short of its manual, it follows that."""
     if "let.transcript" in keys:
         return "It reads the transcript, up to 8 MB, so in a project it needs `cpo trust`."
     if keys["on"] != "tool.call":
         return "hookify never fired this rule, though its manual says so. The policy does fire."
-    fields = [condition.get("field") for condition in conditions]
-    if {"new_text", "new_string"} & set(fields) or (header.get("event") == "file" and not fields):
+    fields = {condition.get("field") for condition in parsed.conditions}
+    is_bare_file_pattern = parsed.header.get("event") == "file" and not fields
+    if is_bare_file_pattern or fields & {"new_text", "new_string"}:
         return "hookify saw only an Edit's new text. The policy also sees what Write writes."
     return ""
 
 
-def _parse(text: str) -> tuple[Fields, list[Fields], str]:
-    """It looks like YAML, but hookify takes each value as it stands: `[a-z]+` and "\\s" too."""
-    parts = re.fullmatch(
-        r"(?s)\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n(.*))?", text.replace("\r\n", "\n")
-    )
-    if not parts:
-        raise CannotCarry("It has no front matter between two lines of ---.")
-    header: Fields = {}
-    conditions: list[Fields] = []
-    for number, line in enumerate(parts[1].split("\n"), 2):
-        if not line.strip() or line.lstrip().startswith("#"):
-            continue
-        if line.lstrip().startswith("- "):
-            conditions.append({})
-        target = conditions[-1] if conditions and line[0] in " \t-" else header
-        for pair in re.split(
-            r",\s*(?=(?:field|operator|pattern):)", line.strip().removeprefix("- ")
-        ):
-            entry = re.fullmatch(r"\s*(\w+):\s*(.*)", pair)
-            if not entry or (target is header and entry[1] not in (*_KEYS, "description")):
-                raise CannotCarry(f"Line {number} is not one that CPO knows.")
-            target[entry[1]] = entry[2].strip().strip('"').strip("'")
-    if header.get("conditions", "") not in ("", "[]"):
-        raise CannotCarry("Its conditions are not a list with one item to a line.")
-    return header, conditions, (parts[2] or "").strip()
-
-
-def _translate(header: Fields, conditions: list[Fields], message: str) -> Keys:
-    event, action = header.get("event", "all"), header.get("action", "warn")
+def _translate(parsed: HookifyFile, message: str) -> Keys:
+    header = parsed.header
+    declared_event = header.get("event", "all")
+    action = header.get("action", "warn")
     if header.get("enabled", "true").lower() == "false":
         raise CannotCarry("It is disabled.")
     if action not in ("warn", "block"):
         raise CannotCarry(f'Its action is "{action}", not warn or block.')
-    if not conditions and not header.get("pattern"):
-        raise CannotCarry("It has no pattern and no conditions, so it never fired.")
-    if not conditions and (event, header["pattern"]) != ("stop", ".*"):
-        conditions = [{"field": _PATTERN_FIELD.get(event, "content"), "pattern": header["pattern"]}]
-    skipped = _SKIPPED_TOOLS.get(event)
-    event = _event_of(event, {condition.get("field", "") for condition in conditions})
-    keys: Keys = {"on": _EVENTS.get(event, "tool.call")}
-    keys |= _tools(event, header.get("tool_matcher") or "*", skipped)
+
+    conditions = parsed.conditions or _conditions_of_pattern(header.get("pattern"), declared_event)
+    event = _event_for(declared_event, {condition.get("field", "") for condition in conditions})
+    skipped_tools = _SKIPPED_TOOLS.get(declared_event, [])
+
+    keys: Keys = {"on": _EVENTS[event]}
+    keys |= _tool_test(event, header.get("tool_matcher") or "*", skipped_tools)
     if conditions:
         keys["when.all"] = [_condition(condition, event) for condition in conditions]
     if conditions and event == "stop":
-        keys |= {"let.transcript": {"file": "{session.transcriptPath}"}, "onError": "pass"}
+        keys["let.transcript"] = {"file": "{session.transcriptPath}"}
+        keys["onError"] = "pass"
         keys["when.let.transcript.exists"] = True
-    # At a stop, a steer would keep Claude working, which a warning never did.
-    warns = ["message"] if event == "stop" else ["steer", "message"]
-    effects = ["deny"] if action == "block" else warns
-    return keys | {f"then.{effect}": verbatim(message) for effect in effects}
+    for effect in _effects(action, event):
+        keys[f"then.{effect}"] = verbatim(message)
+    return keys
 
 
-def _event_of(event: str, fields: set[str]) -> str:
-    """`all` comes down to the one event that has the rule's fields, or else to any tool's input."""
-    if event not in (*_FIELDS, "all"):
-        raise CannotCarry(f'Its event "{event}" is not one of {", ".join(_FIELDS)} or all.')
-    for name, known in _FIELDS.items():
-        if event in (name, "all") and fields <= set(known):
-            return name
-    of_other_hooks = {"user_prompt", "transcript", "reason"}
-    if event in ("all", "bash", "file") and all(map(str.isidentifier, fields)):
-        known_fields = {*_FIELDS["bash"], *_FIELDS["file"], *_OTHER_FIELDS}
-        if fields <= known_fields or (event == "all" and not fields & of_other_hooks):
-            return "all"
-    raise CannotCarry(f"On {event}, CPO has nothing that matches {', '.join(sorted(fields))}.")
+def _conditions_of_pattern(pattern: str | None, event: str) -> list[Fields]:
+    """Return the conditions that a bare `pattern` is short for."""
+    if not pattern:
+        raise CannotCarry("It has no pattern and no conditions, so it never fired.")
+    if event == "stop" and pattern == ".*":
+        return []
+    return [{"field": _PATTERN_FIELD.get(event, "content"), "pattern": pattern}]
 
 
-def _tools(event: str, matcher: str, skipped: list[str] | None) -> Keys:
+def _effects(action: str, event: str) -> list[str]:
+    if action == "block":
+        return ["deny"]
+    if event == "stop":
+        return ["message"]  # a steer would keep Claude working, which a warning never did
+    return ["steer", "message"]
+
+
+def _event_for(declared: str, fields: set[str]) -> str:
+    """Return the one hookify event that has these fields, or "all" for any tool's input."""
+    if declared not in _EVENTS:
+        raise CannotCarry(f'Its event "{declared}" is not one of {", ".join(_FIELDS)} or all.')
+    for event, known in _FIELDS.items():
+        if declared in (event, "all") and fields <= set(known):
+            return event
+    if _EVENTS[declared] == "tool.call" and fields <= _TOOL_FIELDS:
+        return "all"
+    could_be_input = all(field.isidentifier() for field in fields) and not fields & _NON_TOOL_FIELDS
+    if declared == "all" and could_be_input:
+        return "all"
+    raise CannotCarry(f"On {declared}, CPO has nothing that matches {', '.join(sorted(fields))}.")
+
+
+def _tool_test(event: str, matcher: str, skipped: list[str]) -> Keys:
+    """Translate `tool_matcher`."""
     if matcher == "*":
-        return {"when.not.data.toolName": skipped} if skipped else {}
-    tools = [
-        tool
-        for tool in matcher.split("|")
-        if tool not in (skipped or ())
-        and (event == "all" or tool in _TOOLS.get(event, ()) or tool.startswith("mcp__"))
-    ]
-    if not tools or event in ("prompt", "stop"):
+        if skipped:
+            return {"when.not.data.toolName": skipped}
+        return {}
+    tools = [tool for tool in matcher.split("|") if tool not in skipped and _raises(tool, event)]
+    if not tools:
         raise CannotCarry(f"Its tool_matcher {matcher} names no tool of the {event} event.")
     return {"when.data.toolName": tools}
 
 
+def _raises(tool: str, event: str) -> bool:
+    """Return whether a call of this tool can have the event's fields."""
+    if event in _TOOLS:
+        return tool in _TOOLS[event] or tool.startswith("mcp__")
+    return event == "all"
+
+
 def _condition(condition: Fields, event: str) -> Keys:
-    operator, pattern = condition.get("operator", "regex_match"), condition.get("pattern", "")
-    tests = {
+    """Translate one item of `conditions`."""
+    operator = condition.get("operator", "regex_match")
+    pattern = condition.get("pattern", "")
+    test = _test(operator, pattern)
+    field = condition["field"]
+    known = _FIELDS.get(event, _FIELDS["file"])
+    values = known.get(field, [f"{_INPUT}.{field}"])
+
+    if operator == "not_contains":
+        return _negated(values, test, field, event)
+    if field in _BOOLEAN_FIELDS:
+        booleans = [value for value in (True, False) if _matches_boolean(value, operator, pattern)]
+        if booleans:
+            return {values[0]: {"in": booleans}}
+    return _any_of(values, test)
+
+
+def _test(operator: str, pattern: str) -> Keys:
+    """Return CPO's test for an operator. That of `not_contains` is still to be negated."""
+    tests: dict[str, Keys] = {
         "regex_match": {"matches": f"(?i){pattern}"},
         "contains": {"contains": pattern},
         "not_contains": {"contains": pattern},
@@ -152,33 +183,31 @@ def _condition(condition: Fields, event: str) -> Keys:
     if operator not in tests or not pattern:
         raise CannotCarry(f'A condition has no pattern, or the unknown operator "{operator}".')
     if operator == "regex_match" and re.search(r"(?<!\\)\\\\[sdwb.(]", pattern):
-        raise CannotCarry(
-            f"{pattern} has doubled backslashes, which match a backslash. Halve them."
-        )
-    field = condition["field"]
-    known = _FIELDS.get(event) or _FIELDS["file"]
-    values = known.get(field, [f"{_INPUT}.{field}"])
-    test = _either(values, tests[operator])
-    if operator == "not_contains" and event in ("prompt", "stop"):
-        return {"not": test}
-    if operator == "not_contains":
-        # A tool that lacks the field doesn't match, but a file tool's missing text is empty.
-        present = [{value: {"exists": True}} for value in values]
-        is_file_tool = [{"data.toolName": _FILE_TOOLS}] if field in _FIELDS["file"] else []
-        return {"not": test, "any": [*present, *is_file_tool]}
-    # hookify compares a boolean as Python prints it.
-    booleans = [b for b in (True, False) if _is_printed_as(b, operator, pattern)]
-    if field in ("run_in_background", "replace_all") and booleans:
-        return {values[0]: {"in": booleans}}
-    return test
+        problem = f"{pattern} has doubled backslashes, which match a backslash. Halve them."
+        raise CannotCarry(problem)
+    return tests[operator]
 
 
-def _either(values: list[str], test: Keys) -> Keys:
+def _negated(values: list[str], test: Keys, field: str, event: str) -> Keys:
+    keys: Keys = {"not": _any_of(values, test)}
+    if event in ("prompt", "stop"):
+        return keys
+    # A tool that lacks the field doesn't match, but a file tool's missing text is empty.
+    keys["any"] = [{value: {"exists": True}} for value in values]
+    if field in _FIELDS["file"]:
+        keys["any"].append({"data.toolName": _FILE_TOOLS})
+    return keys
+
+
+def _any_of(values: list[str], test: Keys) -> Keys:
     tests: Keys = dict.fromkeys(values, test)
-    return {"any": tests} if len(tests) > 1 else tests
+    if len(tests) > 1:
+        return {"any": tests}
+    return tests
 
 
-def _is_printed_as(value: bool, operator: str, pattern: str) -> bool:
+def _matches_boolean(value: bool, operator: str, pattern: str) -> bool:
+    """hookify compares a boolean as the text that Python prints for it."""
     if operator == "regex_match":
         return pattern.lower() == str(value).lower()
     return pattern == str(value)

@@ -1,6 +1,6 @@
-"""`Read(PATTERN)` and `Edit(PATTERN)`, as Claude Code applies them.
+"""Translates `Read(PATTERN)` and `Edit(PATTERN)` so that they match what Claude Code matches.
 
-Its manual leaves much of this open. tests/lab/test_imported_rules.py compares it with the host.
+Its manual leaves much open, so tests/lab/test_imported_rules.py checks against the program.
 """
 
 import os
@@ -10,7 +10,8 @@ from typing import NamedTuple
 from cpo_plugin.cli.importers.rule import NOT_IN_A_SCRIPT, CannotCarry, Keys, escape
 from cpo_plugin.system import places
 
-# The programs whose paths the host checks against a deny rule. It lets all others by.
+# The only programs whose paths Claude Code checks against a deny rule, by the name of the option
+# that lists them in the imported bundle.
 PROGRAMS = {
     # All the words of these are paths to read.
     "lookers": "cat tac nl rev head tail uniq cut paste column file strings hexdump od base64 wc"
@@ -23,6 +24,7 @@ PROGRAMS = {
 GREP_FILTER_ID = "grep-skips-denied-files"
 
 _WRITE_TOOLS = ["Write", "Edit", "MultiEdit", "NotebookEdit"]
+# One element of a glob: an escaped character, a [class], `**/`, stars, or any other character.
 _TOKEN = r"\\.|\[[!^]?\]?[^\]]*\]|(?<![^/])\*\*/|\*+|."
 
 
@@ -34,13 +36,13 @@ class Pattern(NamedTuple):
 
     @property
     def regex(self) -> str:
-        """For one of `path.forms`, without anchors."""
+        """The pattern as a regex for one of `path.forms`, without anchors."""
         tokens = re.findall(_TOKEN, self.glob.rstrip("/"))
         return escape(self.start) + "".join(map(_token_regex, tokens))
 
     @property
     def any_case(self) -> str:
-        """The glob, for readers of globs that mind case."""
+        """The glob with each letter as `[aA]`, for matchers that are case-sensitive."""
         return "".join(map(_either_case, re.findall(_TOKEN, self.glob)))
 
     @property
@@ -49,9 +51,32 @@ class Pattern(NamedTuple):
         return self.start == "./" and bool(re.fullmatch(r"\*\*/[^/\\\[{, ]+/?", self.glob))
 
 
+class PathRule(NamedTuple):
+    """A rule's pattern, and the `!` patterns that take paths out of it."""
+
+    pattern: Pattern
+    exceptions: list[Pattern]
+
+    @property
+    def regex(self) -> str:
+        """A regex for the path and all below it.
+
+        As in git, an exception doesn't reach into a folder that the pattern matches.
+        """
+        path = self.pattern.regex
+        end = "/" if self.pattern.glob.endswith("/") else "(/|$)"
+        if not self.exceptions:
+            return f"(?i)^{path}{end}"
+        excepted = "|".join(exception.regex for exception in self.exceptions)
+        return f"(?i)^({path}/.|(?!({excepted})/?$){path}{end})"
+
+
 def parse(text: str, settings_file: str) -> Pattern:
-    """`//` starts at the root, and `/` at the project, or in the user's file at its folder."""
-    # The host drops a final /**, so that `a/**` is a bare name and holds at any depth.
+    """Parse a rule's pattern.
+
+    `//` starts at the root. `/` starts at the project or, in the user's settings, at their folder.
+    """
+    # Claude Code drops a final /**, so that `a/**` is a bare name and holds at any depth.
     if text.endswith("/**") and text[:-3].strip("/.~"):
         text = text.removesuffix("/**")
     if text.startswith("../"):
@@ -66,26 +91,20 @@ def parse(text: str, settings_file: str) -> Pattern:
             return Pattern("/", folder[1:] + text)
         return Pattern("./", text[1:])
     text = text.removeprefix("./")
-    return Pattern("./", text if "/" in text.rstrip("/") else f"**/{text}")
-
-
-def matcher(pattern: Pattern, exceptions: list[Pattern]) -> str:
-    """A regex for the path and all below it. As in git, no exception reaches into such a folder."""
-    end = "/" if pattern.glob.endswith("/") else "(/|$)"
-    if not exceptions:
-        return f"(?i)^{pattern.regex}{end}"
-    excepted = "|".join(exception.regex for exception in exceptions)
-    return f"(?i)^({pattern.regex}/.|(?!({excepted})/?$){pattern.regex}{end})"
+    if "/" in text.rstrip("/"):
+        return Pattern("./", text)
+    return Pattern("./", f"**/{text}")
 
 
 def policies(tool: str, effect: str, regex: str) -> dict[str, Keys]:
-    """The policies of one rule, by the ending of their ids. Only a denial covers the shell."""
-    fits = {"when.path.forms": {"matches": regex}}
-    on_write: Keys = {"on": "file.write", "when.data.applied": False} | fits
-    by_write_tool = on_write | {"when.data.via": _WRITE_TOOLS}
+    """Return one rule's policies, by the suffix of their ids. Only a denial covers the shell."""
+    path_matches = {"when.path.forms": {"matches": regex}}
+    on_write: Keys = {"on": "file.write", "when.data.applied": False} | path_matches
+    on_read: Keys = {"on": ["file.read", "search"]} | path_matches
+    if tool == "Edit" and effect == "deny":
+        return {"": on_write | _by_tool_or("writers")}
     if tool == "Edit":
-        return {"": on_write | _by("writers") if effect == "deny" else by_write_tool}
-    on_read: Keys = {"on": ["file.read", "search"]} | fits
+        return {"": on_write | {"when.data.via": _WRITE_TOOLS}}
     if effect == "ask":
         return {"": on_read | {"when.command.program.exists": False}}
     on_command = {
@@ -94,56 +113,67 @@ def policies(tool: str, effect: str, regex: str) -> dict[str, Keys]:
         "when.command.pathForms": {"matches": regex},
     }
     return {
-        "": on_read | _by("readers"),
+        "": on_read | _by_tool_or("readers"),
         "-write": on_write | {"when.data.via": [*_WRITE_TOOLS, "sed"]} | NOT_IN_A_SCRIPT,
         "-shell": on_command | NOT_IN_A_SCRIPT,
     }
 
 
-def _by(programs: str) -> Keys:
-    """By a tool, or by one of the programs that the host checks."""
+def _by_tool_or(option: str) -> Keys:
+    """Return the condition that a tool does it, or one of the programs in this option."""
     by_tool = {"command.program.exists": False}
-    return {"when.any": [by_tool, {"data.via.in": f"options.{programs}"}]} | NOT_IN_A_SCRIPT
+    by_program = {"data.via.in": f"options.{option}"}
+    return {"when.any": [by_tool, by_program]} | NOT_IN_A_SCRIPT
 
 
-def example(tool: str, pattern: Pattern) -> Keys | None:
-    """A call on which the rule must fire, if the pattern is simple enough to make one up."""
-    if re.search(r"[\[\\]", pattern.glob):
+def example(tool: str, rule: PathRule) -> Keys | None:
+    """Return a call on which the rule must fire, if it is simple enough to make one up."""
+    pattern = rule.pattern
+    if rule.exceptions or re.search(r"[\[\\]", pattern.glob):
         return None
+    # An x takes the place of each wildcard, and names a file after a final slash.
     sample = re.sub(r"\*+|\?|(?<=/)$", "x", pattern.glob.removeprefix("**/"))
-    return {"read" if tool == "Read" else "write": pattern.start + sample}
+    key = "read" if tool == "Read" else "write"
+    return {key: pattern.start + sample}
 
 
-def grep_policies(denied: list[tuple[Pattern, list[Pattern]]]) -> list[Keys]:
-    """The host's Grep leaves denied files out. Where a glob can't do that, refuse and name one.
+def grep_policies(denials: list[PathRule]) -> list[Keys]:
+    """Return the policies that keep files denied to `Read` out of Grep's results.
 
-    `denied` holds each `Read` denial with its exceptions.
+    Claude Code's Grep leaves such files out. A rewritten `glob` does the same for plain names.
+    For other patterns, and until the rewrite is trusted, a search that would show one is refused.
     """
-    names = [rule for rule in denied if rule[0].is_a_name and not rule[1]]
-    others = [rule for rule in denied if rule not in names]
-    found = [{"id": "grep-shows-denied-path"} | _refuse_grep(others)] if others else []
+    names = [rule for rule in denials if rule.pattern.is_a_name and not rule.exceptions]
+    others = [rule for rule in denials if rule not in names]
+    found = []
+    if others:
+        found.append({"id": "grep-shows-denied-path"} | _refuse_grep(others))
     if names:
-        globs = " ".join(f"!{pattern.any_case}" for pattern, _ in names)
-        skip = {
-            "id": GREP_FILTER_ID,
-            "on": "search",
-            "scope": "project",
-            "when.data.tool": "Grep",
-            "then.rewrite.glob": f"{{data.glob}} {globs}",
-        }
+        found.append(_filter_grep(names))
         until_trusted = {"when.not.rules.active.glob": f"*/{GREP_FILTER_ID}"}
-        found += [skip, {"id": "grep-shows-denied-name"} | until_trusted | _refuse_grep(names)]
+        found.append({"id": "grep-shows-denied-name"} | until_trusted | _refuse_grep(names))
     return found
 
 
-def _refuse_grep(denied: list[tuple[Pattern, list[Pattern]]]) -> Keys:
-    globs = [pattern.start + pattern.any_case.replace("{", r"\{") for pattern, _ in denied]
+def _filter_grep(denials: list[PathRule]) -> Keys:
+    globs = " ".join(f"!{rule.pattern.any_case}" for rule in denials)
+    return {
+        "id": GREP_FILTER_ID,
+        "on": "search",
+        "scope": "project",
+        "when.data.tool": "Grep",
+        "then.rewrite.glob": f"{{data.glob}} {globs}",
+    }
+
+
+def _refuse_grep(denials: list[PathRule]) -> Keys:
+    patterns = [rule.pattern for rule in denials]
     return {
         "on": "file.read",
-        "paths": globs,
+        "paths": [pattern.start + pattern.any_case.replace("{", r"\{") for pattern in patterns],
         "when.data.via": "Grep",
         "when.data.recursive": False,
-        "when.path.forms": {"matches": [matcher(*rule) for rule in denied]},
+        "when.path.forms": {"matches": [rule.regex for rule in denials]},
         "then.deny": "A Read rule forbids {path.relative}. Leave it out with `glob` or `path`.",
     }
 
@@ -161,5 +191,6 @@ def _token_regex(token: str) -> str:
 
 
 def _either_case(token: str) -> str:
-    lower, upper = token.lower(), token.upper()
-    return f"[{lower}{upper}]" if len(token) == 1 and token.isascii() and lower != upper else token
+    if len(token) == 1 and token.isascii() and token.isalpha():
+        return f"[{token.lower()}{token.upper()}]"
+    return token

@@ -1,119 +1,118 @@
-"""The `permissions.deny` and `permissions.ask` lists of a settings.json."""
+"""Translates the `permissions.deny` and `permissions.ask` lists of Claude Code's settings."""
 
 import re
 
 import msgspec
 
-from cpo_plugin.cli.importers import bash_rules, path_rules
-from cpo_plugin.cli.importers.path_rules import Pattern
-from cpo_plugin.cli.importers.rule import CannotCarry, Keys, Rule, escape, slug, verbatim
+from cpo_plugin.cli.importers import path_rules, tool_rules
+from cpo_plugin.cli.importers.path_rules import PathRule, Pattern
+from cpo_plugin.cli.importers.rule import CannotCarry, Keys, Rule, slug, verbatim
 from cpo_plugin.host.claude import settings
-from cpo_plugin.host.claude.tools import BUILT_IN_TOOLS
 from cpo_plugin.system.errors import CpoError
 
-# The policies of one rule, by the ending of their ids.
-Policies = dict[str, Keys]
-
-_TEXTS = {
+_MESSAGES = {
     "deny": "The rule {} forbids this. Find another way, or ask the user.",
     "ask": "The rule {} asks for your approval.",
 }
-_PATH_TOOLS = ("Read", "Edit", "Write", "MultiEdit", "NotebookEdit")
-_AGENT_TOOLS = ["Agent", "Task"]
-# The tools that a rule on a whole tool holds for.
-_COVERED = {
-    "Bash": ["Bash", "Monitor"],
-    **dict.fromkeys(_AGENT_TOOLS, _AGENT_TOOLS),
-}
-# The input fields that a rule may name. A tool's main field, such as `command`, is not one.
-_PARAMETERS = {
-    "Bash": "description timeout run_in_background dangerouslyDisableSandbox",
-    "Read": "offset limit pages allow_large",
-    "Edit": "old_string new_string replace_all",
-    "Write": "content",
-    "Grep": "pattern glob type output_mode multiline",
-    "WebFetch": "prompt",
-    "WebSearch": "query",
-    "Skill": "skill args",
-    "ExitWorktree": "action discard_changes",
-    **dict.fromkeys(
-        _AGENT_TOOLS,
-        "description prompt subagent_type model effort run_in_background name isolation",
-    ),
-}
+_RULE = re.compile(r"(?s)(?P<tool>[\w*-]+)(?:\((?P<pattern>.*)\))?")
 
 
 def rules_in(path: str) -> list[Rule]:
-    try:
-        table = msgspec.convert(settings.read(path).get("permissions", {}), dict[str, object])
-        lists = {k: msgspec.convert(table.get(k, []), list[str]) for k in (*_TEXTS, "allow")}
-    except msgspec.ValidationError as error:
-        raise CpoError(f"{path}: permissions holds no lists of rules: {error}.") from None
-    rules = []
-    denied_reads = []
-    for effect in _TEXTS:
-        texts = [text.strip() for text in dict.fromkeys(lists[effect])]
-        for place, text in enumerate(texts):
-            rule = Rule(path, f"{effect} {text}")
-            rules.append(rule)
-            try:
-                tool, pattern = _split(text)
-                if tool not in ("Read", "Edit") or pattern == "*" or _is_parameter(tool, pattern):
-                    _fill(rule, effect, text, *_translate(effect, tool, pattern))
-                elif pattern.startswith("!"):
-                    _exception(rule, tool, texts[:place])
-                else:
-                    parsed = path_rules.parse(pattern, path)
-                    exceptions = _exceptions(tool, pattern, texts[place:], path)
-                    found = path_rules.policies(
-                        tool, effect, path_rules.matcher(parsed, exceptions)
-                    )
-                    example = None if exceptions else path_rules.example(tool, parsed)
-                    _fill(rule, effect, text, found, example)
-                    if (effect, tool) == ("deny", "Read"):
-                        denied_reads.append((rule, parsed, exceptions))
-            except CannotCarry as error:
-                rule.note = str(error)
-    _add_grep_policies(denied_reads)
+    """Return the rules of a settings file, each translated or with the reason why not."""
+    lists = _read_lists(path)
+    rules = _RuleList(path, "deny", lists["deny"]).translate()
+    rules += _RuleList(path, "ask", lists["ask"]).translate()
     if lists["allow"]:
-        rules.append(Rule(path, "permissions.allow", {}, "It stays with Claude Code."))
+        rules.append(Rule(path, "permissions.allow", keys={}, note="It stays with Claude Code."))
     return rules
 
 
-def _split(text: str) -> tuple[str, str]:
-    parts = re.fullmatch(r"(?s)([\w*-]+)(?:\((.*)\))?", text)
-    if not parts:
-        raise CannotCarry("It is not of the form Tool or Tool(pattern).")
-    return parts[1], re.sub(r"\\([()])", r"\1", parts[2] or "*")
+def _read_lists(path: str) -> dict[str, list[str]]:
+    try:
+        table = msgspec.convert(settings.read(path).get("permissions", {}), dict[str, object])
+        return {
+            name: msgspec.convert(table.get(name, []), list[str])
+            for name in ("deny", "ask", "allow")
+        }
+    except msgspec.ValidationError as error:
+        raise CpoError(f"{path}: permissions holds no lists of rules: {error}.") from None
 
 
-def _fill(rule: Rule, effect: str, text: str, found: Policies, example: Keys | None) -> None:
-    then = {f"then.{effect}": _TEXTS[effect].format(verbatim(text))}
-    first, *rest = ({"id": slug(rule.text) + end} | keys | then for end, keys in found.items())
-    if example:
-        first["examples"] = [example | {"expect": effect}]
-    rule.keys, rule.more = first, rest
+class _RuleList:
+    """One list of rules. Its order matters: a `!` rule is an exception to those before it."""
 
+    def __init__(self, path: str, effect: str, texts: list[str]) -> None:
+        self.path = path
+        self.effect = effect
+        self.texts = [text.strip() for text in dict.fromkeys(texts)]
+        self._read_denials: list[tuple[Rule, PathRule]] = []
 
-def _exception(rule: Rule, tool: str, earlier: list[str]) -> None:
-    if not any(re.match(rf"{tool}\([^!/~]", text) for text in earlier):
-        raise CannotCarry(f"No {tool} rule with a relative path comes before this exception.")
-    rule.keys, rule.note = {}, f"It is part of the {tool} rules before it."
+    def translate(self) -> list[Rule]:
+        """Return a Rule for each entry."""
+        rules = []
+        for index, text in enumerate(self.texts):
+            rule = Rule(self.path, f"{self.effect} {text}")
+            try:
+                self._translate_entry(rule, index)
+            except CannotCarry as error:
+                rule.note = str(error)
+            rules.append(rule)
+        self._add_grep_policies()
+        return rules
 
+    def _translate_entry(self, rule: Rule, index: int) -> None:
+        tool, pattern = _split(self.texts[index])
+        if not _names_a_path(tool, pattern):
+            policies, example = tool_rules.translate(self.effect, tool, pattern)
+            self._set_policies(rule, index, policies, example)
+        elif pattern.startswith("!"):
+            self._require_earlier_rule(tool, index)
+            rule.keys = {}
+            rule.note = f"It is part of the {tool} rules before it."
+        else:
+            self._translate_path(rule, index, tool, pattern)
 
-def _exceptions(tool: str, pattern: str, later: list[str], path: str) -> list[Pattern]:
-    """A `!` rule takes paths out of the relative patterns that come before it in its list."""
-    if pattern.startswith(("/", "~/")):
-        return []
-    negated = (re.fullmatch(rf"{tool}\(!(.+)\)", text) for text in later)
-    return [path_rules.parse(match[1], path) for match in negated if match]
+    def _translate_path(self, rule: Rule, index: int, tool: str, pattern: str) -> None:
+        paths = PathRule(path_rules.parse(pattern, self.path), [])
+        if not pattern.startswith(("/", "~/")):  # only a relative pattern takes exceptions
+            paths.exceptions.extend(self._exceptions_after(tool, index))
+        policies = path_rules.policies(tool, self.effect, paths.regex)
+        self._set_policies(rule, index, policies, path_rules.example(tool, paths))
+        if self.effect == "deny" and tool == "Read":
+            self._read_denials.append((rule, paths))
 
+    def _set_policies(
+        self, rule: Rule, index: int, by_suffix: dict[str, Keys], example: Keys | None
+    ) -> None:
+        """Give each policy its id and effect, and the first its example."""
+        message = _MESSAGES[self.effect].format(verbatim(self.texts[index]))
+        policies = [
+            {"id": slug(rule.text) + suffix, **keys, f"then.{self.effect}": message}
+            for suffix, keys in by_suffix.items()
+        ]
+        if example:
+            policies[0]["examples"] = [example | {"expect": self.effect}]
+        rule.keys = policies[0]
+        rule.more = policies[1:]
 
-def _add_grep_policies(denied: list[tuple[Rule, Pattern, list[Pattern]]]) -> None:
-    """All the `Read` denials of a file share these, so they go with the last."""
-    if denied:
-        last = denied[-1][0]
-        last.more += path_rules.grep_policies([(pattern, but) for _, pattern, but in denied])
+    def _require_earlier_rule(self, tool: str, index: int) -> None:
+        if not any(re.match(rf"{tool}\([^!/~]", text) for text in self.texts[:index]):
+            raise CannotCarry(f"No {tool} rule with a relative path comes before this exception.")
+
+    def _exceptions_after(self, tool: str, index: int) -> list[Pattern]:
+        exceptions = []
+        for text in self.texts[index:]:
+            negated = re.fullmatch(rf"{tool}\(!(.+)\)", text)
+            if negated:
+                exceptions.append(path_rules.parse(negated[1], self.path))
+        return exceptions
+
+    def _add_grep_policies(self) -> None:
+        """Add the policies on Grep that all `Read` denials share. They go with the last one."""
+        if not self._read_denials:
+            return
+        last, _ = self._read_denials[-1]
+        last.more += path_rules.grep_policies([paths for _, paths in self._read_denials])
         if any(keys["id"] == path_rules.GREP_FILTER_ID for keys in last.more):
             last.note = (
                 "In a project, run `cpo trust` so that Grep leaves denied files out. Until then, a "
@@ -121,75 +120,16 @@ def _add_grep_policies(denied: list[tuple[Rule, Pattern, list[Pattern]]]) -> Non
             )
 
 
-def _translate(effect: str, tool: str, pattern: str) -> tuple[Policies, Keys | None]:
-    """The rule's policies, and an input on which the first must fire."""
-    found: Policies = {}
-    if _is_parameter(tool, pattern):
-        keys = _parameter(tool, pattern)
-        if tool != "Bash" or not pattern.endswith(":*"):
-            return {"": keys}, None
-        found["-field"] = keys  # `Bash(timeout:*)` names a program as well
-    keys, example = _whole_tool(tool, effect) if pattern == "*" else _specified(tool, pattern)
-    return {"": keys} | found, example
+def _split(text: str) -> tuple[str, str]:
+    """Return the tool and the pattern of `Tool(pattern)`. A bare `Tool` has the pattern `*`."""
+    parts = _RULE.fullmatch(text)
+    if not parts:
+        raise CannotCarry("It is not of the form Tool or Tool(pattern).")
+    pattern = re.sub(r"\\([()])", r"\1", parts["pattern"] or "*")
+    return parts["tool"], pattern
 
 
-def _is_parameter(tool: str, pattern: str) -> bool:
-    name, colon, _ = pattern.partition(":")
-    return bool(colon) and name.strip() in _PARAMETERS.get(tool, "").split()
-
-
-def _parameter(tool: str, pattern: str) -> Keys:
-    """`Tool(field:value)` compares one field of the input, as text."""
-    name, _, wanted = (part.strip() for part in pattern.partition(":"))
-    test: Keys = {"in": [wanted]}
-    if wanted == "*":
-        test = {"exists": True}
-    elif "*" in wanted:
-        test = {"matches": "(?s)^" + escape(wanted).replace(r"\*", ".*") + "$"}
-    elif wanted in ("true", "false"):
-        test["in"].append(wanted == "true")
-    elif wanted.isdecimal():
-        test["in"].append(int(wanted))
-    names = _AGENT_TOOLS if tool in _AGENT_TOOLS else tool
-    return {"on": "tool.call", "when.data.toolName": names, f"when.data.toolInput.{name}": test}
-
-
-def _specified(tool: str, pattern: str) -> tuple[Keys, Keys | None]:
-    if tool == "Bash":
-        return bash_rules.translate(pattern)
-    if tool in (*_PATH_TOOLS, "Glob", "Grep"):
-        instead = "Read" if tool in ("Glob", "Grep") else "Edit"
-        raise CannotCarry(f"Claude Code ignores a path on {tool}. Write {instead}({pattern}).")
-    if tool == "WebFetch" and re.fullmatch(r"domain:[\w*.-]+", pattern):
-        host = pattern.removeprefix("domain:").lower().rstrip(".")
-        # Only a leading * stands for several labels.
-        regex = re.sub(r"^\[\^\.\]\*(?=\\\.|$)", ".+", escape(host).replace(r"\*", "[^.]*"))
-        test = {"matches": f"^{regex}$"} if "*" in host else host
-        keys: Keys = {"on": "net.fetch", "when.data.tool": tool, "when.data.host": test}
-        return keys, {"fetch": f"https://{host.replace('*', 'x')}/"}
-    if tool in _AGENT_TOOLS and re.fullmatch(r"[\w:-]+", pattern):
-        example = {"tool": "Agent", "input": {"subagent_type": pattern}}
-        keys = {"on": "agent.spawn", "when.data.type": pattern, "when.data.unknown": False}
-        return keys, example
-    if tool == "Skill" and (name := re.fullmatch(r"/?([\w:-]+?)([ :]\*)?", pattern)):
-        # With a wildcard it is any skill whose name starts so.
-        regex = f"^/?{name[1]}" if name[2] else f"^/?{name[1]}$"
-        keys = {"on": "tool.call", "when.data.toolName": tool}
-        keys["when.data.toolInput.skill"] = {"matches": regex}
-        return keys, {"tool": tool, "input": {"skill": name[1]}}
-    raise CannotCarry(f"CPO has no translation for this kind of pattern on {tool}.")
-
-
-def _whole_tool(tool: str, effect: str) -> tuple[Keys, Keys | None]:
-    if tool.startswith("mcp__") and "__" not in tool[5:] and "*" not in tool:
-        tool += "__*"
-    if not (tool in BUILT_IN_TOOLS or tool.startswith("mcp__") or "*" in tool):
-        raise CannotCarry(f"CPO knows no tool named {tool}, so the policy might never fire.")
-    covered = _COVERED.get(tool, [tool])
-    if (effect, tool) == ("deny", "Read"):
-        covered = list(_PATH_TOOLS)
-    test = {"glob": tool} if "*" in tool else covered
-    example: Keys = {"tool": tool.replace("*", "x")}
-    if tool in _PATH_TOOLS:
-        example["input"] = {"notebook_path" if tool == "NotebookEdit" else "file_path": "x"}
-    return {"on": "tool.call", "when.data.toolName": test}, example
+def _names_a_path(tool: str, pattern: str) -> bool:
+    if tool not in ("Read", "Edit") or pattern == "*":
+        return False
+    return not tool_rules.names_a_field(tool, pattern)

@@ -1,25 +1,37 @@
-"""One foreign rule, and what became of it."""
+"""A rule from another tool, and the helpers that all importers use to translate one."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
+# A policy, or a part of one, by dotted key: {"on": "shell.exec", "when.command": "git push"}.
 Keys = dict[str, Any]
 
 # Claude Code's rules see through wrappers such as `env`, but not into a script given as a word.
 NOT_IN_A_SCRIPT: Keys = {"when.not.command.via.in": "options.scripts"}
 SCRIPT_RUNNERS = "sh bash zsh dash ksh eval find"
 
+_MAX_ID_LENGTH = 60
+
 
 class CannotCarry(Exception):
-    """No policy means the same. The message says why."""
+    """The rule can't be carried over, since no policy means the same. The message says why."""
+
+
+class Translation(NamedTuple):
+    """A policy's event and conditions, and an example's input on which it must fire."""
+
+    keys: Keys
+    example: Keys | None = None
 
 
 class Rule(Struct):
+    """One rule as its author wrote it, and the policies that it became."""
+
     file: str
     text: str
-    # The policy, by dotted key. None if it was left out; `note` then says why.
+    # The policy. None if the rule was left out, and empty if it needs none; `note` says why.
     keys: Keys | None = None
     note: str = ""
     # Further policies, where one can't say it all.
@@ -27,18 +39,23 @@ class Rule(Struct):
 
     @property
     def policies(self) -> list[Keys]:
-        return [self.keys, *self.more] if self.keys else []
+        """All the policies that the rule became."""
+        if not self.keys:
+            return []
+        return [self.keys, *self.more]
 
 
 def slug(text: str) -> str:
-    return re.sub(r"[\W_]+", "-", text.lower()).strip("-")[:60].strip("-") or "rule"
+    """Return a policy id made from the text: lower-case words joined by dashes."""
+    dashed = re.sub(r"[\W_]+", "-", text.lower()).strip("-")
+    return dashed[:_MAX_ID_LENGTH].strip("-") or "rule"
 
 
 def verbatim(text: str) -> str:
-    """A foreign message has no placeholders, whatever braces it holds."""
+    """Escape whatever in a message CPO would take for a placeholder."""
     return re.sub(r"\{(\w+(?:\.[\w-]+)+|command|path)\}", r"{{\1}}", text)
 
 
 def escape(text: str) -> str:
-    """As re.escape, but spaces and dashes stay readable."""
+    """Escape text for a regex, as re.escape does, but leave spaces and dashes readable."""
     return re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", text)

@@ -1,0 +1,58 @@
+"""Writes imported rules as one bundle, and tests each of them first."""
+
+import os
+from collections import Counter
+
+from cpo_plugin.cli import output
+from cpo_plugin.cli.editing import toml_text
+from cpo_plugin.cli.importers import path_rules
+from cpo_plugin.cli.importers.rule import SCRIPT_RUNNERS, Rule
+from cpo_plugin.engine.example_runner.runner import run_examples
+from cpo_plugin.policy.bundle import BundleDocument
+from cpo_plugin.policy.model import Source
+
+_OPTIONS = path_rules.PROGRAMS | {"scripts": SCRIPT_RUNNERS}
+_OPTIONS_HEADER = """\
+# Claude Code checks the paths of only some programs, and doesn't look inside `sh -c` and the like.
+# To be stricter than the originals, add programs, or empty `scripts`.
+[options]"""
+
+
+def render(rules: list[Rule]) -> str:
+    """Return the bundle's TOML. Each policy has its original above it, as a comment."""
+    tables = []
+    for rule in rules:
+        origin = output.one_line(f"# {os.path.basename(rule.file)}: {rule.text}")
+        for keys in rule.policies:
+            tables.append(toml_text.table(f"{origin}\n[[policy]]", keys))
+    body = "\n".join(tables)
+
+    head = 'description = "Imported rules"\n\n'
+    used = {name: words.split() for name, words in _OPTIONS.items() if f"options.{name}" in body}
+    if used:
+        head += toml_text.table(_OPTIONS_HEADER, used) + "\n"
+    return head + body
+
+
+def make_ids_unique(rules: list[Rule]) -> None:
+    """Number repeated ids: a, a_2, a_3. A slug has no underscore, so these clash with none."""
+    seen: Counter[str] = Counter()
+    for rule in rules:
+        for keys in rule.policies:
+            policy_id = keys["id"]
+            seen[policy_id] += 1
+            if seen[policy_id] > 1:
+                keys["id"] = f"{policy_id}_{seen[policy_id]}"
+
+
+def leave_out_if_broken(rule: Rule) -> None:
+    """Drop a rule's policies if they don't load, or don't fire on their own example."""
+    if not rule.keys:
+        return
+    content = render([rule]).encode(errors="replace")
+    document = BundleDocument(Source("bundle", "user", "imported.toml", content))
+    failures = [result.failure for result in run_examples(document) if result.failure]
+    problems = [fault.message for fault in document.faults] + failures
+    if problems:
+        rule.keys = None
+        rule.note = f"As a policy it would not work: {problems[0]}"
