@@ -18,31 +18,38 @@ class HandOver(BaseException):
 
 
 class Clock:
-    """Setting a deadline is one assignment, so a thousand cheap steps can each have one."""
+    """Enforces deadlines with a timer signal that ticks every TICK_SECONDS.
+
+    Setting a deadline takes no system call, so a thousand cheap steps can each have one.
+    """
 
     def __init__(self, hand_over_after: float = math.inf) -> None:
+        """A worker passes the seconds after which the clock should raise HandOver."""
         self.started = time.monotonic()
         self.deadline = math.inf
         self.hand_over_at = self.started + hand_over_after
 
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
-        previous = signal.signal(signal.SIGALRM, self._tick)
+        """Keep the timer ticking within this block. Only the main thread can."""
+        previous_handler = signal.signal(signal.SIGALRM, self._tick)
         signal.setitimer(signal.ITIMER_REAL, TICK_SECONDS, TICK_SECONDS)
         try:
             yield
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
-            signal.signal(signal.SIGALRM, previous)
+            signal.signal(signal.SIGALRM, previous_handler)
 
     def limit(self, seconds: float) -> "TimeLimit":
-        """A context manager that raises OutOfTime in its block once `seconds` have passed."""
+        """Return a context manager that raises OutOfTime in its block once `seconds` have passed."""
         return TimeLimit(self, seconds)
 
     def _tick(self, *_: object) -> None:
+        """Raise in whatever code is running, if its time is up. Each deadline raises only once."""
         now = time.monotonic()
         if now > self.hand_over_at:
-            self.hand_over_at = self.deadline = math.inf
+            self.hand_over_at = math.inf
+            self.deadline = math.inf
             raise HandOver
         if now > self.deadline:
             self.deadline = math.inf
@@ -52,7 +59,7 @@ class Clock:
 class TimeLimit:
     """One deadline on a clock. An enclosing deadline that is sooner stays in force."""
 
-    # A class, since a generator's context manager costs more than many a policy.
+    # A class, since `contextlib.contextmanager` takes longer than evaluating a simple policy.
     __slots__ = ("_clock", "_enclosing", "_seconds")
 
     def __init__(self, clock: Clock, seconds: float) -> None:

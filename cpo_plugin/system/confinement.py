@@ -1,4 +1,4 @@
-"""Keeping CPO's own reading inside one folder, while it runs examples that a stranger wrote."""
+"""Keeps CPO from reading outside one folder while it runs examples that a stranger wrote."""
 
 import contextlib
 import os
@@ -10,7 +10,7 @@ _folder: ContextVar[str | None] = ContextVar("confined_to", default=None)
 
 @contextlib.contextmanager
 def confined_to(folder: str | None) -> Iterator[None]:
-    """Within this block, files outside the resolved `folder` have no content. None: no limit."""
+    """Within this block, read no file outside the resolved `folder`. None sets no limit."""
     token = _folder.set(folder)
     try:
         yield
@@ -19,6 +19,7 @@ def confined_to(folder: str | None) -> Iterator[None]:
 
 
 def is_out_of_bounds(path: str) -> bool:
+    """Whether `path` leads outside the folder that reading is now confined to."""
     folder = _folder.get()
     if folder is None:
         return False

@@ -1,4 +1,4 @@
-"""Reading files that may be anything, and writing files that must never be half there."""
+"""Bounded reads, atomic writes and file locks."""
 
 import contextlib
 import fcntl
@@ -14,11 +14,14 @@ MAX_FILE_BYTES = 8 * 2**20
 
 
 class TooLarge(CpoError):
-    pass
+    """A file is over the limit for reading it."""
 
 
 def read_bytes(path: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
-    """None unless `path` is a regular file, so that a FIFO or a device never blocks."""
+    """Read a regular file, or raise TooLarge.
+
+    Return None for anything else, since reading a FIFO or a device could block for ever.
+    """
     try:
         status = os.stat(path)
     except (OSError, ValueError):
@@ -34,16 +37,20 @@ def read_bytes(path: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
 
 
 def as_text(data: bytes) -> str:
+    """Decode UTF-8, dropping a byte order mark and replacing invalid bytes."""
     return data.decode("utf-8-sig", "replace")
 
 
 def read_text(path: str, limit: int = MAX_FILE_BYTES) -> str | None:
+    """Like `read_bytes`, but decoded."""
     data = read_bytes(path, limit)
-    return None if data is None else as_text(data)
+    if data is None:
+        return None
+    return as_text(data)
 
 
 def is_absent(path: str) -> bool:
-    """Whether there is surely nothing at `path`. Behind a folder that is shut, there may be."""
+    """Whether there is surely nothing at `path`. In an unreadable folder, there may be."""
     try:
         os.lstat(path)
     except (FileNotFoundError, NotADirectoryError, ValueError):
@@ -59,7 +66,8 @@ def within(path: str, folder: str) -> bool:
 
 
 def from_folder(cwd: str, path: str) -> str:
-    """`path` as a process in `cwd` means it. Left alone, /proc/self would be CPO's own process."""
+    """Make `path` absolute, as a process in `cwd` would understand it."""
+    # Left alone, these links would lead to the folder of CPO's own process.
     for link in ("/proc/self/cwd", "/proc/thread-self/cwd"):
         if within(path, link):
             return cwd + path.removeprefix(link)
@@ -67,7 +75,7 @@ def from_folder(cwd: str, path: str) -> str:
 
 
 def make_private_folder(path: str) -> None:
-    """Each folder that this makes is owner-only. `makedirs` would leave parents to the umask."""
+    """Make a folder and its missing parents, all owner-only, which `os.makedirs` alone doesn't."""
     if os.path.isdir(path):
         return
     parent = os.path.dirname(path.rstrip("/"))
@@ -77,7 +85,7 @@ def make_private_folder(path: str) -> None:
 
 
 def write_atomically(path: str, data: bytes, mode: int = 0o600) -> None:
-    """A kill or a full disk leaves the old content or the new."""
+    """Replace a file's content, so that a kill or a full disk leaves either the old or the new."""
     draft = f"{path}.{os.getpid()}.tmp"
     try:
         with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
@@ -89,11 +97,13 @@ def write_atomically(path: str, data: bytes, mode: int = 0o600) -> None:
 
 
 def remove(path: str) -> None:
+    """Remove a file if that is possible."""
     with contextlib.suppress(OSError):
         os.unlink(path)
 
 
 def remove_older(folder: str, seconds: float) -> None:
+    """Remove, where possible, the files in `folder` that have not changed for `seconds`."""
     cutoff = time.time() - seconds
     with contextlib.suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:
@@ -102,9 +112,25 @@ def remove_older(folder: str, seconds: float) -> None:
                     os.unlink(entry.path)
 
 
+def append_lines(path: str, lines: bytes) -> None:
+    """Append whole lines to an owner-only file, or none of them. The caller holds a lock."""
+    descriptor = os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600)
+    try:
+        size = os.fstat(descriptor).st_size
+        if size and os.pread(descriptor, 1, size - 1) != b"\n":
+            # An earlier writer was killed in the middle of a line.
+            lines = b"\n" + lines
+        written = os.write(descriptor, lines)
+        if written < len(lines):
+            os.ftruncate(descriptor, size)
+            raise OSError(f"no room for {path}")
+    finally:
+        os.close(descriptor)
+
+
 @contextlib.contextmanager
 def locked(path: str) -> Iterator[None]:
-    """Hold an exclusive lock. The kernel frees it if the process is killed."""
+    """Hold an exclusive lock on `path`. The kernel frees it if the process is killed."""
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)

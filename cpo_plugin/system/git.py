@@ -1,85 +1,96 @@
-"""Questions to git that run nothing a repository's config names and take no lock."""
+"""Read-only questions to git, which take no lock and run nothing that a repository names."""
 
-import contextlib
 import os
 import re
-import signal
-import subprocess
 from collections.abc import Collection
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from cpo_plugin.system.environment import PROCESS, Environment
-from cpo_plugin.system.errors import CpoError
 from cpo_plugin.system.files import read_text, within
+from cpo_plugin.system.git_process import MINIMUM_VERSION, GitError, GitTimeout, run_git
 from cpo_plugin.system.spelling import ignores_case, real_path
+
+__all__ = ["MINIMUM_VERSION", "GitError", "GitTimeout", "Repo", "Repos", "filter_name", "is_true"]
 
 # Under a policy's own time limit, so that a slow git ends as an unknown and not as a failure.
 TIMEOUT_SECONDS = 4.0
-MINIMUM_VERSION = "2.25"
 
-_INERT_CONFIG = {
+# Overrides for each setting by which a question could start a program or write a file.
+_SAFE_CONFIG = {
     "core.fsmonitor": "",
     "core.hooksPath": os.devnull,
     "diff.autoRefreshIndex": "false",
     "log.showSignature": "false",
     "protocol.allow": "never",
 }
-_INERT_ENV = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
-# The user's own settings, such as safe.directory. Other variables could name another repository.
-_KEPT_GIT_ENV = ("GIT_CONFIG_", "GIT_EXEC_PATH")
 # These never hash or convert a working file, so no filter driver can start.
-_FILTER_FREE = frozenset(
-    {"cat-file", "check-attr", "check-ignore", "config", "for-each-ref", "rev-list"}
-    | {"rev-parse", "symbolic-ref"}
+_COMMANDS_WITHOUT_FILTERS = frozenset(
+    {
+        "cat-file",
+        "check-attr",
+        "check-ignore",
+        "config",
+        "for-each-ref",
+        "rev-list",
+        "rev-parse",
+        "symbolic-ref",
+    }
 )
+# What the HEAD file holds in a reftable repository, which keeps the real value elsewhere.
+_REFTABLE_HEAD = "ref: refs/heads/.invalid"
 
-_filters_by_config: dict[str, list[str]] = {}
-
-
-class GitError(CpoError):
-    """Git gave no answer, so what was asked is unknown."""
-
-
-class GitTimeout(GitError):
-    pass
+# Each recent repository's `filter.*` keys, by the text of its config files. It outlives a call.
+_filter_keys_cache: dict[str, list[str]] = {}
+_MAX_CACHED_CONFIGS = 8
 
 
 class Repo:
-    """One checkout. Facts are remembered, so a Repo must not outlive the call it serves."""
+    """One checkout. It caches its answers, so it must not outlive the call that it serves."""
 
     def __init__(
         self, root: str, git_dir: str | None = None, environment: Environment = PROCESS
     ) -> None:
-        """`git_dir` is for a work tree that does not lead to its repository by a `.git`."""
+        """Pass `git_dir` for a work tree that has no `.git` leading to its repository."""
         self.root = root
         self.environment = environment
         self._separate_git_dir = git_dir
         self._answers: dict[tuple[str, ...], str | None] = {}
-        # What other modules have worked out about this checkout, by keys of their own.
+        # A cache for what other modules work out about this checkout, under keys of their own.
         self.memo: dict[object, Any] = {}
 
     @cached_property
     def git_dir(self) -> str:
+        """This checkout's git folder. In a worktree or submodule, a `.git` file points to it."""
         dot_git = self._separate_git_dir or os.path.join(self.root, ".git")
-        link = (read_text(dot_git) or "").removeprefix("gitdir:").strip()
-        return real_path(os.path.join(os.path.dirname(dot_git), link or dot_git))
+        target = _text_of(dot_git).removeprefix("gitdir:").strip()
+        return real_path(os.path.join(os.path.dirname(dot_git), target or dot_git))
 
     @cached_property
     def common_dir(self) -> str:
-        """The folder that all worktrees of this repository share."""
-        link = read_text(os.path.join(self.git_dir, "commondir")) or ""
-        return real_path(os.path.join(self.git_dir, link.strip()))
+        """The git folder that all worktrees of this repository share."""
+        target = _text_of(os.path.join(self.git_dir, "commondir")).strip()
+        return real_path(os.path.join(self.git_dir, target))
 
     @cached_property
     def ignores_case(self) -> bool:
+        """Whether the checkout's file system ignores the case of names."""
         return ignores_case(self.root)
 
     def settings(self, *scope: str) -> list[tuple[str, str]]:
-        """Each key and value in git's order, by git's spelling (section and name in lower case)."""
-        entries = (self.ask("config", *scope, "--list", "-z") or "").split("\0")
-        parts = (entry.partition("\n") for entry in entries if entry)
-        return [(key, value if has_value else "true") for key, has_value, value in parts]
+        """List the keys and values of the config, in git's order and with git's spelling.
+
+        Git spells section and name in lower case. `scope` holds flags such as `--global`.
+        """
+        listing = self.ask("config", *scope, "--list", "-z") or ""
+        settings = []
+        for entry in listing.split("\0"):
+            key, separator, value = entry.partition("\n")
+            if separator:
+                settings.append((key, value))
+            elif key:
+                settings.append((key, "true"))
+        return settings
 
     @cached_property
     def config(self) -> dict[str, str]:
@@ -88,25 +99,53 @@ class Repo:
 
     @cached_property
     def branch(self) -> str | None:
-        head = (read_text(os.path.join(self.git_dir, "HEAD")) or "").strip()
-        if head == "ref: refs/heads/.invalid":  # a reftable repository keeps HEAD elsewhere
-            head = "ref: " + (self.ask("symbolic-ref", "-q", "HEAD") or "").strip()
-        return head.removeprefix("ref: refs/heads/") if "refs/heads/" in head else None
+        """The current branch, or None if HEAD is detached."""
+        head = _text_of(os.path.join(self.git_dir, "HEAD")).strip()
+        if head == _REFTABLE_HEAD:
+            ref = self.ask("symbolic-ref", "-q", "HEAD") or ""
+            head = f"ref: {ref.strip()}"
+        if "refs/heads/" not in head:
+            return None
+        return head.removeprefix("ref: refs/heads/")
 
     @cached_property
     def head(self) -> str | None:
-        """The current commit. A branch in use mostly has its own file, which spares a process."""
-        loose = read_text(f"{self.common_dir}/refs/heads/{self.branch}") if self.branch else None
-        if loose and loose.strip().isalnum():
-            return loose.strip()
-        return (self.ask("rev-parse", "-q", "--verify", "HEAD") or "").strip() or None
+        """The current commit, or None if there is none yet."""
+        # A branch in use mostly has a file of its own, which spares a process.
+        if self.branch:
+            commit = _text_of(f"{self.common_dir}/refs/heads/{self.branch}").strip()
+            if commit.isalnum():
+                return commit
+        answer = self.ask("rev-parse", "-q", "--verify", "HEAD") or ""
+        return answer.strip() or None
 
     @cached_property
     def configured_root(self) -> str:
         """Where git itself takes the work tree to be: `root`, unless core.worktree moves it."""
-        if not re.search(r"(?im)^\s*worktree\s*=", self._own_config):
+        if not re.search(r"(?im)^\s*worktree\s*=", self._config_text):
             return self.root
-        return (self.ask("rev-parse", "--show-toplevel") or "").removesuffix("\n") or self.root
+        answer = self.ask("rev-parse", "--show-toplevel") or ""
+        return answer.removesuffix("\n") or self.root
+
+    @cached_property
+    def filter_keys(self) -> list[str]:
+        """The config's `filter.*` keys.
+
+        Asking costs a process, so a warm worker asks again only if the config has changed.
+        """
+        user_config = _text_of(self.environment.expand_user("~/.gitconfig"))
+        cache_key = "\0".join([self.root, self._config_text, user_config])
+        includes_other_files = "[include" in self._config_text.lower()
+        if cache_key in _filter_keys_cache and not includes_other_files:
+            return _filter_keys_cache[cache_key]
+
+        if len(_filter_keys_cache) > _MAX_CACHED_CONFIGS:
+            _filter_keys_cache.clear()
+        keys = [key for key in self.config if key.startswith("filter.")]
+        # A repository that git refuses to enter lists only the user's settings. Don't cache those.
+        if "core.repositoryformatversion" in self.config:
+            _filter_keys_cache[cache_key] = keys
+        return keys
 
     def check_readable(self) -> None:
         """Raise GitError unless git works here, so that its silence is not taken for "none"."""
@@ -114,13 +153,14 @@ class Repo:
             self.run("rev-parse", "--git-dir")
 
     def ask(self, *args: str) -> str | None:
-        """What git prints, or None if it fails. For questions to which failing means "no"."""
+        """Return git's output, or None if it fails. For questions where failure means "no"."""
         if args not in self._answers:
             output = self.ask_bytes(*args)
             self._answers[args] = None if output is None else os.fsdecode(output)
         return self._answers[args]
 
     def ask_bytes(self, *args: str) -> bytes | None:
+        """Like `ask`, but neither decoded nor cached. A timeout is no "no", so it is raised."""
         try:
             return self.run(*args)
         except GitTimeout:
@@ -129,139 +169,113 @@ class Repo:
             return None
 
     def run(self, *args: str, stdin: bytes = b"", filters: Collection[str] = ()) -> bytes:
-        """What git prints. Raises GitError with the cause. Only the named `filters` may start.
+        """Return git's output, or raise GitError. Only the named `filters` may start.
 
         Diff and log commands need `--no-ext-diff --no-textconv` from the caller.
         """
-        config = dict(_INERT_CONFIG)
-        if args[0] not in _FILTER_FREE:
-            config |= {key: "" for key in self.filter_keys if filter_name(key) not in filters}
-        if any("=" in key for key in config):
-            raise GitError("a filter has `=` in its name, so it can't be kept from running")
-        if args[0] == "diff":
-            # Git would look into submodules, whose own filters are not turned off.
-            args = ("diff", "--ignore-submodules=dirty", "--submodule=short", *args[1:])
-        options = ["-C", self.root]
+        options = []
         if self._separate_git_dir:
             options += [f"--git-dir={self._separate_git_dir}", f"--work-tree={self.root}"]
         # Not through GIT_CONFIG_COUNT, which git ignores before 2.31.
-        for key, value in config.items():
+        for key, value in self._safe_config(args[0], filters).items():
             options += ["-c", f"{key}={value}"]
-        return _run_git(options, args, stdin, self.environment)
+        if args[0] == "diff":
+            # Git would look into submodules, whose own filters are not turned off.
+            args = ("diff", "--ignore-submodules=dirty", "--submodule=short", *args[1:])
+        return run_git(
+            self.root,
+            args,
+            options=options,
+            stdin=stdin,
+            timeout=TIMEOUT_SECONDS,
+            environment=self.environment,
+        )
+
+    def _safe_config(self, command: str, allowed_filters: Collection[str]) -> dict[str, str]:
+        """Return the settings that keep `command` from starting the repository's programs."""
+        config = dict(_SAFE_CONFIG)
+        if command in _COMMANDS_WITHOUT_FILTERS:
+            return config
+        for key in self.filter_keys:
+            if filter_name(key) in allowed_filters:
+                continue
+            if "=" in key:
+                raise GitError("a filter has `=` in its name, so it can't be kept from running")
+            config[key] = ""
+        return config
 
     @cached_property
-    def _own_config(self) -> str:
-        files = (f"{self.common_dir}/config", f"{self.git_dir}/config.worktree")
-        return "\n".join(read_text(file) or "" for file in files)
-
-    @cached_property
-    def filter_keys(self) -> list[str]:
-        """Asking costs a process, so a warm worker asks again only if the config has changed."""
-        users = read_text(self.environment.expand_user("~/.gitconfig")) or ""
-        seen = "\0".join([self.root, self._own_config, users])
-        if seen not in _filters_by_config or "[include" in self._own_config.lower():
-            if len(_filters_by_config) > 8:
-                _filters_by_config.clear()
-            keys = [key for key in self.config if key.startswith("filter.")]
-            # A repository that git refuses to enter lists only the user's settings.
-            if "core.repositoryformatversion" not in self.config:
-                return keys
-            _filters_by_config[seen] = keys
-        return _filters_by_config[seen]
+    def _config_text(self) -> str:
+        """The text of the repository's and the worktree's own config files."""
+        shared = _text_of(f"{self.common_dir}/config")
+        own = _text_of(f"{self.git_dir}/config.worktree")
+        return f"{shared}\n{own}"
 
 
-def filter_name(key: str) -> str:
-    return key.removeprefix("filter.").rpartition(".")[0]
+class _Assignment(NamedTuple):
+    """The checkout that a command names by its own flags."""
 
-
-def is_true(setting: str | None) -> bool:
-    return setting is not None and setting.lower() not in ("false", "no", "off", "0", "")
+    # Held so that no other object can get the command's id.
+    command: object
+    repo: Repo
 
 
 class Repos:
-    """The checkouts that one call has looked at."""
+    """Finds the checkout that holds a path, and keeps one Repo for each during a call."""
 
     def __init__(self, environment: Environment = PROCESS) -> None:
         self.environment = environment
         self._by_path: dict[str, Repo | None] = {}
-        self._separate: dict[tuple[str, str], Repo] = {}
-        # By the command's id. The command is held too, so that no other object gets that id.
-        self._by_command: dict[int, tuple[object, Repo]] = {}
+        self._by_root_and_git_dir: dict[tuple[str, str], Repo] = {}
+        self._by_command_id: dict[int, _Assignment] = {}
 
     def of(self, path: str | None) -> Repo | None:
-        """The checkout that holds the absolute `path`, which need not exist."""
+        """Return the checkout that holds the absolute `path`, which need not exist."""
         if path is None:
             return None
         if path not in self._by_path:
-            root = path
-            while not os.path.exists(os.path.join(root, ".git")):
-                if root == (root := os.path.dirname(root)):
-                    return self._by_path.setdefault(path, None)
-            self._by_path[path] = self._by_path.setdefault(
-                root, Repo(root, environment=self.environment)
-            )
+            self._by_path[path] = self._find(path)
         return self._by_path[path]
 
     def assign(self, command: object, root: str, git_dir: str) -> None:
-        """Note that a command pairs a work tree with a repository, as `--git-dir` does."""
-        repo = self._separate.setdefault((root, git_dir), Repo(root, git_dir, self.environment))
-        self._by_command[id(command)] = command, repo
+        """Record that a command pairs a work tree with a repository, as `--git-dir` does."""
+        new = Repo(root, git_dir, self.environment)
+        repo = self._by_root_and_git_dir.setdefault((root, git_dir), new)
+        self._by_command_id[id(command)] = _Assignment(command, repo)
 
     def seen_by(self, command: object, path: str | None) -> Repo | None:
-        """The checkout that holds `path`, as far as that command is concerned."""
+        """Return the checkout that holds `path`, preferring the one assigned to `command`."""
         found = self.of(path)
-        if path is None or id(command) not in self._by_command:
+        assignment = self._by_command_id.get(id(command))
+        if path is None or assignment is None:
             return found
-        assigned = self._by_command[id(command)][1]
+        assigned = assignment.repo
         is_nested = found is not None and not within(assigned.root, found.root)
-        inside = within(real_path(path), assigned.root)
-        return assigned if inside and not is_nested else found
+        if is_nested or not within(real_path(path), assigned.root):
+            return found
+        return assigned
+
+    def _find(self, path: str) -> Repo | None:
+        """Look for a `.git`, from `path` upward."""
+        folder = path
+        while not os.path.exists(os.path.join(folder, ".git")):
+            parent = os.path.dirname(folder)
+            if parent == folder:
+                return None
+            folder = parent
+        return self._by_path.setdefault(folder, Repo(folder, environment=self.environment))
 
 
-def _run_git(
-    options: list[str], args: tuple[str, ...], stdin: bytes, environment: Environment
-) -> bytes:
-    env = {
-        name: value
-        for name, value in environment.items()
-        if not name.startswith("GIT_") or name.startswith(_KEPT_GIT_ENV)
-    }
-    try:
-        git = subprocess.Popen(
-            ["git", "--no-pager", *options, *args],
-            env=env | _INERT_ENV,
-            stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            start_new_session=True,
-        )
-    except OSError as error:
-        raise GitError(
-            f"git could not be started ({error.strerror}). Install git {MINIMUM_VERSION} or later"
-        ) from None
-    with git:
-        try:
-            output, errors = git.communicate(stdin or None, timeout=TIMEOUT_SECONDS)
-        except subprocess.TimeoutExpired:
-            raise GitTimeout(
-                f"`git {args[0]}` gave no answer within {TIMEOUT_SECONDS:g} s in {options[1]}"
-            ) from None
-        finally:
-            if git.returncode is None:
-                with contextlib.suppress(OSError):
-                    os.killpg(git.pid, signal.SIGKILL)
-    if git.returncode != 0:
-        raise GitError(f"`git {args[0]}` failed in {options[1]}: {_cause(errors)}")
-    return output
+def filter_name(key: str) -> str:
+    """Return the driver's name in a config key: `lfs` for `filter.lfs.clean`."""
+    return key.removeprefix("filter.").rpartition(".")[0]
 
 
-def _cause(errors: bytes) -> str:
-    """In CPO's words: git's own can quote a file that the repository chose."""
-    causes = {
-        b"safe.directory": "another user owns the repository (see git's safe.directory)",
-        b"index": "its index can't be read",
-        b"not a git repository": "its .git leads to no repository",
-        b"unknown option": f"this git is older than {MINIMUM_VERSION}",
-    }
-    found = (cause for sign, cause in causes.items() if sign in errors)
-    return next(found, "run it there to see why")
+def is_true(setting: str | None) -> bool:
+    """Read a config value as a boolean. A missing one is false."""
+    return setting is not None and setting.lower() not in ("false", "no", "off", "0", "")
+
+
+def _text_of(path: str) -> str:
+    """Read a file, and take a missing one for empty."""
+    return read_text(path) or ""

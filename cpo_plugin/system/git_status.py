@@ -1,23 +1,31 @@
-"""What is uncommitted in a checkout, or why that can't be told."""
+"""Lists what is uncommitted in a checkout, or says why that is unknown."""
 
 import os
 import re
 from collections.abc import Iterable
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct, structs
 
 from cpo_plugin.system.files import within
 from cpo_plugin.system.git import GitError, Repo
+from cpo_plugin.system.git_filters import compare, hash_files
 
 # Git tries each pathspec on each file, so past this many their folders are asked about instead.
 _MAX_PATHSPECS = 50
 _STATUS = ("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty")
-# In `ls-files -v --stage`: a submodule, or a tag that marks a file which `git status` passes over.
-_SPECIAL_ENTRY = rb"\0(?:H 160000|([a-zS]) (\d+)) (\w+) 0\t([^\0]+)"
 
-# Absolute paths. With none, the whole checkout.
+# An entry of `git ls-files -z -v --stage` that is a submodule, or whose tag marks a file that
+# `git status` skips. A plain submodule leaves the groups for the tag and the mode empty.
+_SPECIAL_ENTRY = rb"\0(?:H 160000|([a-zS]) (\d+)) (\w+) 0\t([^\0]+)"
+_SUBMODULE_MODES = (b"", b"160000")
+_SYMLINK_MODE = b"120000"
+_SKIP_WORKTREE_TAGS = (b"S", b"s")
+
+# The absolute paths to ask about. An empty scope is the whole checkout.
 Scope = tuple[str, ...]
+# A mark in the index that hides a file's edits from status, add and stash.
+HidingMark = Literal["assume-unchanged", "skip-worktree"]
 
 
 class Change(Struct, frozen=True):
@@ -26,129 +34,156 @@ class Change(Struct, frozen=True):
     path: str
     index: str
     worktree: str
-    # The mark in the index that hides this edit from status, add and stash.
-    hidden: Literal["assume-unchanged", "skip-worktree"] | None = None
+    hidden: HidingMark | None = None
     # Why the file may in truth be unchanged.
     doubt: str | None = None
 
     @property
     def untracked(self) -> bool:
+        """Whether the file is new to git."""
         return self.index == "?"
 
 
 class Status(Struct, frozen=True):
-    """With a `problem`, the lists are empty because nothing is known."""
+    """A checkout's changes. With a `problem`, the lists are empty because nothing is known."""
 
     changes: list[Change] = []
-    # The absolute paths of those that are checked out.
+    # The absolute paths of the submodules that are checked out.
     submodules: list[str] = []
     problem: str | None = None
 
 
+class _MarkedFile(NamedTuple):
+    mark: HidingMark
+    blob_id: str
+
+
 def scope_of(repo: Repo, paths: Iterable[str]) -> Scope:
-    """A few paths that take in all of these."""
-    found = {path for path in paths if within(path, repo.root)}
-    while len(found) > _MAX_PATHSPECS:
-        depth = max(path.count("/") for path in found)
-        found = {os.path.dirname(path) if path.count("/") == depth else path for path in found}
-    return () if repo.root in found else tuple(sorted(found))
+    """Return a small scope that covers all of `paths`."""
+    scope = {path for path in paths if within(path, repo.root)}
+    while len(scope) > _MAX_PATHSPECS:
+        depth = max(path.count("/") for path in scope)
+        deepest = {path for path in scope if path.count("/") == depth}
+        scope -= deepest
+        scope |= {os.path.dirname(path) for path in deepest}
+    if repo.root in scope:
+        return ()
+    return tuple(sorted(scope))
 
 
 def status(repo: Repo, scope: Scope = (), *, untracked: bool = True) -> Status:
-    """What `git status` shows. Git reads every file in `scope` whose time stamp has changed."""
-    key = "status", scope, untracked
+    """Return what `git status` shows. Git reads each file in `scope` whose time stamp is new."""
+    key = ("status", scope, untracked)
     if key not in repo.memo:
         try:
-            found = Status(_changes(repo, scope, untracked))
+            repo.memo[key] = Status(_changes(repo, scope, untracked))
         except GitError as error:
-            found = Status(problem=str(error))
-            repo.memo.setdefault(("status", scope, not untracked), found)
-        repo.memo[key] = found
-    known: Status = repo.memo[key]
-    return known
+            failed = Status(problem=str(error))
+            repo.memo[key] = failed
+            # The other form of the question would fail too, perhaps after another long wait.
+            repo.memo.setdefault(("status", scope, not untracked), failed)
+    cached: Status = repo.memo[key]
+    return cached
 
 
 def work(repo: Repo, scope: Scope = (), *, untracked: bool = True) -> Status:
-    """`status`, with the edits that it is told to overlook, and the submodules."""
-    key = "work", scope, untracked
+    """Return all uncommitted work: `status`, the edits that the index hides, and the submodules."""
+    key = ("work", scope, untracked)
     if key not in repo.memo:
-        found = status(repo, scope, untracked=untracked)
-        try:
-            if not found.problem:
-                hidden, submodules = _special_entries(repo, scope)
-                found = Status(found.changes + hidden, submodules)
-        except GitError as error:
-            found = Status(problem=str(error))
-        repo.memo[key] = found
-    known: Status = repo.memo[key]
-    return known
+        repo.memo[key] = _find_work(repo, scope, untracked)
+    cached: Status = repo.memo[key]
+    return cached
 
 
 def submodules_of(repo: Repo) -> list[str]:
-    """The absolute paths of the submodules that are checked out. Raises GitError."""
-    return _special_entries(repo, ())[1]
+    """Return the absolute paths of the submodules that are checked out. Raises GitError."""
+    return _hidden_from_status(repo, ()).submodules
 
 
 def has_own_history(repo: Repo) -> bool:
-    """Whether it may hold a commit or a stash that no remote has."""
-    local = ("--branches", "--glob=refs/stas[h]")
-    if repo.ask("rev-list", "-1", *local, "--not", "--remotes", "--") != "":
+    """Whether the repository may hold a commit or a stash that no remote has."""
+    # Without a wildcard in it, git would read the glob as a folder of refs.
+    local_refs = ("--branches", "--glob=refs/stas[h]")
+    if repo.ask("rev-list", "-1", *local_refs, "--not", "--remotes", "--") != "":
         return True
-    # A shallow clone of a tag is detached too, and has no remote branch.
-    on_no_branch = ("rev-list", "-1", "HEAD", "--not", "--remotes", "--tags", "--")
-    return repo.branch is None and repo.ask(*on_no_branch) != ""
+    if repo.branch is not None:
+        return False
+    # Tags count as published: a shallow clone of a tag is detached too, and has no remote branch.
+    return repo.ask("rev-list", "-1", "HEAD", "--not", "--remotes", "--tags", "--") != ""
+
+
+def _find_work(repo: Repo, scope: Scope, untracked: bool) -> Status:
+    shown = status(repo, scope, untracked=untracked)
+    if shown.problem:
+        return shown
+    try:
+        hidden = _hidden_from_status(repo, scope)
+    except GitError as error:
+        return Status(problem=str(error))
+    return Status(shown.changes + hidden.changes, hidden.submodules)
 
 
 def _pathspecs(repo: Repo, scope: Scope) -> list[str]:
+    """Return the arguments that limit a git command to `scope`."""
     magic = ":(literal,icase)" if repo.ignores_case else ":(literal)"
     return ["--", *(magic + os.path.relpath(path, repo.root) for path in scope)]
 
 
 def _changes(repo: Repo, scope: Scope, untracked: bool) -> list[Change]:
-    output = repo.run(*_STATUS, "-uall" if untracked else "-uno", *_pathspecs(repo, scope))
+    """Run `git status` and parse its lines."""
+    untracked_flag = "-uall" if untracked else "-uno"
+    output = repo.run(*_STATUS, untracked_flag, *_pathspecs(repo, scope))
     lines = os.fsdecode(output).split("\0")
-    return _through_filters(repo, [Change(line[3:], line[0], line[1]) for line in lines if line])
+    changes = [Change(path=line[3:], index=line[0], worktree=line[1]) for line in lines if line]
+    return _correct_for_filters(repo, changes)
 
 
-def _through_filters(repo: Repo, changes: list[Change]) -> list[Change]:
-    """With filters off, git takes a filtered file for modified as soon as it is touched."""
+def _correct_for_filters(repo: Repo, changes: list[Change]) -> list[Change]:
+    """Drop false changes. With filters off, git calls a filtered file modified once touched."""
     modified = [change.path for change in changes if change.worktree == "M"]
     if not modified or not repo.filter_keys:
         return changes
-    from cpo_plugin.system.git_filters import compare
-
-    unchanged, doubts = compare(repo, modified)
-    kept = []
+    comparison = compare(repo, modified)
+    corrected = []
     for change in changes:
-        if change.path in unchanged:
-            if change.index != " ":
-                kept.append(structs.replace(change, worktree=" "))
-        elif change.path in doubts and change.index == " ":
-            kept.append(structs.replace(change, doubt=doubts[change.path]))
+        is_staged = change.index != " "
+        if change.path in comparison.unchanged:
+            if is_staged:
+                corrected.append(structs.replace(change, worktree=" "))
+        elif change.path in comparison.doubts and not is_staged:
+            corrected.append(structs.replace(change, doubt=comparison.doubts[change.path]))
         else:
-            kept.append(change)
-    return kept
+            corrected.append(change)
+    return corrected
 
 
-def _special_entries(repo: Repo, scope: Scope) -> tuple[list[Change], list[str]]:
-    """The hidden edits and the submodules, which one listing of the index gives."""
-    from cpo_plugin.system.git_filters import hash_files
-
-    listing = b"\0" + repo.run("ls-files", "-z", "-v", "--stage", *_pathspecs(repo, scope))
-    submodules: list[str] = []
-    marked: dict[str, tuple[bytes, str]] = {}
-    for tag, mode, blob, raw_name in re.findall(_SPECIAL_ENTRY, listing):
+def _hidden_from_status(repo: Repo, scope: Scope) -> Status:
+    """Find the hidden edits and the submodules, both from one listing of the index."""
+    listing = repo.run("ls-files", "-z", "-v", "--stage", *_pathspecs(repo, scope))
+    submodules = []
+    marked = {}
+    for tag, mode, blob_id, raw_name in re.findall(_SPECIAL_ENTRY, b"\0" + listing):
         name = os.fsdecode(raw_name)
         path = os.path.join(repo.root, name)
-        if mode in (b"", b"160000"):
+        if mode in _SUBMODULE_MODES:
             if os.path.exists(os.path.join(path, ".git")):
                 submodules.append(path)
-        elif mode != b"120000" and os.path.isfile(path):
-            marked[name] = tag, blob.decode()
+        elif mode != _SYMLINK_MODE and os.path.isfile(path):
+            marked[name] = _MarkedFile(_mark_of(tag), blob_id.decode())
+    return Status(_edits_to(repo, marked), submodules)
+
+
+def _mark_of(tag: bytes) -> HidingMark:
+    if tag in _SKIP_WORKTREE_TAGS:
+        return "skip-worktree"
+    return "assume-unchanged"
+
+
+def _edits_to(repo: Repo, marked: dict[str, _MarkedFile]) -> list[Change]:
+    """Return a change for each marked file that differs from its blob in the index."""
     hashes = hash_files(repo, list(marked))
-    hidden = [
-        Change(name, " ", "M", "skip-worktree" if tag in b"Ss" else "assume-unchanged")
-        for name, (tag, blob) in marked.items()
-        if hashes[name] != blob
-    ]
-    return _through_filters(repo, hidden), submodules
+    edits = []
+    for name, file in marked.items():
+        if hashes[name] != file.blob_id:
+            edits.append(Change(name, index=" ", worktree="M", hidden=file.mark))
+    return _correct_for_filters(repo, edits)

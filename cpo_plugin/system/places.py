@@ -1,4 +1,4 @@
-"""Where CPO's files are, for the environment of the current call."""
+"""Finds CPO's own folders, and the project that a session works in."""
 
 import os
 import sys
@@ -7,93 +7,140 @@ from cpo_plugin.system.environment import PROCESS, Environment
 from cpo_plugin.system.files import is_absent, within
 from cpo_plugin.system.spelling import real_path
 
-_PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-_IN_WHEEL = os.path.join(_PACKAGE, "_plugin")
+# CPO is installed as a Claude Code plugin, and keeps its policies and stores in Claude Code's
+# folders whichever agent calls it. These variables move those folders.
+_CONFIG_DIR_VARIABLE = "CLAUDE_CONFIG_DIR"
+_MANAGED_DIR_VARIABLE = "CLAUDE_CODE_MANAGED_SETTINGS_PATH"
+_DATA_DIR_VARIABLE = "CLAUDE_PLUGIN_DATA"
+_SESSION_START_VARIABLE = "CLAUDE_PROJECT_DIR"
 
-PLUGIN_ROOT = _IN_WHEEL if os.path.isdir(_IN_WHEEL) else os.path.dirname(_PACKAGE)
-SYSTEM_MANAGED_DIR = (
-    "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
-)
-# What gives a folder policies of its own.
+if sys.platform == "darwin":
+    SYSTEM_MANAGED_DIR = "/Library/Application Support/ClaudeCode"
+else:
+    SYSTEM_MANAGED_DIR = "/etc/claude-code"
+
+# Either of these gives a folder policies of its own.
 POLICY_MARKERS = (".claude/policies", ".claude/cpo.toml")
+
+_MAX_FILE_NAME_LENGTH = 200
+
+
+def _find_plugin_root() -> str:
+    """Find the folder with `hooks` and `policies`. A wheel has it inside the package."""
+    package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+    in_wheel = os.path.join(package, "_plugin")
+    if os.path.isdir(in_wheel):
+        return in_wheel
+    return os.path.dirname(package)
+
+
+PLUGIN_ROOT = _find_plugin_root()
 
 
 def home(environment: Environment = PROCESS) -> str:
+    """Return the user's home folder."""
     return environment.home
 
 
 def config_dir(environment: Environment = PROCESS) -> str:
-    return environment.get("CLAUDE_CONFIG_DIR") or os.path.join(environment.home, ".claude")
+    """Return the folder of the user's policies and settings."""
+    return environment.get(_CONFIG_DIR_VARIABLE) or os.path.join(environment.home, ".claude")
 
 
 def managed_dir(environment: Environment = PROCESS) -> str:
-    """Claude Code's managed-settings folder. No variable can hide an administrator's files."""
-    named = environment.get("CLAUDE_CODE_MANAGED_SETTINGS_PATH")
-    own = (os.path.join(SYSTEM_MANAGED_DIR, name) for name in ("cpo.toml", "policies"))
-    return named if named and all(map(is_absent, own)) else SYSTEM_MANAGED_DIR
+    """Return the folder of an administrator's policies and settings.
+
+    The variable counts only if the system's folder has none, so that it can't hide them.
+    """
+    named = environment.get(_MANAGED_DIR_VARIABLE)
+    if not named:
+        return SYSTEM_MANAGED_DIR
+    for name in ("cpo.toml", "policies"):
+        if not is_absent(os.path.join(SYSTEM_MANAGED_DIR, name)):
+            return SYSTEM_MANAGED_DIR
+    return named
 
 
 def store(*names: str, environment: Environment = PROCESS) -> str:
-    """What must outlive an update or a reinstall: trust, state and the audit log."""
+    """Return a path for what must outlive a reinstall: trust, state and the audit log."""
     return os.path.join(config_dir(environment), "cpo", *names)
 
 
 def data(*names: str, environment: Environment = PROCESS) -> str:
-    """What can be rebuilt: the runtime, caches and the worker's pipes."""
-    return os.path.join(
-        environment.get("CLAUDE_PLUGIN_DATA") or store(environment=environment), *names
-    )
+    """Return a path for what can be rebuilt: the runtime, caches and the worker's pipes."""
+    folder = environment.get(_DATA_DIR_VARIABLE) or store(environment=environment)
+    return os.path.join(folder, *names)
+
+
+def file_name(identifier: str) -> str:
+    """Turn an id from a payload into a safe name for a file."""
+    name = ""
+    for character in identifier[:_MAX_FILE_NAME_LENGTH]:
+        if character.isalnum() or character == "-":
+            name += character
+        else:
+            name += f"_{ord(character):x}"
+    return name[:_MAX_FILE_NAME_LENGTH] or "_"
 
 
 def session_start(cwd: str, environment: Environment = PROCESS) -> str:
-    """Where Claude Code was started. For the command line, `cwd`."""
-    return real_path(environment.get("CLAUDE_PROJECT_DIR") or cwd)
+    """Return the folder in which the session began, or `cwd` if the agent doesn't say."""
+    return real_path(environment.get(_SESSION_START_VARIABLE) or cwd)
 
 
 def find_project(cwd: str, environment: Environment = PROCESS) -> str:
-    """The nearest folder, from the session's start upward, that has policies or is a repository's
-    root. Failing that, the start itself."""
+    """Return the session's project.
+
+    That is the nearest folder, from the session's start upward, that has policies or is a
+    repository's root. If there is none, it is the start itself.
+    """
     start = session_start(cwd, environment)
-    return next(iter(_marked_folders(start, environment)), start)
+    candidates = _possible_projects(start, environment)
+    if candidates:
+        return candidates[0]
+    return start
 
 
 def project_folders(project: str, environment: Environment = PROCESS) -> list[str]:
-    """The project, then each folder above it in its repository whose policies apply too."""
-    above = [folder for folder in _marked_folders(project, environment) if folder != project]
-    return [project, *above] if above and _is_repository(above[-1]) else [project]
+    """List the project, then each folder above it in its repository whose policies apply too."""
+    above = [folder for folder in _possible_projects(project, environment) if folder != project]
+    if above and _is_repository(above[-1]):
+        return [project, *above]
+    return [project]
 
 
 def searched_folders(start: str, environment: Environment = PROCESS) -> list[str]:
-    """From `start` up to its repository's root. A repository at home or above it doesn't count."""
-    own_home = real_path(environment.home)
-    folders = [start]
-    while not _is_repository(folders[-1]) and folders[-1] != own_home:
-        parent = os.path.dirname(folders[-1])
-        if parent in (folders[-1], own_home):
+    """List the folders from `start` up to its repository's root, stopping short of home."""
+    home_folder = real_path(environment.home)
+    folder = start
+    folders = [folder]
+    while not _is_repository(folder) and folder != home_folder:
+        parent = os.path.dirname(folder)
+        if parent in (folder, home_folder):
             break
-        folders.append(parent)
+        folder = parent
+        folders.append(folder)
     return folders
 
 
 def folder_of(path: str, project: str) -> str:
-    """Whose `.claude` holds this file: a folder above the project, or else the project."""
-    folder, found, _ = path.rpartition("/.claude/")
-    return folder if found and folder and within(project, folder) else project
+    """Return the folder above the project whose `.claude` holds `path`, or else the project."""
+    folder, _, _ = path.rpartition("/.claude/")
+    if folder and within(project, folder):
+        return folder
+    return project
 
 
-def _marked_folders(start: str, environment: Environment) -> list[str]:
+def _possible_projects(start: str, environment: Environment) -> list[str]:
+    """List the folders from `start` upward that have policies or are a repository's root."""
     folders = searched_folders(start, environment)
-    if _is_repository(folders[-1]):
-        return [
-            folder for folder in folders[:-1] if _may_have_policies(folder, environment)
-        ] + folders[-1:]
-    # Outside a repository, a shut `.claude` further up is most likely another user's own.
-    return [
-        folder
-        for folder in folders
-        if _may_have_policies(folder, environment)
-        and (folder == start or _can_enter(f"{folder}/.claude"))
-    ]
+    top = folders[-1]
+    if _is_repository(top):
+        marked = [folder for folder in folders[:-1] if _may_have_policies(folder, environment)]
+        return [*marked, top]
+    marked = [folder for folder in folders if _may_have_policies(folder, environment)]
+    # Outside a repository, a closed `.claude` further up is most likely another user's own.
+    return [folder for folder in marked if folder == start or _can_enter(f"{folder}/.claude")]
 
 
 def _is_repository(folder: str) -> bool:
@@ -105,13 +152,7 @@ def _can_enter(folder: str) -> bool:
 
 
 def _may_have_policies(folder: str, environment: Environment) -> bool:
+    """Whether a folder has, or may hide, a project's policies. The user's own don't count."""
     if all(is_absent(os.path.join(folder, marker)) for marker in POLICY_MARKERS):
         return False
     return real_path(os.path.join(folder, ".claude")) != real_path(config_dir(environment))
-
-
-def file_name(identifier: str) -> str:
-    """An id from a payload, made safe to name a file with."""
-    return (
-        "".join(c if c.isalnum() or c == "-" else f"_{ord(c):x}" for c in identifier)[:200] or "_"
-    )

@@ -1,4 +1,4 @@
-"""Running a policy's program: never through a shell, never for ever, never with endless output."""
+"""Runs a policy's program without a shell, and with limits on its time and its output."""
 
 import contextlib
 import os
@@ -17,14 +17,19 @@ from cpo_plugin.system.environment import PROCESS, Environment
 from cpo_plugin.system.errors import CpoError
 from cpo_plugin.system.files import as_text
 
+# A long output is shown as this much of its start and of its end.
 HEAD_BYTES = 1000
 TAIL_BYTES = 7000
 MAX_OUTPUT_BYTES = 8 * 2**20
+
+_CHUNK_BYTES = 2**16
 _POLL_SECONDS = 0.02
-_COLOUR = r"\x1b\[[0-9;?]*[A-Za-z]"
+_TERMINAL_ESCAPE = r"\x1b\[[0-9;?]*[A-Za-z]"
 
 
 class Job(Struct, frozen=True):
+    """A program to run. Without `wait` it is left running, and its output is discarded."""
+
     argv: tuple[str, ...]
     cwd: str
     timeout: float
@@ -33,15 +38,17 @@ class Job(Struct, frozen=True):
 
 
 class Ran(Struct):
+    """A job's result. `output` is stdout and stderr together, less the middle if it is long."""
+
     ok: bool
     code: int
     output: str
-    # Whether `output` lacks its middle, and then all of it, unless it was too much to keep.
     _is_cut: bool = False
+    # All of an output that was cut, unless it was too much to keep.
     _whole: str | None = None
 
     def whole_output(self) -> str:
-        """For tests, which must not take a part for the whole."""
+        """Return the uncut output, for a condition, which must not take a part for the whole."""
         if not self._is_cut:
             return self.output
         if self._whole is None:
@@ -52,24 +59,64 @@ class Ran(Struct):
         return self._whole
 
 
+class _Output:
+    """What a program has printed so far. Past MAX_OUTPUT_BYTES, the middle is dropped."""
+
+    def __init__(self) -> None:
+        self._kept = bytearray()
+        self._dropped_bytes = 0
+
+    def add(self, chunk: bytes) -> None:
+        """Append the next piece."""
+        self._kept += chunk
+        if len(self._kept) > MAX_OUTPUT_BYTES:
+            size_before = len(self._kept)
+            del self._kept[HEAD_BYTES : -2 * TAIL_BYTES]
+            self._dropped_bytes += size_before - len(self._kept)
+
+    def last_lines(self, limit: int) -> bytes:
+        """Return the end of the output, from the start of a line, in at most `limit` bytes."""
+        if len(self._kept) <= limit:
+            return bytes(self._kept)
+        end = bytes(self._kept[-limit:]).rstrip()
+        return end.split(b"\n", 1)[-1]
+
+    def result(self, code: int) -> Ran:
+        """Make the result of a program that printed this and exited with `code`."""
+        ok = code == 0
+        if len(self._kept) <= HEAD_BYTES + TAIL_BYTES:
+            return Ran(ok, code, _plain_text(bytes(self._kept)))
+        whole = None
+        if not self._dropped_bytes:
+            whole = _plain_text(bytes(self._kept))
+        return Ran(ok, code, self._excerpt(), _is_cut=True, _whole=whole)
+
+    def _excerpt(self) -> str:
+        """Join the start and the end. Cut between lines, since half a secret can't be masked."""
+        head = bytes(self._kept[:HEAD_BYTES]).rsplit(b"\n", 1)[0]
+        tail = self.last_lines(TAIL_BYTES)
+        cut = self._dropped_bytes + len(self._kept) - len(head) - len(tail)
+        return _plain_text(head + f"\n[{cut} bytes cut]\n".encode() + tail)
+
+
 def run(job: Job, environment: Environment = PROCESS) -> Ran:
-    """Output is stdout and stderr together; of a long one, the start and mostly the end."""
-    with (
-        _start(job, environment)
-        if job.wait
-        else contextlib.nullcontext(_start(job, environment)) as child
-    ):
-        if child.stdout is None:
-            return Ran(True, 0, "")
+    """Run a job. Raise CpoError if it can't be started or times out."""
+    child = _start(job, environment)
+    if not job.wait:
+        return Ran(ok=True, code=0, output="")
+    with child:
         try:
-            kept, lost = _collect(child, child.stdout, job)
+            output = _read_until_exit(child, job)
         finally:
-            if child.returncode is None:
-                with contextlib.suppress(OSError):
-                    os.killpg(child.pid, signal.SIGKILL)
-    is_cut = len(kept) > HEAD_BYTES + TAIL_BYTES
-    whole = _plain_text(kept) if is_cut and not lost else None
-    return Ran(child.returncode == 0, child.returncode, _excerpt(kept, lost), is_cut, whole)
+            kill_group(child)
+    return output.result(child.returncode)
+
+
+def kill_group(child: "subprocess.Popen[bytes]") -> None:
+    """Kill a child that leads a process group, with all that it started, unless it has exited."""
+    if child.returncode is None:
+        with contextlib.suppress(OSError):
+            os.killpg(child.pid, signal.SIGKILL)
 
 
 def limit_memory(pid: int, max_bytes: int) -> None:
@@ -80,9 +127,8 @@ def limit_memory(pid: int, max_bytes: int) -> None:
 
 
 def _start(job: Job, environment: Environment) -> "subprocess.Popen[bytes]":
-    import tempfile
-
-    with tempfile.TemporaryFile() if job.stdin else open(os.devnull, "r+b") as stdin:
+    """Start the job in a process group of its own."""
+    with _input_file(job.stdin) as stdin:
         stdin.write(job.stdin.encode(errors="replace"))
         stdin.seek(0)
         try:
@@ -102,45 +148,49 @@ def _start(job: Job, environment: Environment) -> "subprocess.Popen[bytes]":
             ) from None
 
 
-def _collect(child: "subprocess.Popen[bytes]", pipe: IO[bytes], job: Job) -> tuple[bytes, int]:
-    """The output, and how many bytes are missing from its middle."""
+def _input_file(text: str) -> IO[bytes]:
+    """Open a file to hold a program's input. A pipe would block if the program never read it."""
+    if not text:
+        return open(os.devnull, "r+b")
+    # Imported late: few hooks give a program input, and this would add to the start-up of all.
+    import tempfile
+
+    return tempfile.TemporaryFile()
+
+
+def _read_until_exit(child: "subprocess.Popen[bytes]", job: Job) -> _Output:
+    """Collect a child's output until it exits. Raise CpoError if it times out.
+
+    The end of the pipe can't be waited for: a daemon that the child started may hold it open.
+    """
+    assert child.stdout is not None
     deadline = time.monotonic() + job.timeout
-    kept, lost = bytearray(), 0
-    # The program's exit ends the wait, not the pipe's: a daemon it started may hold that open.
+    output = _Output()
     while True:
-        exited = child.poll() is not None
-        ready = select.select([pipe], [], [], 0 if exited else _POLL_SECONDS)[0]
-        chunk = os.read(pipe.fileno(), 2**16) if ready else b""
-        kept += chunk
-        if len(kept) > MAX_OUTPUT_BYTES:
-            lost += len(kept) - HEAD_BYTES - 2 * TAIL_BYTES
-            del kept[HEAD_BYTES : -2 * TAIL_BYTES]
-        late = time.monotonic() > deadline
-        if exited and (late or not chunk):
-            return bytes(kept), lost
-        if late:
-            tail = _plain_text(_last_lines(bytes(kept), HEAD_BYTES))
+        has_exited = child.poll() is not None
+        chunk = _read_chunk(child.stdout, 0 if has_exited else _POLL_SECONDS)
+        if chunk:
+            output.add(chunk)
+        is_late = time.monotonic() > deadline
+        if has_exited and (is_late or not chunk):
+            return output
+        if is_late:
+            tail = _plain_text(output.last_lines(HEAD_BYTES))
             raise CpoError(f"`{job.argv[0]}` timed out after {job.timeout:g} s\n{tail}".strip())
-        if ready and not chunk:
+        if chunk == b"":
+            # A closed pipe is always ready, so wait on the child instead of spinning.
             with contextlib.suppress(subprocess.TimeoutExpired):
                 child.wait(_POLL_SECONDS)
 
 
-def _excerpt(output: bytes, lost: int) -> str:
-    """Cut between lines where it can, since half a secret can't be recognised and masked."""
-    if len(output) <= HEAD_BYTES + TAIL_BYTES:
-        return _plain_text(output)
-    head = output[:HEAD_BYTES].rsplit(b"\n", 1)[0]
-    tail = _last_lines(output, TAIL_BYTES)
-    cut = lost + len(output) - len(head) - len(tail)
-    return _plain_text(head + f"\n[{cut} bytes cut]\n".encode() + tail)
-
-
-def _last_lines(output: bytes, limit: int) -> bytes:
-    if len(output) <= limit:
-        return output
-    return output[-limit:].rstrip().split(b"\n", 1)[-1]
+def _read_chunk(pipe: IO[bytes], seconds: float) -> bytes | None:
+    """Read what arrives within `seconds`: None if nothing does, and no bytes at the pipe's end."""
+    readable, _, _ = select.select([pipe], [], [], seconds)
+    if not readable:
+        return None
+    return os.read(pipe.fileno(), _CHUNK_BYTES)
 
 
 def _plain_text(output: bytes) -> str:
-    return re.sub(_COLOUR, "", as_text(output)).rstrip()
+    """Decode output, without its colours and its trailing space."""
+    return re.sub(_TERMINAL_ESCAPE, "", as_text(output)).rstrip()

@@ -1,4 +1,4 @@
-"""What a secret looks like, by its own shape or by what stands before it.
+"""Regexes that recognise a secret by its own shape, or by what stands before it.
 
 Each repeat is bounded or possessive, so that a search takes linear time.
 """
@@ -31,7 +31,8 @@ TOKENS = (
     rf"(?<![\w-])eyJ[\w-]{{10,}}+\.(?!{_SAMPLE_CLAIMS})eyJ[\w-]{{10,}}+\.[\w-]{{10,}}",
 )
 
-# In lower case. Each choice begins with plain letters, which lets the search skip ahead.
+# A word that names a secret, in lower-case text.
+# Each choice begins with plain letters, which lets the search skip ahead.
 SECRET_NAME = (
     r"(?:secret|token|credential|passw(?:or)?d|passphrase|passcode|pwd"
     r"|pass(?![a-z])(?<!bypass)(?<!compass)|pw(?![a-z])(?<![a-z]pw)|psk(?![a-z])"
@@ -40,16 +41,20 @@ SECRET_NAME = (
     r"|(?<=accountkey|privatekey|licensekey)))"
 )
 
+# What remains of a name after its SECRET_NAME, such as `_file` in `token_file`.
 _REST = r"[\w-]{0,30}+"
+# A quotation mark, which may be escaped.
 _QUOTE = r"""(?:\\{0,3}["'])"""
-# A quote that is never closed runs to the end of its line.
+# A quoted string. One that is never closed runs to the end of its line.
 _QUOTED = (
     r"""(?:"{3}[^"]*+|\\"(?:[^\\\n]|\\[^"])*+|"(?:[^"\\\n]|\\.)*+"?|(?:'[^'\n]*+'?)++"""
     r"|\$\$[^$\n]*+)"
 )
+# A quoted string or a bare word.
 _VALUE = rf"""(?:\$?{_QUOTED}|(?:[^\s"';&|\\]|\\[^"\n])++)"""
 # A word with a digit, which is neither a flag nor a path.
 _ODD_WORD = r"""(?=[^\s"';&|]{0,100}\d)(?![-/.~])[^\s"';&|]{6,}+"""
+# More of the same shell command.
 _LINE = r"[^\n;&|]{0,200}?"
 
 
@@ -58,9 +63,10 @@ _LINE = r"[^\n;&|]{0,200}?"
 
 
 class AfterName(NamedTuple):
-    """What follows a SECRET_NAME, if `before` is found in its line, just ahead of the name."""
+    """A pattern for what follows a SECRET_NAME."""
 
     pattern: str
+    # If set, this must also match the part of the line that comes before the name.
     before: str = ""
 
 
@@ -119,7 +125,7 @@ PHRASES = (
     Phrase("://", r"://([^\s/:@]{12,2000}+)(?::[^\s/@]{0,200}+)?@"),
     Phrase("=", r"""[?&;](?:key|sig|code|jwt|sas|[\w-]{0,20}signature|session)=([^\s"'&]++)"""),
     Phrase("/webhooks/ /bot", r"/(?:api/webhooks/\d++/|bot\d++:)([\w-]++)"),
-    # Programs with their own ways.
+    # Programs that take a secret in a flag or on stdin.
     Phrase(
         "secret put-parameter",
         rf"\b(?:secrets?|put-parameter)\b{_LINE} (?:-b|--body|--value|--data)[ =]({_VALUE})",

@@ -1,4 +1,4 @@
-"""Paths as their file system spells them.
+"""Spells paths as their file system does.
 
 On macOS, and on some mounts elsewhere, `.ENV` opens `.env`, and an accent may be written composed
 or decomposed. `os.path.realpath` keeps whatever spelling it was given.
@@ -8,30 +8,40 @@ import os
 import sys
 import unicodedata
 from functools import lru_cache
+from typing import NamedTuple
 
 # What to assume of a file system that holds no name to try.
 _USUALLY_IGNORES_CASE = sys.platform == "darwin"
 
 
+class _Stamp(NamedTuple):
+    """What changes when a folder's entries do. As a cache key, it keeps a worker up to date."""
+
+    device: int
+    inode: int
+    modified_ns: int
+    changed_ns: int
+
+
 def fold(text: str) -> str:
-    """The text without its case and Unicode form, for comparing only."""
+    """Remove differences of case and Unicode form. The result is for comparing only."""
     if text.isascii():
         return text.lower()
     return unicodedata.normalize("NFD", text).casefold()
 
 
 def composed(text: str) -> str:
-    """The text with each accent joined to its letter, so that `?` in a pattern takes both."""
+    """Join each accent to its letter, so that `?` in a pattern takes both."""
     return unicodedata.normalize("NFC", text)
 
 
 def real_path(path: str) -> str:
-    """`os.path.realpath`, with each name spelled as on the disk."""
+    """Resolve links as `os.path.realpath` does, and spell each name as on the disk."""
     return spelled(os.path.realpath(path))
 
 
 def spelled(path: str) -> str:
-    """An absolute, normalized path with each name spelled as on the disk. Links stay as they are.
+    """Spell each name of an absolute, normalized path as on the disk. Links stay as they are.
 
     A name that does not exist stays as given. Where case matters, this costs one lookup a name.
     """
@@ -46,9 +56,10 @@ def spelled(path: str) -> str:
 def ignores_case(folder: str) -> bool:
     """Whether names in this folder match in any case. It need not exist yet."""
     while not os.path.isdir(folder):
-        if folder == os.path.dirname(folder):
+        parent = os.path.dirname(folder)
+        if parent == folder:
             return False
-        folder = os.path.dirname(folder)
+        folder = parent
     try:
         return _ignores_case(folder, _stamp(folder))
     except OSError:
@@ -62,35 +73,56 @@ def ignores_form(folder: str) -> bool:
 
 def same_name(folder: str, name: str, other: str) -> bool:
     """Whether two names, or two paths from `folder`, mean one file. It need not exist yet."""
-    return name == other or (fold(name) == fold(other) and ignores_case(folder))
+    if name == other:
+        return True
+    return fold(name) == fold(other) and ignores_case(folder)
 
 
 def _spelled_name(folder: str, name: str) -> str:
-    # A plain name whose opposite case finds nothing is either exact or absent.
-    trial = name.swapcase() if name.isascii() else name
-    if name in ("", ".", "..") or not os.path.lexists(f"{folder}/{trial}"):
-        return name
-    if name.isascii() and (trial == name or not os.path.lexists(f"{folder}/{name}")):
+    """Return the entry of `folder` that `name` opens, or `name` itself if there is none."""
+    if not _may_be_misspelled(folder, name):
         return name
     try:
-        names = _names_by_fold(folder, _stamp(folder))
-        if fold(name) not in names:  # made within one tick of the folder's clock
-            _names_by_fold.cache_clear()
-            names = _names_by_fold(folder, _stamp(folder))
+        spellings = _spellings_on_disk(folder, name)
     except OSError:
         return name
-    twins = names.get(fold(name), [name])
-    return name if name in twins else twins[0]
+    if not spellings or name in spellings:
+        return name
+    return spellings[0]
 
 
-def _stamp(folder: str) -> tuple[int, ...]:
-    """What changes when the folder's entries do, so that a long-lived worker never goes stale."""
+def _may_be_misspelled(folder: str, name: str) -> bool:
+    """Whether `name` may open an entry that is spelled otherwise. Mostly spares a listing."""
+    if name in ("", ".", ".."):
+        return False
+    if not name.isascii():
+        return os.path.lexists(f"{folder}/{name}")
+    # If the opposite case finds nothing, the name is either exact or absent.
+    opposite = name.swapcase()
+    if opposite == name or not os.path.lexists(f"{folder}/{opposite}"):
+        return False
+    return os.path.lexists(f"{folder}/{name}")
+
+
+def _spellings_on_disk(folder: str, name: str) -> list[str]:
+    """List the entries of `folder` that differ from `name` by case or form at most."""
+    folded = fold(name)
+    names = _names_by_fold(folder, _stamp(folder))
+    if folded not in names:
+        # The entry may have been made within one tick of the folder's clock.
+        _names_by_fold.cache_clear()
+        names = _names_by_fold(folder, _stamp(folder))
+    return names.get(folded, [])
+
+
+def _stamp(folder: str) -> _Stamp:
     status = os.stat(folder)
-    return status.st_dev, status.st_ino, status.st_mtime_ns, status.st_ctime_ns
+    return _Stamp(status.st_dev, status.st_ino, status.st_mtime_ns, status.st_ctime_ns)
 
 
 @lru_cache(256)
-def _names_by_fold(folder: str, _stamp: tuple[int, ...]) -> dict[str, list[str]]:
+def _names_by_fold(folder: str, stamp: _Stamp) -> dict[str, list[str]]:
+    """Group a folder's entries by their folded names. `stamp` is only for the cache."""
     names: dict[str, list[str]] = {}
     for name in os.listdir(folder):
         names.setdefault(fold(name), []).append(name)
@@ -98,16 +130,24 @@ def _names_by_fold(folder: str, _stamp: tuple[int, ...]) -> dict[str, list[str]]
 
 
 @lru_cache(1024)
-def _ignores_case(folder: str, stamp: tuple[int, ...]) -> bool:
-    """Try a name that is there in its opposite case. Nothing is written."""
+def _ignores_case(folder: str, stamp: _Stamp) -> bool:
+    """Find out by trying an existing name in its opposite case, so that nothing is written."""
+    name = _any_name_with_case(folder)
+    if name is None:
+        if os.path.ismount(folder):
+            return _USUALLY_IGNORES_CASE
+        return ignores_case(os.path.dirname(os.path.realpath(folder)))
+    if not os.path.lexists(f"{folder}/{name.swapcase()}"):
+        return False
+    # Both spellings may exist as two separate files.
+    spellings = _names_by_fold(folder, stamp).get(fold(name), [])
+    return len(spellings) < 2
+
+
+def _any_name_with_case(folder: str) -> str | None:
+    """Return an ASCII name in `folder` that has a letter in it."""
     with os.scandir(folder) as entries:
-        names = (entry.name for entry in entries if entry.name.isascii())
-        name = next((name for name in names if name != name.swapcase()), None)
-    if name is not None:
-        opposite = name.swapcase()
-        if not os.path.lexists(f"{folder}/{opposite}"):
-            return False
-        return len(_names_by_fold(folder, stamp).get(fold(name), ())) < 2
-    if os.path.ismount(folder):
-        return _USUALLY_IGNORES_CASE
-    return ignores_case(os.path.dirname(os.path.realpath(folder)))
+        for entry in entries:
+            if entry.name.isascii() and entry.name != entry.name.swapcase():
+                return entry.name
+    return None

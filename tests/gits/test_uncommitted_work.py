@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from cpo_plugin.policy.values import git_work
-from cpo_plugin.system import git
+from cpo_plugin.system import git, git_process
 
 LIBRARY = "git init ../lib; cd ../lib; echo a > a.c; git add .; git commit -m a"
 TRAP = '#!/bin/sh\ntouch "$HOME/sprung"; cat'
@@ -211,8 +211,13 @@ def test_git_is_asked_once_and_only_about_the_targets(repo, monkeypatch):
     for number in range(200):
         repo.write(f"gen/{number}.c")
     repo.sh("git add .; git commit -m gen")
-    asked, run_git = [], git._run_git
-    monkeypatch.setattr(git, "_run_git", lambda *call: asked.append(call[1]) or run_git(*call))
+    asked = []
+
+    def recording_run_git(folder, args, **rest):
+        asked.append(args)
+        return git_process.run_git(folder, args, **rest)
+
+    monkeypatch.setattr(git, "run_git", recording_run_git)
     assert repo.verdicts("rm gen/*.c") == ["pass"]
     assert [args[-1] for args in asked if args[0] == "status"] == [":(literal)gen"]
 
