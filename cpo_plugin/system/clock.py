@@ -41,11 +41,11 @@ class Clock:
             signal.signal(signal.SIGALRM, previous_handler)
 
     def limit(self, seconds: float) -> "TimeLimit":
-        """Return a context manager that raises OutOfTime in its block once `seconds` have passed."""
+        """Return a context manager that raises OutOfTime in its block after `seconds`."""
         return TimeLimit(self, seconds)
 
     def _tick(self, *_: object) -> None:
-        """Raise in whatever code is running, if its time is up. Each deadline raises only once."""
+        """Raise in whatever code is running, if its time is up. A deadline raises only once."""
         now = time.monotonic()
         if now > self.hand_over_at:
             self.hand_over_at = math.inf

@@ -2,7 +2,6 @@
 
 import os
 import pwd
-import shutil
 from collections.abc import Iterator, Mapping
 
 
@@ -43,6 +42,9 @@ class Environment(Mapping[str, str]):
 
     def which(self, program: str) -> str | None:
         """Find a program on this environment's PATH."""
+        # Imported late: it loads the compression libraries, and most hooks look for no program.
+        import shutil
+
         return shutil.which(program, path=self.get("PATH", os.defpath))
 
 
