@@ -1,9 +1,13 @@
-"""Which files, and which lines of a file, may hold secrets that a repository must not learn."""
+"""Decides which files, and which lines, may hold secrets that a repository must not see.
+
+An untrusted policy comes from the repository, so `untrusted` keeps these from it.
+"""
 
 import os
 import re
 from collections.abc import Callable, Iterable
 from functools import cache
+from typing import Literal
 
 from cpo_plugin.events.call import Call
 from cpo_plugin.system.errors import CpoError
@@ -11,7 +15,7 @@ from cpo_plugin.system.files import as_text, within
 from cpo_plugin.system.git import Repo
 from cpo_plugin.system.text import literal_secrets_in
 
-# These hold even where the `secrets` bundle is off, for files that git doesn't track.
+# An untracked file with such a name is private, even where the `secrets` bundle is off.
 _PRIVATE_NAME = (
     r"(?i)secret|credential|passw|token|private|auth|kubeconfig|(?:^|/)id_"
     r"|(?:^|[/._-])(?:env|keys?|local|creds?|pem|p8|p12|pfx|ppk|jks|keystore|tfstate|tfvars)\b"
@@ -22,24 +26,27 @@ _ORDINARY_NAME = (
     r"(?i)\.(?:md|py|[cm]?[jt]sx?|go|rs|rb|java|kt|swift|cs|c|h|cpp|example|sample|template)$"
 )
 
+_GitState = Literal["tracked", "untracked", "ignored"]
+
 
 class PrivateFiles:
-    """For one call. `is_guarded` says whether a trusted policy keeps Claude from reading a file."""
+    """Tells private files from those that the repository knows already, during one call."""
 
     def __init__(self, call: Call, is_guarded: Callable[[str], bool]) -> None:
+        """`is_guarded` says whether a trusted policy keeps the agent from reading a file."""
         self._call = call
         self._is_guarded = cache(is_guarded)
-        # Those in the scripts that the call runs, once they have been looked for.
+        # The cached result of `script_secrets.secrets_of_scripts`.
         self.secrets_of_scripts: list[str] | None = None
 
     def keeps_back(self, path: str, text: str | None) -> bool:
         """Whether `text`, which comes from the resolved `path`, may hold a secret."""
         if not text:
             return False
-        return self.is_private(path) or self.has_uncommitted_secret(path, text)
+        return self.is_private(path) or self._has_uncommitted_secret(path, text)
 
     def is_private(self, path: str) -> bool:
-        """Whether the file is outside the project, git's own, ignored, or one of secrets."""
+        """Whether the file is outside the project, git's own, ignored, or meant for secrets."""
         relative = self._call.relative(path)
         if relative is None or ".git" in relative.lower().split("/"):
             return True
@@ -47,10 +54,12 @@ class PrivateFiles:
         if repo and (within(path, repo.git_dir) or within(path, repo.common_dir)):
             return True
         state = self._state_in_git(path)
-        return state == "ignored" or self.is_for_secrets(path, tracked=state == "tracked")
+        if state == "ignored":
+            return True
+        return self.is_for_secrets(path, tracked=state == "tracked")
 
     def is_for_secrets(self, path: str, tracked: bool) -> bool:
-        """Whether its name, or a trusted policy, says that it holds secrets."""
+        """Whether the file's name, or a trusted policy, says that it holds secrets."""
         name = self._call.relative(path) or os.path.basename(path)
         if os.path.basename(name).lower() == ".env":
             return True
@@ -58,44 +67,52 @@ class PrivateFiles:
             return True
         return self._is_guarded(path)
 
-    def has_uncommitted_secret(self, path: str, text: str) -> bool:
-        """What is committed, the repository knows already."""
+    def _has_uncommitted_secret(self, path: str, text: str) -> bool:
+        """Look for a secret in the lines that are not in HEAD. The repository knows the rest."""
         repo = self._call.repos.of(path)
         committed = _committed_lines(repo, path) if repo else set()
         return holds_a_secret(line for line in text.splitlines() if line not in committed)
 
-    def _state_in_git(self, path: str) -> str:
-        """`tracked`, `untracked` or `ignored`. If git can't say, the file counts as ignored."""
+    def _state_in_git(self, path: str) -> _GitState:
+        """Ask git about the file. If git can't say, the file counts as ignored."""
         repo = self._call.repos.of(path)
         if repo is None:
             return "untracked"
         # A nested clone is the user's own affair, unless the project has it as a submodule.
-        is_nested = self._call.relative(repo.root) not in (None, "")
+        is_nested = bool(self._call.relative(repo.root))
         if is_nested and not self._is_submodule(repo):
             return "ignored"
         flags = ("-z", "-t", "--cached", "--others", "--exclude-standard")
-        listed = _ask(repo, "ls-files", *flags, "--", f":(literal){path}")
-        if not listed:
+        entry = _ask(repo, "ls-files", *flags, "--", f":(literal){path}")
+        if not entry:
             return "ignored"
-        # Any other tag marks a file whose local changes are kept out of git on purpose.
-        return "tracked" if listed.startswith("H") else "untracked"
+        # Any other tag marks a new file, or one whose local changes are kept out of git on purpose.
+        if entry.startswith("H"):
+            return "tracked"
+        return "untracked"
 
     def _is_submodule(self, repo: Repo) -> bool:
+        """Whether the repository around this one, if there is any, tracks it."""
         outer = self._call.repos.of(os.path.dirname(repo.root))
-        return outer is None or bool(_ask(outer, "ls-files", "--", f":(literal){repo.root}"))
+        if outer is None:
+            return True
+        return bool(_ask(outer, "ls-files", "--", f":(literal){repo.root}"))
 
 
 def holds_a_secret(lines: Iterable[str]) -> bool:
+    """Whether the lines hold a token, or something that looks like a real password."""
     return bool(literal_secrets_in("\n".join(lines)))
 
 
 def _committed_lines(repo: Repo, path: str) -> set[str]:
-    text = _ask(repo, "cat-file", "blob", f"HEAD:{os.path.relpath(path, repo.root)}")
-    return set(as_text(os.fsencode(text)).splitlines())
+    """Return the file's lines as they are in HEAD."""
+    name = os.path.relpath(path, repo.root)
+    content = _ask(repo, "cat-file", "blob", f"HEAD:{name}")
+    return set(as_text(os.fsencode(content)).splitlines())
 
 
 def _ask(repo: Repo, *args: str) -> str:
-    """Nothing, if git fails: each caller takes that for the more private answer."""
+    """Return git's output, or none if it fails. To each caller, none is the more private answer."""
     try:
         return repo.ask(*args) or ""
     except CpoError:

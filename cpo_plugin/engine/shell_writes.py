@@ -1,69 +1,104 @@
-"""When to look for what a shell really wrote, and at which files."""
+"""Decides when to look for what a shell command really wrote, and at which files.
+
+`events.snapshot` does the looking: it notes the files before the command and compares them after.
+It is imported late, since few rulebooks need it and it would add to each hook's start-up.
+"""
 
 import os
+from functools import partial
 
 from cpo_plugin.engine.context import RunContext
-from cpo_plugin.engine.plan import admits_path
+from cpo_plugin.engine.selection import admits_path, fixed_start
 from cpo_plugin.events.call import Call
 from cpo_plugin.policy.globs import literal_prefix
-from cpo_plugin.policy.model import Rulebook
+from cpo_plugin.policy.model import Glob, Rulebook
 from cpo_plugin.shell.model import Script
 from cpo_plugin.system import files
 from cpo_plugin.system.spelling import fold
 
 
 def note_before(call: Call, rules: Rulebook) -> None:
-    watch = rules.derived(_Watch)
-    if watch.policies and call.script:
-        from cpo_plugin.events import snapshot
+    """Take a snapshot of the watched files, before a shell command runs."""
+    watched = rules.derived(_WatchedFiles)
+    if not watched.policies or not call.script:
+        return
+    from cpo_plugin.events import snapshot
 
-        dirty_matters = watch.may_exist(call, call.script)
-        project = call.session.project
-        named = (os.path.join(folder or project, name) for folder, name in watch.named)
-        snapshot.take(call, call.script, lambda path: watch.wants(call, path), named, dirty_matters)
+    is_watched = partial(watched.includes, call)
+    named = watched.named_outright(call.session.project)
+    snapshot.take(call, call.script, is_watched, named, watched.may_exist(call, call.script))
 
 
 def derive_after(call: Call, rules: Rulebook, context: RunContext) -> None:
-    watch = rules.derived(_Watch)
-    if watch.policies and call.script:
-        from cpo_plugin.events import snapshot
+    """Add to the call an event for each watched file that its shell command changed."""
+    watched = rules.derived(_WatchedFiles)
+    if not watched.policies or not call.script:
+        return
+    from cpo_plugin.events import snapshot
 
-        # A worker may yet die before it answers, and the retry would need the snapshot.
-        context.afterwards.append(lambda: files.remove(snapshot.location(call)))
-        snapshot.derive_changes(call, call.script, lambda path: watch.wants(call, path))
+    # Not yet: a worker may die before it answers, and the retry would need the snapshot.
+    context.afterwards.append(lambda: files.remove(snapshot.location(call)))
+    snapshot.derive_changes(call, call.script, partial(watched.includes, call))
 
 
-class _Watch:
+class _WatchedFiles:
+    """The files of those policies that can match what a shell has already written."""
+
     def __init__(self, rules: Rulebook) -> None:
         self.policies = [policy for policy in rules.policies if policy.sees_applied]
-        globs = [glob for policy in self.policies for glob in policy.paths or ()]
-        self.named = {
-            (policy.folder, glob.pattern if glob.base == "root" else glob.pattern.lstrip("/"))
-            for policy in self.policies
-            for glob in policy.paths or ()
-            if literal_prefix(glob.pattern) == glob.pattern
-        }
-        everywhere = any(policy.paths is None for policy in self.policies)
-        # An empty needle is in every path, and an empty top stands for any.
-        self._needles = {""} if everywhere else {fold(glob.needle) for glob in globs}
-        from_above = any(policy.folder for policy in self.policies)
-        self._tops = {""} if everywhere or from_above else set()
-        for glob in globs:
-            anchored = glob.base == "project" and "/" in glob.pattern.rstrip("/")
-            prefix = literal_prefix(glob.pattern) if anchored else ""
-            self._tops.add(fold(prefix.lstrip("/").partition("/")[0]))
+        # Each watched path, once folded, contains one of these. The empty text is in every path.
+        self._needles: set[str] = set()
+        # The top-level names that watched paths start with, folded. None stands for any name.
+        self._top_names: set[str | None] = set()
+        for policy in self.policies:
+            if policy.paths is None:
+                self._needles.add("")
+            if policy.paths is None or policy.folder:
+                self._top_names.add(None)
+            for glob in policy.paths or ():
+                self._needles.add(fold(glob.needle))
+                self._top_names.add(_top_name(glob))
+        self._named_by_project: dict[str, set[str]] = {}
 
-    def wants(self, call: Call, path: str) -> bool:
+    def includes(self, call: Call, path: str) -> bool:
+        """Whether any of the policies watches this file."""
         folded = fold(path)
-        near = any(needle in folded for needle in self._needles)
-        return near and any(admits_path(policy, call, path) for policy in self.policies)
+        if not any(needle in folded for needle in self._needles):
+            return False
+        return any(admits_path(policy, call, path) for policy in self.policies)
+
+    def named_outright(self, project: str) -> set[str]:
+        """Return the paths that the policies name without a wildcard."""
+        if project not in self._named_by_project:
+            paths = set()
+            for policy in self.policies:
+                for glob in policy.paths or ():
+                    if literal_prefix(glob.pattern) == glob.pattern:
+                        paths.add(fixed_start(glob, policy.folder or project))
+            self._named_by_project[project] = paths
+        return self._named_by_project[project]
 
     def may_exist(self, call: Call, script: Script) -> bool:
-        """False if none of the project's top-level names leads to a watched file."""
-        folders = {call.session.project, call.session.cwd, *(c.cwd for c in script.commands)}
+        """Whether any top-level name in the project may lead to a watched file."""
+        if None in self._top_names:
+            return True
+        folders = {call.session.project, call.session.cwd}
+        folders.update(command.cwd for command in script.commands if command.cwd)
         roots = {call.project_root(folder) for folder in folders if folder}
-        listings = (map(fold, os.listdir(root)) for root in roots if root and os.path.isdir(root))
+        return any(self._may_exist_in(root) for root in roots if root and os.path.isdir(root))
+
+    def _may_exist_in(self, root: str) -> bool:
         try:
-            return "" in self._tops or not all(map(self._tops.isdisjoint, listings))
+            names = os.listdir(root)
         except OSError:
             return True
+        return any(fold(name) in self._top_names for name in names)
+
+
+def _top_name(glob: Glob) -> str | None:
+    """Return the top-level name that every match starts with, folded, if there is one."""
+    is_anchored = glob.base == "project" and "/" in glob.pattern.rstrip("/")
+    if not is_anchored:
+        return None
+    name, _, _ = literal_prefix(glob.pattern).lstrip("/").partition("/")
+    return fold(name) or None

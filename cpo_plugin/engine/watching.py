@@ -1,53 +1,71 @@
-"""What the policies in force need to hear of: hooks, and files on disk."""
+"""Works out which hooks, and which files on disk, the policies in force need to hear of."""
 
-import itertools
 import os
 from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
 
 from cpo_plugin.engine.decision import Finding
-from cpo_plugin.engine.plan import admits_path
+from cpo_plugin.engine.selection import admits_path, fixed_start
 from cpo_plugin.events import KINDS
 from cpo_plugin.events.actions import AFTER, BEFORE
 from cpo_plugin.events.call import Call
 from cpo_plugin.policy.globs import literal_prefix
-from cpo_plugin.policy.model import Policy, Rulebook
+from cpo_plugin.policy.model import Glob, Policy, Rulebook
 
+# Both limits are for each pattern.
 MAX_WATCHED_FILES = 1000
 MAX_SEARCHED_FILES = 50_000
-# CPO's own upkeep: warnings and pruning, a new turn and its pass codes, the worker's leave,
-# and folders added to the session.
-_ALWAYS = ("session.start", "turn.prompt", "session.end", "workspace.directory")
+
+_SKIPPED_FOLDERS = {".git", ".venv", "node_modules"}
+# The events that CPO needs for itself, whatever the policies are.
+_ALWAYS_WATCHED = (
+    "session.start",  # to warn, and to prune old files
+    "turn.prompt",  # to begin a turn, and to read override codes
+    "session.end",  # to stop the worker
+    "workspace.directory",  # to learn of folders added to the session
+)
+
+
+class _Coverage(NamedTuple):
+    """The paths to watch for one pattern, and whether they cover all the files that it names."""
+
+    paths: list[str]
+    is_complete: bool = True
 
 
 def watched_events(rules: Rulebook) -> set[str]:
-    """The lifecycle events whose hooks have work to do."""
-    return rules.derived(_watched_events)
+    """Return the lifecycle events whose hooks have work to do."""
+    return rules.derived(_find_watched_events)
 
 
-def _watched_events(rules: Rulebook) -> set[str]:
-    names = {*_ALWAYS, *(BEFORE if rules.faults or rules.warnings or rules.untrusted else ())}
+def _find_watched_events(rules: Rulebook) -> set[str]:
+    names = set(_ALWAYS_WATCHED)
+    if rules.faults or rules.warnings or rules.untrusted:
+        names.update(BEFORE)
     for policy in rules.policies:
         for event in policy.events:
-            sources = BEFORE if event == "file.write" else KINDS[event].sources
-            names.update(sources or [event])
+            if event == "file.write":
+                # It also arises after a tool has run, but only for a policy that `sees_applied`.
+                names.update(BEFORE)
+            else:
+                names.update(KINDS[event].sources or [event])
         if policy.sees_applied:
             names.update(BEFORE, AFTER)
     return names
 
 
 def watch_paths(call: Call, rules: Rulebook) -> tuple[list[str], list[Finding]]:
-    """The paths for the host to watch, and a message for each policy that gets only some.
-
-    The host takes no globs. It gets each one's fixed folder, and the files that match today.
-    """
+    """Return the paths for the host to watch, and a message for each policy that gets only some."""
     paths: list[str] = []
     messages = []
     for policy in rules.policies:
         if "workspace.file" not in policy.events:
             continue
-        own, is_complete = _paths_of(policy, call)
-        paths += own
-        if not is_complete:
+        coverages = [_cover(glob, policy, call) for glob in policy.paths or ()]
+        for coverage in coverages:
+            paths += coverage.paths
+        if not all(coverage.is_complete for coverage in coverages):
             text = (
                 f"CPO watches only some of the files that {policy.id} names."
                 " Begin each of its `paths` with a folder, as in `config/*.ini`."
@@ -56,31 +74,31 @@ def watch_paths(call: Call, rules: Rulebook) -> tuple[list[str], list[Finding]]:
     return list(dict.fromkeys(paths)), messages
 
 
-def _paths_of(policy: Policy, call: Call) -> tuple[list[str], bool]:
-    """One policy's paths, and whether they cover all the files that it names."""
-    paths, is_complete = [], True
-    for glob in policy.paths or ():
-        prefix = literal_prefix(glob.pattern)
-        base = "/" if glob.base == "root" else policy.folder or call.session.project
-        start = os.path.join(base, prefix.lstrip("/"))
-        if prefix == glob.pattern and not os.path.isdir(start):
-            if admits_path(policy, call, start):
-                paths.append(start)
-            continue
-        if not glob.include:
-            continue
-        searched = list(itertools.islice(_walk(start), MAX_SEARCHED_FILES + 1))
-        matching = (path for path in searched if admits_path(policy, call, path))
-        found = list(itertools.islice(matching, MAX_WATCHED_FILES + 1))
-        if prefix.strip("/"):
-            paths.append(start)  # so that files made later, or past the limits, are seen too
-        elif len(searched) > MAX_SEARCHED_FILES or len(found) > MAX_WATCHED_FILES:
-            is_complete = False
-        paths += found[:MAX_WATCHED_FILES]
-    return paths, is_complete
+def _cover(glob: Glob, policy: Policy, call: Call) -> _Coverage:
+    """Turn a pattern, which the host can't take, into its fixed folder and today's matches."""
+    prefix = literal_prefix(glob.pattern)
+    start = fixed_start(glob, policy.folder or call.session.project)
+    names_one_file = prefix == glob.pattern and not os.path.isdir(start)
+    if names_one_file and admits_path(policy, call, start):
+        return _Coverage([start])
+    if names_one_file or not glob.include:
+        return _Coverage([])
+
+    # One more than each limit, to learn whether it was exceeded.
+    searched = list(islice(_files_below(start), MAX_SEARCHED_FILES + 1))
+    matching = (path for path in searched if admits_path(policy, call, path))
+    found = list(islice(matching, MAX_WATCHED_FILES + 1))
+    watched = found[:MAX_WATCHED_FILES]
+    if prefix.strip("/"):
+        # Through the folder, files that are made later or are past the limits are seen too.
+        return _Coverage([start, *watched])
+    is_complete = len(searched) <= MAX_SEARCHED_FILES and len(found) <= MAX_WATCHED_FILES
+    return _Coverage(watched, is_complete)
 
 
-def _walk(start: str) -> Iterator[str]:
+def _files_below(start: str) -> Iterator[str]:
+    """Yield the files in a tree in a fixed order, without git's or a package manager's."""
     for folder, subfolders, names in os.walk(start):
-        subfolders[:] = sorted(set(subfolders) - {".git", ".venv", "node_modules"})
-        yield from (os.path.join(folder, name) for name in sorted(names))
+        subfolders[:] = sorted(set(subfolders) - _SKIPPED_FOLDERS)
+        for name in sorted(names):
+            yield os.path.join(folder, name)

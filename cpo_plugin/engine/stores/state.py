@@ -1,11 +1,14 @@
-"""A session's state. Hooks read it freely and commit under a lock, trying again if they read
-something that another hook has changed since. So nothing slow ever runs under the lock."""
+"""A session's state, in one JSON file that parallel hooks share.
+
+A hook reads without a lock and collects its writes. It then commits them under the lock, and starts
+again if something that it read has changed. So nothing slow ever runs under the lock.
+"""
 
 import contextlib
 import os
 import time
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -18,24 +21,54 @@ from cpo_plugin.system.errors import CpoError
 FORMAT_VERSION = 1
 KEPT_SECONDS = 30 * 24 * 3600
 RECEIPT_SECONDS = 30
-# CPO's own bookkeeping sits beside the bundles', under names that no file can have.
-SESSION, TURN = "/session", "/turn"
+
+# Each bundle has a space of keys under its own name. CPO's two have names that no file can have.
+SESSION = "/session"
+TURN = "/turn"
 
 Spaces = dict[str, dict[str, Any]]
 
 
+class Receipt(NamedTuple):
+    """What a worker decided as it committed, kept in case it dies before it has answered."""
+
+    time: float
+    decision: Decision
+
+
 class Stored(Struct):
+    """The content of a state file."""
+
     version: int = FORMAT_VERSION
     bundles: Spaces = {}
-    # What a worker decided as it committed, in case it dies before it has answered.
-    receipts: dict[str, tuple[float, Decision]] = {}
+    # By the call's id.
+    receipts: dict[str, Receipt] = {}
+
+    def value(self, space: str, key: str) -> Any:
+        """Return a stored value, or None."""
+        return self.bundles.get(space, {}).get(key)
 
 
 class Write(Struct):
+    """One change to the state. `operation` is set, unset, add, remove or clear."""
+
     space: str
     operation: str
     key: str
     value: Any = None
+
+    def apply_to(self, values: dict[str, Any]) -> None:
+        """Make this change to the values of a space."""
+        if self.operation == "clear":
+            values.clear()
+        elif self.operation == "unset":
+            values.pop(self.key, None)
+        elif self.operation == "set":
+            values[self.key] = self.value
+        elif self.operation == "remove":
+            values[self.key] = _without(values.get(self.key), self.value)
+        elif self.value is not None:
+            values[self.key] = _plus(values.get(self.key), self.value)
 
 
 class Conflict(Exception):
@@ -43,125 +76,168 @@ class Conflict(Exception):
 
 
 def location(session_id: str, environment: Environment = PROCESS) -> str:
+    """Return the path of a session's state file."""
     return places.store("state", f"{places.file_name(session_id)}.json", environment=environment)
 
 
 class State:
-    """Without `persist`, commits stay in memory, as a dry run needs."""
+    """One call's view of the state: what is stored, with the call's own writes on top."""
 
     def __init__(self, path: str | None = None, persist: bool = False) -> None:
-        self._path, self._persist = path, persist
+        """Without `persist`, commits stay in memory, as a dry run needs."""
+        self._path = path
+        self._persist = persist
         self._stored: Stored | None = None
-        self._read: set[tuple[str, str]] = set()
+        # The space and key of each value that was read since the last commit.
+        self._reads: set[tuple[str, str]] = set()
         self.writes: list[Write] = []
 
     def reader(self) -> "State":
-        """The same state, for a dry run."""
+        """Return a fresh view of the same file, for a dry run."""
         return State(self._path)
 
     def get(self, space: str, key: str) -> Any:
-        self._read.add((space, key))
-        view = {key: self._loaded().bundles.get(space, {}).get(key)}
+        """Return a value as it will be after the writes so far, or None."""
+        self._reads.add((space, key))
+        values = {key: self._snapshot().value(space, key)}
         for write in self.writes:
             if write.space == space and (write.key == key or write.operation == "clear"):
-                _apply(view, write)
-        return view.get(key)
+                write.apply_to(values)
+        return values.get(key)
 
     def keys(self, space: str) -> list[str]:
-        written = (write.key for write in self.writes if write.space == space)
-        return list(dict.fromkeys((*self._loaded().bundles.get(space, {}), *written)))
+        """List the keys of a space that are stored or have been written to."""
+        stored = self._snapshot().bundles.get(space, {})
+        written = [write.key for write in self.writes if write.space == space]
+        return list(dict.fromkeys([*stored, *written]))
 
     def write(self, space: str, operation: str, key: str = "", value: Any = None) -> None:
+        """Queue a change for the next commit."""
         self.writes.append(Write(space, operation, key, value))
 
     def claim(self, space: str, key: str) -> bool:
-        """Set a mark at once, for what can't be undone by trying again. False if it was set."""
-        claimant = State(self._path, True) if self._persist else self
-        if claimant.get(space, key):
+        """Set a flag at once, and return whether this call was the first to.
+
+        It guards what starting again could not undo, such as running a program.
+        """
+        if not self._persist:
+            return self._set_if_unset(space, key)
+        separate = State(self._path, persist=True)
+        if not separate._set_if_unset(space, key):
             return False
-        claimant.write(space, "set", key, True)
-        with contextlib.suppress(Conflict):
-            if self._persist:
-                with claimant.committing():
-                    pass
-            return True
-        return False
+        try:
+            with separate.committing():
+                return True
+        except Conflict:
+            return False
 
     def receipt(self, call_id: str) -> Decision | None:
-        receipt = self._loaded().receipts.get(call_id)
-        return receipt[1] if receipt else None
+        """Return the decision that a worker committed for this call, if it got that far."""
+        receipt = self._snapshot().receipts.get(call_id)
+        if receipt is None:
+            return None
+        return receipt.decision
 
     @contextlib.contextmanager
     def committing(self, receipt: tuple[str, Decision] | None = None) -> Iterator[None]:
-        """The body runs once the commit is sure to be valid, just before it is written."""
+        """Commit the queued writes, or raise Conflict. `receipt` is a call's id and decision.
+
+        The block runs once the commit is sure to be valid, just before it is saved.
+        """
         try:
-            if not (self.writes and self._persist and self._path):
+            if self.writes and self._persist and self._path:
+                with self._saving(self._path, receipt):
+                    yield
+            else:
                 yield
                 if self.writes:
-                    self._merge(self._loaded())
-                return
-            files.make_private_folder(os.path.dirname(self._path))
-            with files.locked(f"{self._path}.lock"):
-                fresh = self._load()
-                if any(_at(fresh, *read) != _at(self._loaded(), *read) for read in self._read):
-                    raise Conflict
-                self._merge(fresh)
-                yield
-                now = time.time()
-                fresh.receipts = {
-                    k: r for k, r in fresh.receipts.items() if now - r[0] < RECEIPT_SECONDS
-                }
-                if receipt:
-                    fresh.receipts[receipt[0]] = now, receipt[1]
-                body = msgspec.json.encode(fresh)
-                if len(body) > files.MAX_FILE_BYTES:
-                    raise CpoError("the session's state has outgrown 8 MB. Keep less in it")
-                files.write_atomically(self._path, body)
+                    self._apply_writes(self._snapshot())
         finally:
-            self.writes, self._read = [], set()
+            self.writes = []
+            self._reads = set()
             if self._persist:
                 self._stored = None
 
-    def _merge(self, stored: Stored) -> None:
-        for write in self.writes:
-            _apply(stored.bundles.setdefault(write.space, {}), write)
+    @contextlib.contextmanager
+    def _saving(self, path: str, receipt: tuple[str, Decision] | None) -> Iterator[None]:
+        """Under the lock: check the reads, run the block, and save the writes."""
+        files.make_private_folder(os.path.dirname(path))
+        with files.locked(f"{path}.lock"):
+            latest = _load(path)
+            for space, key in self._reads:
+                if latest.value(space, key) != self._snapshot().value(space, key):
+                    raise Conflict
+            self._apply_writes(latest)
+            yield
+            _drop_old_receipts(latest)
+            if receipt:
+                call_id, decision = receipt
+                latest.receipts[call_id] = Receipt(time.time(), decision)
+            _save(path, latest)
 
-    def _loaded(self) -> Stored:
+    def _set_if_unset(self, space: str, key: str) -> bool:
+        if self.get(space, key):
+            return False
+        self.write(space, "set", key, True)
+        return True
+
+    def _apply_writes(self, stored: Stored) -> None:
+        for write in self.writes:
+            write.apply_to(stored.bundles.setdefault(write.space, {}))
+
+    def _snapshot(self) -> Stored:
+        """Return the file as it was when this call first read it."""
         if self._stored is None:
-            self._stored = self._load()
+            self._stored = _load(self._path) if self._path else Stored()
         return self._stored
 
-    def _load(self) -> Stored:
-        """A damaged file counts as empty: refusing would leave the session with no way out."""
-        try:
-            content = files.read_bytes(self._path) if self._path else None
-            stored = msgspec.json.decode(content, type=Stored) if content else Stored()
-        except (msgspec.DecodeError, UnicodeError, files.TooLarge):
+
+def _load(path: str) -> Stored:
+    """Read a state file. A damaged one counts as empty, since refusing would trap the session."""
+    try:
+        content = files.read_bytes(path)
+        if not content:
             return Stored()
-        if stored.version > FORMAT_VERSION:
-            raise CpoError(f"{self._path} is from a later CPO. Update CPO, or start a new session")
-        return stored
+        stored = msgspec.json.decode(content, type=Stored)
+    except (msgspec.DecodeError, UnicodeError, files.TooLarge):
+        return Stored()
+    if stored.version > FORMAT_VERSION:
+        raise CpoError(f"{path} is from a later CPO. Update CPO, or start a new session")
+    return stored
 
 
-def _at(stored: Stored, space: str, key: str) -> Any:
-    return stored.bundles.get(space, {}).get(key)
+def _save(path: str, stored: Stored) -> None:
+    content = msgspec.json.encode(stored)
+    if len(content) > files.MAX_FILE_BYTES:
+        raise CpoError("the session's state has outgrown 8 MB. Keep less in it")
+    files.write_atomically(path, content)
 
 
-def _apply(values: dict[str, Any], write: Write) -> None:
-    old, new = values.get(write.key), write.value
-    if write.operation == "clear":
-        values.clear()
-    elif write.operation == "unset":
-        values.pop(write.key, None)
-    elif write.operation == "set":
-        values[write.key] = new
-    elif write.operation == "remove":
-        gone = new if isinstance(new, list) else [new]
-        values[write.key] = [x for x in (old if isinstance(old, list) else []) if x not in gone]
-    elif isinstance(new, int | float):
-        values[write.key] = (old if isinstance(old, int | float) else 0) + new
-    elif new is not None:
-        items = old if isinstance(old, list) else []
-        values[write.key] = items + [
-            x for x in (new if isinstance(new, list) else [new]) if x not in items
-        ]
+def _drop_old_receipts(stored: Stored) -> None:
+    cutoff = time.time() - RECEIPT_SECONDS
+    for call_id, receipt in list(stored.receipts.items()):
+        if receipt.time <= cutoff:
+            del stored.receipts[call_id]
+
+
+def _plus(old: Any, added: Any) -> Any:
+    """Add a number to a counter, or else new items to a list. An old value of another type goes."""
+    if isinstance(added, int | float):
+        total = old if isinstance(old, int | float) else 0
+        return total + added
+    items = old if isinstance(old, list) else []
+    return items + [item for item in _as_list(added) if item not in items]
+
+
+def _without(old: Any, removed: Any) -> list[Any]:
+    """Remove one item, or several, from a list."""
+    if not isinstance(old, list):
+        return []
+    unwanted = _as_list(removed)
+    return [item for item in old if item not in unwanted]
+
+
+def _as_list(value: Any) -> list[Any]:
+    if isinstance(value, list):
+        return value
+    return [value]

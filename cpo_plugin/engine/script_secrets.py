@@ -1,0 +1,67 @@
+"""Finds the secrets in the scripts that a shell command runs.
+
+The shell analysis follows `source local.sh`, so what that file assigns can turn up in any later
+word or path, where an untrusted policy could test it.
+"""
+
+import os
+import re
+
+from cpo_plugin.engine.private_files import PrivateFiles
+from cpo_plugin.events.call import Call
+from cpo_plugin.shell.model import Access
+from cpo_plugin.system import files
+from cpo_plugin.system.text import literal_secrets_in
+
+_MAX_SCRIPT_BYTES = 2**20
+# The programs whose script the shell analysis follows.
+_SCRIPT_RUNNER = r"source|\.|\w*sh|python[\d.]*|node|ruby|perl"
+# The value in `NAME=value`, if it is literal and long enough to be a secret.
+_ASSIGNED_VALUE = r"""\w=["']?([^\s"'$/]{8,})"""
+
+
+def secrets_of_scripts(call: Call, private: PrivateFiles) -> list[str]:
+    """List the secrets in the call's scripts, longest first, less those in the command itself."""
+    if private.secrets_of_scripts is None:
+        found = set()
+        for script in _scripts_run_by(call):
+            found |= _secrets_in(script, private)
+        command = call.shell_text or ""
+        unseen = [secret for secret in found if secret not in command]
+        private.secrets_of_scripts = sorted(unseen, key=len, reverse=True)
+    return private.secrets_of_scripts
+
+
+def reads_of(call: Call) -> list[Access]:
+    """List the reads of files by the call's shell command."""
+    if call.script is None:
+        return []
+    accesses = (effect for effect in call.script.effects if isinstance(effect, Access))
+    return [access for access in accesses if access.operation is None]
+
+
+def _scripts_run_by(call: Call) -> set[str]:
+    """Return the files that the command gives to an interpreter, or starts by their path."""
+    if call.script is None:
+        return set()
+    paths = {read.path for read in reads_of(call) if re.fullmatch(_SCRIPT_RUNNER, read.via)}
+    for command in call.script.commands:
+        if "/" in command.invoked and command.cwd:
+            paths.add(os.path.realpath(os.path.join(command.cwd, command.invoked)))
+    return paths
+
+
+def _secrets_in(script: str, private: PrivateFiles) -> set[str]:
+    """Find one script's secrets. In a private file, every long assigned value counts as one."""
+    try:
+        text = files.read_text(script, _MAX_SCRIPT_BYTES) or ""
+    except (files.TooLarge, OSError):
+        return set()  # The analysis could not read it either.
+    is_binary = "\0" in text
+    if is_binary:
+        return set()
+    secrets = literal_secrets_in(text)
+    other_values = set(re.findall(_ASSIGNED_VALUE, text)) - secrets
+    if other_values and private.is_private(script):
+        secrets |= other_values
+    return secrets
