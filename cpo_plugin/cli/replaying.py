@@ -11,8 +11,9 @@ from cpo_plugin.engine.judge import Judgement, judge
 from cpo_plugin.engine.stores.state import State
 from cpo_plugin.engine.watching import watched_events
 from cpo_plugin.events.call import Call
-from cpo_plugin.events.derive import WRITE_TOOLS, derive
+from cpo_plugin.events.derive import derive
 from cpo_plugin.host.claude import payload
+from cpo_plugin.host.claude.tools import WRITE_TOOLS
 from cpo_plugin.host.claude.transcript import Json, Moment
 from cpo_plugin.policy.model import Rulebook
 from cpo_plugin.system import places

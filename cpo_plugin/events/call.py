@@ -1,16 +1,18 @@
-"""One occurrence of a hook, with the facts that all its events share."""
+"""One occurrence of a hook, or one change to check, with the facts that all its events share."""
 
 import copy
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from cpo_plugin.events.lifecycle import ToolUse
+from cpo_plugin.events.agent import Agent, Coverage, GivenActions, default_agent
+from cpo_plugin.events.lifecycle import ToolCall, ToolUse
 from cpo_plugin.events.model import KINDS, Data, Event, Kind, Session
-from cpo_plugin.shell.model import Access, Dialect, Script
+from cpo_plugin.events.typed_actions import Action, Shell
+from cpo_plugin.shell.model import Access, Command, Script
 from cpo_plugin.system import places
 from cpo_plugin.system.environment import PROCESS, Environment
 from cpo_plugin.system.files import from_folder, within
@@ -20,142 +22,251 @@ from cpo_plugin.system.spelling import ignores_case, real_path
 if TYPE_CHECKING:
     from cpo_plugin.shell.name_index import NameIndex
 
-SHELL_TOOLS: dict[str, Dialect] = {"Bash": "bash", "Monitor": "bash", "PowerShell": "powershell"}
-
 
 class Call:
+    """A lifecycle event and the action events derived from it, in `events`."""
+
     def __init__(
-        self, kind: Kind, session: Session, data: Data, environment: Environment = PROCESS
+        self,
+        kind: Kind,
+        session: Session,
+        data: Data,
+        environment: Environment = PROCESS,
+        agent: Agent | None = None,
     ) -> None:
+        self.agent = agent or default_agent()
+        if not session.host:
+            session = msgspec.structs.replace(session, host=self.agent.name)
+        self.kind = kind
+        self.session = session
+        self.data = data
         self.environment = environment
-        self.kind, self.session, self.data = kind, session, data
+        self.hook = self.agent.hook_name(kind)
+        # The effects that this agent's answer to this event can carry.
+        self.carries = self.agent.carries(kind)
         self.repos = Repos(environment)
         # The programs declared in cpo.toml, as plain data.
         self.programs: Mapping[str, Any] = {}
         self.events: list[Event] = []
-        self._listings: dict[int, NameIndex] = {}
+
+        # Many policies ask the same of the disk, so the answers last as long as the call.
         self.is_folder = cache(os.path.isdir)
         self.ignores_case = cache(ignores_case)
         self.real_path = cache(real_path)
-        self._relative: dict[str, str | None] = {}
-        # Set only in what `seen_from` gives.
+        self._listings: dict[int, NameIndex] = {}
+        self._relative_paths: dict[str, str | None] = {}
+
+        # `seen_from` makes views of a call. Only a view has an original.
         self._original: Call | None = None
         self._views: dict[str, Call] = {}
+
         self.add(kind.name, data, None)
 
-    def add(self, name: str, data: Data, parent: Event | None, **origin: Any) -> Event:
-        field = KINDS[name].path_field
-        path = getattr(data, field) if field else None
-        event = Event(
-            name,
-            len(self.events),
-            parent.seq if parent else None,
-            self.kind.hook,
-            self.session,
-            data,
-            (self.resolve(path) if parent is None else path) if path else None,
-            **origin,
-        )
+    @classmethod
+    def of_actions(
+        cls,
+        actions: Sequence[Action],
+        session: Session,
+        environment: Environment = PROCESS,
+        via: str = "",
+    ) -> "Call":
+        """Make a call that comes from no hook. `via` stands where a tool's name would."""
+        data = ToolCall(tool_name=via, tool_input={})
+        return cls(KINDS["tool.call"], session, data, environment, GivenActions(actions))
+
+    def add(
+        self,
+        name: str,
+        data: Data,
+        parent: Event | None,
+        command: Command | None = None,
+        access: Access | None = None,
+    ) -> Event:
+        """Add an event. The path of a derived event must be resolved already."""
+        event = Event(name, len(self.events), None, self.hook, self.session, data)
+        event.command = command
+        event.access = access
+        path_field = KINDS[name].path_field
+        if path_field:
+            event.path = getattr(data, path_field) or None
+        if parent is not None:
+            event.parent = parent.seq
+        elif event.path:
+            event.path = self.resolve(event.path)
         self.events.append(event)
         return event
 
+    # Related calls
+
+    def at(self, kind: Kind, data: Data) -> "Call":
+        """Make another call of the same agent and session. Its events are not yet derived."""
+        call = Call(kind, self.session, data, self.environment, self.agent)
+        call.repos = self.repos
+        call.programs = self.programs
+        return call
+
     def with_input(self, tool_input: dict[str, Any]) -> "Call":
-        """The same tool call, as it would be with another input."""
-        call = Call(
-            self.kind,
-            self.session,
-            msgspec.structs.replace(self.data, tool_input=tool_input),
-            self.environment,
-        )
-        call.repos, call.programs = self.repos, self.programs
+        """Make the same tool call with another input, which the agent's adapter reads afresh."""
+        return self.at(self.kind, msgspec.structs.replace(self.data, tool_input=tool_input))
+
+    def reading(self, path: str) -> "Call":
+        """Make the call by which the agent would read a file."""
+        speaker = self.agent
+        if isinstance(speaker, GivenActions):
+            speaker = default_agent()
+        use = speaker.spell("read", path)
+        call = Call(KINDS["tool.call"], self.session, use, self.environment, speaker)
+        call.repos = self.repos
         return call
 
     def seen_from(self, folder: str | None) -> "Call":
-        """This call and its events, for a policy of an outer folder, which is then the project."""
+        """View this call as a policy of an outer folder does, with that folder as the project."""
         if folder is None or folder == self.session.project:
             return self
         if folder not in self._views:
-            view = self._views[folder] = copy.copy(self)
+            view = copy.copy(self)
             view.session = msgspec.structs.replace(self.session, project=folder)
             view._original = self._original or self
-            view._relative, view._views = {}, {}
+            view._relative_paths = {}
+            view._views = {}
+            self._views[folder] = view
         return self._views[folder]
 
-    @cached_property
-    def project_folders(self) -> list[str]:
-        """The session's project, then the folders above it whose policies apply too."""
-        return places.project_folders((self._original or self).session.project, self.environment)
-
-    @cached_property
-    def added_folders(self) -> list[str]:
-        from cpo_plugin.host.claude import added_folders
-
-        return added_folders.of((self._original or self).session)
-
-    def added_root(self, path: str) -> str | None:
-        """The folder added to the session that holds `path`."""
-        return next((folder for folder in self.added_folders if within(path, folder)), None)
-
-    def outer_root(self, path: str) -> str | None:
-        """As `project_root`, but for the whole of a monorepo."""
-        return self.seen_from(self.project_folders[-1]).project_root(path)
+    # The tool
 
     @property
     def tool_use(self) -> ToolUse:
+        """The data of a call that is about a tool."""
         if not isinstance(self.data, ToolUse):
             raise TypeError(f"{self.kind.name} is not about a tool")
         return self.data
 
     @cached_property
-    def shell_text(self) -> str | None:
-        if isinstance(self.data, ToolUse) and self.data.tool_name in SHELL_TOOLS:
-            text = self.data.tool_input.get("command")
-            return None if text is None else msgspec.convert(text, str)
+    def coverage(self) -> Coverage:
+        """How well the action events describe the call."""
+        if isinstance(self.data, ToolUse):
+            return self.agent.coverage(self.data)
+        return "whole"
+
+    @cached_property
+    def shell(self) -> Shell | None:
+        """The shell action, if the call has one."""
+        if isinstance(self.data, ToolUse):
+            return self.agent.shell(self.data)
         return None
+
+    @property
+    def shell_text(self) -> str | None:
+        """The text of the shell action."""
+        return self.shell.text if self.shell else None
+
+    @property
+    def working_folder(self) -> str:
+        """The folder in which the tool runs."""
+        return self._folder_of(self.shell)
 
     @cached_property
     def script(self) -> Script | None:
-        if self.shell_text is None:
+        """The analysis of the shell action. Raises ShellError if its text can't be parsed."""
+        if self.shell is None:
             return None
         if self._original:
             return self._original.script
+        return self._analyze(self.shell)
+
+    def set_shell(self, shell: Shell) -> Script:
+        """Take this as the call's shell action, provided that it can be parsed."""
+        if shell != self.shell or self.script is None:
+            self.script = self._analyze(shell)
+            self.shell = shell
+        return self.script
+
+    def _folder_of(self, shell: Shell | None) -> str:
+        if shell and shell.cwd:
+            return self.resolve(shell.cwd)
+        return self.session.cwd
+
+    def _analyze(self, shell: Shell) -> Script:
+        # Imported late: the analysis is a large package, and many hooks have no shell text.
         from cpo_plugin.shell.analyze import analyze
         from cpo_plugin.shell.programs import Program
 
         return analyze(
-            self.shell_text,
-            cwd=self.session.cwd,
+            shell.text,
+            cwd=self._folder_of(shell),
             env=self.environment,
             repos=self.repos,
-            dialect=SHELL_TOOLS[self.tool_use.tool_name],
+            dialect=shell.dialect,
             programs={name: msgspec.convert(row, Program) for name, row in self.programs.items()},
         )
 
     def files_inside(self, seq: int, access: Access) -> "NameIndex":
-        """The files that a recursive event reaches, listed once for all policies."""
-        from cpo_plugin.shell.name_index import NameIndex
+        """List the files that a recursive event reaches, once for all policies."""
+        from cpo_plugin.shell.name_index import NameIndex  # late, as the analysis is
 
         if seq not in self._listings:
             self._listings[seq] = NameIndex(access, self.repos)
         return self._listings[seq]
 
+    # The session
+
+    @property
+    def _own_session(self) -> Session:
+        """The session as the agent reported it, even in a view."""
+        return (self._original or self).session
+
+    @cached_property
+    def started_at(self) -> float | None:
+        """The time at which the session began, if that is known."""
+        return self.agent.started_at(self.session)
+
+    @cached_property
+    def project_folders(self) -> list[str]:
+        """The session's project, then the folders above it whose policies apply too."""
+        return places.project_folders(self._own_session.project, self.environment)
+
+    @cached_property
+    def added_folders(self) -> list[str]:
+        """The folders that the user has added to the session. They count as inside the project."""
+        return self.agent.added_folders(self._own_session, self.environment)
+
+    def remember_folder(self, folder: str) -> None:
+        """Note a folder that the user has just added, for the session's later calls."""
+        self.agent.remember_folder(self.session, folder, self.environment)
+
+    # Paths
+
     def absolute(self, path: str) -> str:
+        """Make a path absolute, from the session's folder."""
         return from_folder(self.session.cwd, self.environment.expand_user(path))
 
     def resolve(self, path: str) -> str:
+        """Make a path absolute, and follow its symlinks."""
         return real_path(self.absolute(path))
 
+    def relative(self, path: str) -> str | None:
+        """Give `path` from the project's root, or None if it lies outside."""
+        if path not in self._relative_paths:
+            root = self.project_root(path)
+            self._relative_paths[path] = None if root is None else path[len(root) :].lstrip("/")
+        return self._relative_paths[path]
+
     def project_root(self, path: str) -> str | None:
-        """The project's folder that holds `path`: its own, or its twin in another worktree."""
+        """Find the project's folder that holds `path`: its own, or its twin in another worktree."""
         project = self.session.project
-        own, other = self.repos.of(project), self.repos.of(path)
+        own = self.repos.of(project)
+        other = self.repos.of(path)
         if own and other and own is not other and own.common_dir == other.common_dir:
             project = other.root + project.removeprefix(own.root)
         return project if within(path, project) else None
 
-    def relative(self, path: str) -> str | None:
-        """`path` from the project's root, or None if it lies outside."""
-        if path not in self._relative:
-            root = self.project_root(path)
-            self._relative[path] = None if root is None else path[len(root) :].lstrip("/")
-        return self._relative[path]
+    def outer_root(self, path: str) -> str | None:
+        """As `project_root`, but for the whole of a monorepo."""
+        return self.seen_from(self.project_folders[-1]).project_root(path)
+
+    def added_root(self, path: str) -> str | None:
+        """Find the added folder that holds `path`."""
+        for folder in self.added_folders:
+            if within(path, folder):
+                return folder
+        return None

@@ -1,34 +1,44 @@
-"""Action events from analysed shell text."""
+"""Turns a shell action into action events, by way of the analysis of its text."""
 
 from cpo_plugin.events.actions import FileRead, FileWrite, NetFetch, ShellExec
 from cpo_plugin.events.call import Call
-from cpo_plugin.events.contents import Contents
-from cpo_plugin.events.lifecycle import ToolUse
-from cpo_plugin.events.model import Data
-from cpo_plugin.shell.model import Access, Fetch, Script
+from cpo_plugin.events.contents import Contents, LazyText, Text
+from cpo_plugin.events.model import Data, Event
+from cpo_plugin.events.typed_actions import Shell
+from cpo_plugin.shell.model import Access, Fetch, ShellError
 from cpo_plugin.system.files import read_text
 
 
-def derive_shell(call: Call, script: Script, use: ToolUse) -> None:
+def derive_shell(call: Call, shell: Shell) -> None:
+    """Add `shell.exec`, and below it an event for each file or URL that the text uses."""
+    try:
+        script = call.set_shell(shell)
+    except ShellError:
+        if shell.is_guess:
+            return
+        raise
     data = ShellExec(
-        command=call.shell_text or "",
+        command=shell.text,
         commands=script.commands,
         redirects=script.redirects,
-        background=use.tool_name == "Monitor"
-        or bool(use.tool_input.get("run_in_background"))
-        or any(command.background for command in script.commands),
+        background=shell.background or any(command.background for command in script.commands),
     )
     parent = call.add("shell.exec", data, call.events[0])
     for effect in script.effects:
-        if isinstance(effect, Fetch):
-            fetch = NetFetch(tool=effect.command.program, url=effect.url, host=host_of(effect.url))
-            call.add("net.fetch", fetch, parent, command=effect.command)
-        else:
-            name = "file.write" if effect.operation else "file.read"
-            call.add(name, access_data(effect), parent, command=effect.command, access=effect)
+        _add_effect(call, effect, parent)
+
+
+def _add_effect(call: Call, effect: Access | Fetch, parent: Event) -> None:
+    if isinstance(effect, Fetch):
+        fetch = NetFetch(tool=effect.command.program, url=effect.url, host=host_of(effect.url))
+        call.add("net.fetch", fetch, parent, effect.command)
+    else:
+        name = "file.write" if effect.operation else "file.read"
+        call.add(name, access_data(effect), parent, effect.command, effect)
 
 
 def access_data(access: Access) -> Data:
+    """Make the data of the `file.read` or `file.write` that an access stands for."""
     if access.operation is None:
         return FileRead(
             path=access.path,
@@ -48,21 +58,24 @@ def access_data(access: Access) -> Data:
 
 
 def _contents(access: Access) -> Contents:
-    text, appends = access.text, access.operation == "append"
-    return Contents(
-        lambda: read_text(access.path),
-        lambda before: (before() or "") + text if appends and text is not None else text,
-        deleted=access.operation == "delete",
-    )
+    def after(before: LazyText) -> Text:
+        if access.operation == "append" and access.text is not None:
+            return (before() or "") + access.text
+        return access.text
+
+    return Contents(lambda: read_text(access.path), after, deleted=access.operation == "delete")
 
 
 def host_of(url: str) -> str | None:
-    from urllib.parse import urlsplit
+    """Give the host name in a URL, which need not have a scheme."""
+    from urllib.parse import urlsplit  # late: it is slow to import, and few calls have a URL
 
     # Browsers read a backslash as a slash, so `evil.example\@good.example` goes to the former.
     url = url.replace("\\", "/")
+    if "://" not in url:
+        url = f"//{url}"
     try:
-        host = urlsplit(url if "://" in url else f"//{url}").hostname
+        host = urlsplit(url).hostname
     except ValueError:
         return None
     return host.rstrip(".") if host else None

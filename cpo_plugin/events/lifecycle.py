@@ -9,14 +9,14 @@ from cpo_plugin.events.model import Data, lifecycle, usually
 STEERS = "deny message steer"
 
 
-@lifecycle("session.setup", "Setup", "none")
+@lifecycle("session.setup", "none")
 class SessionSetup(Data):
     """Claude Code was started with --init or --maintenance. To steer, use `session.start`."""
 
     trigger: Annotated[str, usually("init", "maintenance")] = ""
 
 
-@lifecycle("session.start", "SessionStart", "context", STEERS)
+@lifecycle("session.start", "context", STEERS)
 class SessionStart(Data):
     """A session starts, resumes, or goes on after /clear or a compaction."""
 
@@ -28,7 +28,7 @@ class SessionStart(Data):
     estimated_cache_write_usd: float | None = None
 
 
-@lifecycle("context.instructions", "InstructionsLoaded", "none", path_field="file_path")
+@lifecycle("context.instructions", "none", path_field="file_path")
 class ContextInstructions(Data):
     """A CLAUDE.md or a rules file was loaded."""
 
@@ -40,7 +40,7 @@ class ContextInstructions(Data):
     parent_file_path: str | None = None
 
 
-@lifecycle("turn.prompt", "UserPromptSubmit", "decision", STEERS)
+@lifecycle("turn.prompt", "decision", STEERS)
 class TurnPrompt(Data):
     """A prompt is about to reach Claude. `typed` is false if no person sent it."""
 
@@ -52,7 +52,7 @@ class TurnPrompt(Data):
         return self.source in (None, "user", "sdk") and "<task-notification>" not in self.prompt
 
 
-@lifecycle("turn.expand", "UserPromptExpansion", "decision", STEERS)
+@lifecycle("turn.expand", "decision", STEERS)
 class TurnExpand(Data):
     """A slash command or an MCP prompt is about to be expanded."""
 
@@ -70,16 +70,12 @@ class ToolUse(Data):
     mcp_server: dict[str, Any] | None = None
 
 
-@lifecycle(
-    "tool.call", "PreToolUse", "permission", f"{STEERS} ask allow rewrite", has_commands=True
-)
+@lifecycle("tool.call", "permission", f"{STEERS} ask allow rewrite", has_commands=True)
 class ToolCall(ToolUse):
     """A tool is about to run. `toolInput` keeps the tool's own field names."""
 
 
-@lifecycle(
-    "skill.shell", "PreSkillShellCommand", "permission", "deny ask message", has_commands=True
-)
+@lifecycle("skill.shell", "permission", "deny ask message", has_commands=True)
 class SkillShell(ToolUse):
     """A shell command written inside a skill is about to run. A skill can't wait for an answer, so
     `ask` refuses."""
@@ -91,7 +87,6 @@ class SkillShell(ToolUse):
 
 @lifecycle(
     "tool.permission",
-    "PermissionRequest",
     "permission-request",
     "deny allow message",
     has_commands=True,
@@ -102,14 +97,14 @@ class ToolPermission(ToolUse):
     permission_suggestions: list[Any] | None = None
 
 
-@lifecycle("tool.denied", "PermissionDenied", "none", has_commands=True)
+@lifecycle("tool.denied", "none", has_commands=True)
 class ToolDenied(ToolUse):
     """Auto mode denied a tool call."""
 
     reason: str = ""
 
 
-@lifecycle("mcp.elicit", "Elicitation", "elicitation")
+@lifecycle("mcp.elicit", "elicitation")
 class McpElicit(Data):
     """An MCP server asks the user for input."""
 
@@ -121,7 +116,7 @@ class McpElicit(Data):
     requested_schema: dict[str, Any] | None = None
 
 
-@lifecycle("mcp.answer", "ElicitationResult", "elicitation")
+@lifecycle("mcp.answer", "elicitation")
 class McpAnswer(Data):
     """The user's reply is about to go to an MCP server."""
 
@@ -132,7 +127,7 @@ class McpAnswer(Data):
     content: dict[str, Any] | None = None
 
 
-@lifecycle("tool.result", "PostToolUse", "decision", f"{STEERS} redact", has_commands=True)
+@lifecycle("tool.result", "decision", f"{STEERS} redact", has_commands=True)
 class ToolResult(ToolUse):
     """A tool has succeeded. A refusal is feedback: Claude still sees the result."""
 
@@ -140,7 +135,7 @@ class ToolResult(ToolUse):
     duration_ms: float | None = None
 
 
-@lifecycle("tool.error", "PostToolUseFailure", "decision", STEERS, has_commands=True)
+@lifecycle("tool.error", "decision", STEERS, has_commands=True)
 class ToolError(ToolUse):
     """A tool has failed, or a command has exited with a status other than 0."""
 
@@ -149,14 +144,14 @@ class ToolError(ToolUse):
     duration_ms: float | None = None
 
 
-@lifecycle("tool.batch", "PostToolBatch", "decision", STEERS)
+@lifecycle("tool.batch", "decision", STEERS)
 class ToolBatch(Data):
     """All the tool calls of one model response have ended. A refusal ends the turn."""
 
     tool_calls: list[Any] = []
 
 
-@lifecycle("agent.start", "SubagentStart", "context", STEERS)
+@lifecycle("agent.start", "context", STEERS)
 class AgentStart(Data):
     """A subagent has started. To prevent that, refuse `agent.spawn`."""
 
@@ -171,7 +166,7 @@ class Stopping(Data):
     session_crons: list[Any] | None = None
 
 
-@lifecycle("agent.stop", "SubagentStop", "decision", STEERS, keeps_working=True)
+@lifecycle("agent.stop", "decision", STEERS, keeps_working=True)
 class AgentStop(Stopping):
     """A subagent wants to stop. The agent that compacts the context raises no policy."""
 
@@ -188,17 +183,17 @@ class Task(Data):
     team_name: str | None = None
 
 
-@lifecycle("task.create", "TaskCreated", "decision")
+@lifecycle("task.create", "decision")
 class TaskCreate(Task):
     """A task is being added to the task list."""
 
 
-@lifecycle("task.complete", "TaskCompleted", "exit", STEERS, keeps_working=True)
+@lifecycle("task.complete", "exit", STEERS, keeps_working=True)
 class TaskComplete(Task):
     """A task is being marked as done."""
 
 
-@lifecycle("turn.display", "MessageDisplay", "none")
+@lifecycle("turn.display", "none")
 class TurnDisplay(Data):
     """A line of Claude's answer is being shown."""
 
@@ -209,12 +204,12 @@ class TurnDisplay(Data):
     delta: str = ""
 
 
-@lifecycle("turn.end", "Stop", "decision", STEERS, keeps_working=True)
+@lifecycle("turn.end", "decision", STEERS, keeps_working=True)
 class TurnEnd(Stopping):
     """Claude wants to stop."""
 
 
-@lifecycle("turn.fail", "StopFailure", "none")
+@lifecycle("turn.fail", "none")
 class TurnFail(Data):
     """The turn ended in an API error."""
 
@@ -223,7 +218,7 @@ class TurnFail(Data):
     last_assistant_message: str | None = None
 
 
-@lifecycle("turn.interrupt", "Interrupt", "none")
+@lifecycle("turn.interrupt", "none")
 class TurnInterrupt(Data):
     """The turn was interrupted."""
 
@@ -232,7 +227,7 @@ class TurnInterrupt(Data):
     via: str | None = None
 
 
-@lifecycle("agent.idle", "TeammateIdle", "exit", STEERS, keeps_working=True)
+@lifecycle("agent.idle", "exit", STEERS, keeps_working=True)
 class AgentIdle(Data):
     """A teammate is about to go idle."""
 
@@ -240,7 +235,7 @@ class AgentIdle(Data):
     team_name: str = ""
 
 
-@lifecycle("context.compact", "PreCompact", "decision", "deny steer")
+@lifecycle("context.compact", "decision", "deny steer")
 class ContextCompact(Data):
     """The context is about to be compacted. A `steer` instructs the summary."""
 
@@ -248,7 +243,7 @@ class ContextCompact(Data):
     custom_instructions: str | None = None
 
 
-@lifecycle("context.compacted", "PostCompact", "none")
+@lifecycle("context.compacted", "none")
 class ContextCompacted(Data):
     """The context was compacted. To tell Claude something then, use `session.start`."""
 
@@ -256,7 +251,7 @@ class ContextCompacted(Data):
     compact_summary: str = ""
 
 
-@lifecycle("session.notify", "Notification", "none")
+@lifecycle("session.notify", "none")
 class SessionNotify(Data):
     """Claude Code notifies the user, as when it waits for input."""
 
@@ -277,17 +272,17 @@ class ModelChange(Data):
     pricing: str | None = None
 
 
-@lifecycle("model.switch", "PreModelSwitch", "model", "deny ask message")
+@lifecycle("model.switch", "model", "deny ask message")
 class ModelSwitch(ModelChange):
     """The model is about to change."""
 
 
-@lifecycle("model.switched", "PostModelSwitch", "context", STEERS)
+@lifecycle("model.switched", "context", STEERS)
 class ModelSwitched(ModelChange):
     """The model has changed."""
 
 
-@lifecycle("workspace.config", "ConfigChange", "decision", path_field="file_path")
+@lifecycle("workspace.config", "decision", path_field="file_path")
 class WorkspaceConfig(Data):
     """A settings file has changed. A refusal keeps the change out of this session."""
 
@@ -298,7 +293,7 @@ class WorkspaceConfig(Data):
     file_path: str | None = None
 
 
-@lifecycle("workspace.cwd", "CwdChanged", "none", path_field="new_cwd")
+@lifecycle("workspace.cwd", "none", path_field="new_cwd")
 class WorkspaceCwd(Data):
     """The working directory has changed. Raised only if a settings file has this hook too."""
 
@@ -306,7 +301,7 @@ class WorkspaceCwd(Data):
     new_cwd: str = ""
 
 
-@lifecycle("workspace.directory", "DirectoryAdded", "none", path_field="directory")
+@lifecycle("workspace.directory", "none", path_field="directory")
 class WorkspaceDirectory(Data):
     """A directory was added to the session."""
 
@@ -314,7 +309,7 @@ class WorkspaceDirectory(Data):
     source: str = ""
 
 
-@lifecycle("workspace.file", "FileChanged", "none", path_field="file_path")
+@lifecycle("workspace.file", "none", path_field="file_path")
 class WorkspaceFile(Data):
     """A file named by the policy's `paths` has changed, whoever changed it."""
 
@@ -324,7 +319,6 @@ class WorkspaceFile(Data):
 
 @lifecycle(
     "workspace.worktree.create",
-    "WorktreeCreate",
     "none",
     unregistered="its hook would take the making of worktrees over from git",
 )
@@ -336,7 +330,6 @@ class WorktreeCreate(Data):
 
 @lifecycle(
     "workspace.worktree.remove",
-    "WorktreeRemove",
     "exit",
     path_field="worktree_path",
     unregistered="its hook would change how Claude Code removes worktrees",
@@ -347,7 +340,7 @@ class WorktreeRemove(Data):
     worktree_path: str = ""
 
 
-@lifecycle("session.end", "SessionEnd", "none")
+@lifecycle("session.end", "none")
 class SessionEnd(Data):
     """The session ends. Claude Code allows its hooks 1.5 seconds."""
 

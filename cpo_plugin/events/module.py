@@ -52,7 +52,7 @@ class Editable(Data):
         return [getattr(self, "text", None) or ""]
 
 
-@lifecycle("prompt.compose", "prompt.compose", "text", EDITS, in_module=True)
+@lifecycle("prompt.compose", "text", EDITS, in_module=True)
 class PromptCompose(Editable):
     """The system prompt is put together. `append` adds a section at its end."""
 
@@ -72,7 +72,7 @@ class PromptCompose(Editable):
         return [section.text for section in self.sections] or [self.text]
 
 
-@lifecycle("prompt.section", "prompt.section", "text", EDITS, in_module=True, named_by="name")
+@lifecycle("prompt.section", "text", EDITS, in_module=True, named_by="name")
 class PromptSection(Editable):
     """One named section of the system prompt is computed. `replace = ""` drops it."""
 
@@ -80,7 +80,7 @@ class PromptSection(Editable):
     text: str | None = None
 
 
-@lifecycle("tool.describe", "tool.describe", "text", EDITS, in_module=True, named_by="tool")
+@lifecycle("tool.describe", "text", EDITS, in_module=True, named_by="tool")
 class ToolDescribe(Editable):
     """A tool is described to Claude."""
 
@@ -94,7 +94,7 @@ class ToolDescribe(Editable):
         return [self.description]
 
 
-@lifecycle("agent.offer", "agent.offer", "offer", in_module=True, named_by="agent")
+@lifecycle("agent.offer", "offer", in_module=True, named_by="agent")
 class AgentOffer(Data):
     """A subagent type is offered to Claude. A refusal hides it."""
 
@@ -104,7 +104,7 @@ class AgentOffer(Data):
     provider: Provider | None = None
 
 
-@lifecycle("skill.prompt", "skill.prompt", "text", EDITS, in_module=True, named_by="skill")
+@lifecycle("skill.prompt", "text", EDITS, in_module=True, named_by="skill")
 class SkillPrompt(Editable):
     """A skill's text is about to reach Claude."""
 
@@ -123,7 +123,7 @@ class Metered(Data):
     cost_usd: float | None = None
 
 
-@lifecycle("turn.step", "turn.step", "step", "deny steer message", in_module=True)
+@lifecycle("turn.step", "step", "deny steer message", in_module=True)
 class TurnStep(Metered):
     """A request is about to go to the model. `index` counts from 0 in each turn, and `usage` is
     the previous step's. A refusal ends the turn without the request. A `steer` goes with the
@@ -136,7 +136,6 @@ class TurnStep(Metered):
 
 
 @lifecycle(
-    "tool.check",
     "tool.check",
     "check",
     "deny ask allow message",
@@ -172,7 +171,7 @@ class ToolCheck(ToolUse):
         return self.decision == "allow" or (self.decision == "ask" and not any(insisted))
 
 
-@lifecycle("turn.complete", "turn.complete", "none", "steer message", in_module=True)
+@lifecycle("turn.complete", "none", "steer message", in_module=True)
 class TurnComplete(Metered):
     """A turn has ended, and `usage` is its total. Claude reads a `steer` in its next turn."""
 

@@ -1,1 +1,1 @@
-"""The only code that knows Claude Code's JSON: payloads in, answers out."""
+"""The boundary to the coding agents: one protocol, and a folder with an adapter for each."""

@@ -1,7 +1,5 @@
 """One hook from start to finish: bytes in, an answer out, whatever goes wrong."""
 
-import os
-
 from msgspec import Struct
 
 from cpo_plugin.engine.context import RunContext
@@ -11,63 +9,106 @@ from cpo_plugin.engine.on_error import fails_open, failure_refuses
 from cpo_plugin.engine.stores import state
 from cpo_plugin.engine.watching import watched_events
 from cpo_plugin.events.model import Kind
-from cpo_plugin.host.claude.answer import Answer, render
-from cpo_plugin.host.claude.payload import BY_HOOK, kind_of, parse, to_call
+from cpo_plugin.host.decoding import Json, parse
+from cpo_plugin.host.protocol import Answer, Host
+from cpo_plugin.host.registry import host_for
 from cpo_plugin.policy import sources
 from cpo_plugin.policy.loading import load
 from cpo_plugin.policy.model import Rulebook
-from cpo_plugin.system import places
+from cpo_plugin.system.environment import Environment
 from cpo_plugin.system.errors import describe
 from cpo_plugin.system.text import printable
 
-# Not a hook: the hooks module asks under this name which of its events are watched.
-WATCH_LIST = "module.watch"
-
 
 class Handled(Struct):
+    """The outcome of one hook."""
+
     answer: Answer
     # The policies in force and their files, at the times when the launcher should learn of them.
     in_force: tuple[Rulebook, sources.Found] | None = None
+    ends_session: bool = False
 
 
 def handle(hook: str, payload: bytes, context: RunContext) -> Handled:
-    """`hook` is the name it was registered under, which holds if the payload is unreadable."""
-    kind, rules = BY_HOOK.get(hook), None
+    """Answer a hook. `hook` is its registered name, which serves if the payload is unreadable."""
+    handler = _Handler(hook, context)
     try:
-        fields = parse(payload)
-        kind = kind_of(fields, hook)
-        if (kind is None or kind.unregistered) and hook != WATCH_LIST:
-            return Handled(Answer())
-        project = places.find_project(str(fields.get("cwd") or os.sep))
-        found = sources.find(project)
-        rules = load(project, found.sources)
-        if kind is None:
-            from cpo_plugin.host.claude.module import watch_list
+        handled = handler.run(payload)
+    except Exception as error:
+        handled = Handled(handler.report(error))
+    handled.ends_session = handler.kind is not None and handler.kind.name == "session.end"
+    return handled
 
-            return Handled(Answer(watch_list(rules, found)), (rules, found))
+
+class _Handler:
+    """The steps of one hook. It keeps what they have found, so that a failure can be answered."""
+
+    def __init__(self, hook: str, context: RunContext) -> None:
+        self.hook = hook
+        self.context = context
+        self.environment = context.environment
+        self.rules: Rulebook | None = None
+        self.host: Host
+        self.kind: Kind | None
+        self._identify({})
+
+    def run(self, payload: bytes) -> Handled:
+        """Parse the payload, load the policies, judge the call and render the decision."""
+        fields = parse(payload)
+        self._identify(fields)
+        host = self.host
+        kind = self.kind
+        if (kind is None or kind.unregistered) and self.hook not in host.queries:
+            return Handled(Answer())
+
+        project = host.project(fields, self.environment)
+        rules, found = _load(project, self.environment)
+        self.rules = rules
+        if kind is None:
+            return Handled(host.answer_query(rules, found, self.environment), (rules, found))
         if kind.name not in watched_events(rules):
             return Handled(Answer(), (rules, found))
-        call = to_call(fields, kind, project)
-        context.state = state.State(state.location(call.session.id), persist=True)
-        answer = render(judge(call, rules, context).decision, kind)
-        return Handled(answer, (rules, found) if kind.name == "session.start" else None)
-    except Exception as error:
-        return Handled(_failed(kind, error, rules) if kind else Answer())
+
+        call = host.decode(fields, kind, project, self.environment)
+        state_file = state.location(call.session.id, self.environment)
+        self.context.state = state.State(state_file, persist=True)
+        decision = judge(call, rules, self.context).decision
+        handled = Handled(host.render(decision, kind))
+        if kind.name == "session.start":
+            handled.in_force = (rules, found)
+        return handled
+
+    def report(self, error: Exception) -> Answer:
+        """Answer for a failure of CPO itself."""
+        if self.kind is None:
+            return Answer()
+        return self.host.render(self._decide_failure(self.kind, error), self.kind)
+
+    def _identify(self, fields: Json) -> None:
+        self.host = host_for(self.hook, fields, self.environment)
+        self.kind = self.host.kind_of(fields, self.hook)
+
+    def _decide_failure(self, kind: Kind, error: Exception) -> Decision:
+        text = printable(f"CPO could not check this: {describe(error)}")
+        if fails_open(self.rules or self._rules_if_possible()):
+            return Decision(errors=[text])
+        text += (
+            f". Run `cpo doctor`, or start {self.host.product} with CPO_ON_ERROR=pass to go on"
+            " unchecked."
+        )
+        if not failure_refuses(kind):
+            return Decision(message=text)
+        return Decision("deny", f"{text} [cpo]", failed=True)
+
+    def _rules_if_possible(self) -> Rulebook:
+        """Load the policies without the payload's help, to learn whether failures may pass."""
+        try:
+            rules, _ = _load(self.host.project({}, self.environment), self.environment)
+        except Exception:
+            return Rulebook()
+        return rules
 
 
-def _failed(kind: Kind, error: Exception, rules: Rulebook | None) -> Answer:
-    text = printable(f"CPO could not check this: {describe(error)}")
-    if fails_open(rules or _rules_if_possible()):
-        return render(Decision(errors=[text]), kind)
-    way_out = "Run `cpo doctor`, or start Claude Code with CPO_ON_ERROR=pass to go on unchecked."
-    if not failure_refuses(kind):
-        return render(Decision(message=f"{text}. {way_out}"), kind)
-    return render(Decision("deny", f"{text}. {way_out} [cpo]", failed=True), kind)
-
-
-def _rules_if_possible() -> Rulebook:
-    try:
-        project = places.find_project(os.sep)
-        return load(project, sources.find(project).sources)
-    except Exception:
-        return Rulebook()
+def _load(project: str, environment: Environment) -> tuple[Rulebook, sources.Found]:
+    found = sources.find(project, environment)
+    return load(project, found.sources, environment), found

@@ -5,8 +5,8 @@ import shlex
 
 import cpo_plugin
 from cpo_plugin.engine.watching import watched_events
-from cpo_plugin.host.claude.module import bundle_counts, watch_list
 from cpo_plugin.host.claude.payload import BY_HOOK
+from cpo_plugin.host.claude.watch_list import bundle_counts, watch_list
 from cpo_plugin.policy.model import Rulebook
 from cpo_plugin.policy.sources import TICK_NS, Found
 from cpo_plugin.system import files

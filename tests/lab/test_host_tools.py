@@ -4,9 +4,9 @@ import json
 import re
 
 from cpo_plugin.events.contents import file_text
-from cpo_plugin.events.notebook import NotebookContents
+from cpo_plugin.host.claude.notebook import NotebookContents
 from cpo_plugin.host.claude.tools import TOOLS
-from tests.events.edit_cases import EDITS
+from tests.host.claude.edit_cases import EDITS
 from tests.lab import supplies
 from tests.lab.model import bash, use
 

@@ -1,20 +1,20 @@
 """The call that an example stands for."""
 
-import os
 from typing import Any
 
 import msgspec
 
 from cpo_plugin.events import KINDS
 from cpo_plugin.events.actions import FileWrite
-from cpo_plugin.events.call import SHELL_TOOLS, Call
+from cpo_plugin.events.agent import default_agent
+from cpo_plugin.events.call import Call
 from cpo_plugin.events.contents import Contents
 from cpo_plugin.events.fields import attributes
 from cpo_plugin.events.from_shell import host_of
 from cpo_plugin.events.lifecycle import ToolUse
 from cpo_plugin.events.model import Kind, Session
 from cpo_plugin.policy.syntax import Example
-from cpo_plugin.system import files
+from cpo_plugin.system.environment import PROCESS
 
 
 def call_for(
@@ -83,13 +83,8 @@ def _outcome(
         return {"error": example.output or ""}
     if kind.name != "tool.result":
         return {}
-    if tool in SHELL_TOOLS and not isinstance(example.output, dict):
-        return {"toolResponse": {"stdout": example.output or "", "stderr": ""}}
-    if example.output is None and "file_path" in fields:
-        before = files.read_text(os.path.join(project, os.path.expanduser(fields["file_path"])))
-        creates = tool == "Write" and before is None
-        return {"toolResponse": {"originalFile": before, "type": "create" if creates else "update"}}
-    return {"toolResponse": example.output}
+    use = ToolUse(tool_name=tool, tool_input=fields)
+    return {"toolResponse": default_agent().spell_result(use, example.output, project, PROCESS)}
 
 
 def _action(kind: Kind, data: dict[str, Any], session: Session) -> Call:

@@ -1,76 +1,83 @@
-"""A Decision, in the protocol of the hook that asked."""
-
-from typing import Any
+"""Renders a Decision in the protocol of the Claude Code hook that asked."""
 
 import msgspec
-from msgspec import Struct
 
 from cpo_plugin.engine.decision import Decision
 from cpo_plugin.events.model import Kind
+from cpo_plugin.host.claude import module
+from cpo_plugin.host.claude.hook_names import HOOK_NAMES
+from cpo_plugin.host.decoding import Json
+from cpo_plugin.host.protocol import Answer
 
-Json = dict[str, Any]
-
-
-class Answer(Struct):
-    stdout: bytes = b""
-    stderr: bytes = b""
-    status: int = 0
+_BLOCKING_STATUS = 2
 
 
 def render(decision: Decision, kind: Kind) -> Answer:
-    errors = "".join(f"cpo: {error}\n" for error in decision.errors)
+    """Make the output and exit status that carry a decision on this event."""
+    stderr = _encode("".join(f"cpo: {error}\n" for error in decision.errors))
     if kind.in_module:
-        from cpo_plugin.host.claude.module import encode
-
-        return Answer(encode(decision, kind), _bytes(errors))
+        return Answer(module.encode(decision, kind), stderr)
     denied = decision.verdict == "deny"
     if kind.gate == "exit" and (denied or decision.context):
-        return Answer(b"", _bytes(_lines(decision.reason, decision.context) + "\n"), 2)
+        feedback = _join_lines(decision.reason, decision.context)
+        return Answer(b"", _encode(f"{feedback}\n"), _BLOCKING_STATUS)
     if kind.name == "context.compact" and not denied:
         # Whatever is printed here, JSON too, becomes instructions for the summary.
-        return Answer(_bytes(decision.context and f"{decision.context}\n"), _bytes(errors))
-    top: Json = {
+        instructions = f"{decision.context}\n" if decision.context else ""
+        return Answer(_encode(instructions), stderr)
+    output = _json_output(decision, kind)
+    if not output:
+        return Answer(b"", stderr)
+    return Answer(msgspec.json.encode(output) + b"\n", stderr)
+
+
+def _json_output(decision: Decision, kind: Kind) -> Json:
+    """Build the answer from the fields that any hook takes, and those specific to this one."""
+    common: Json = {
         "systemMessage": decision.message,
         "terminalSequence": _alert(decision.notification),
     }
-    own: Json = {
+    specific: Json = {
         "additionalContext": decision.context,
         "updatedInput": decision.updated_input,
         "updatedToolOutput": decision.updated_output,
         "watchPaths": decision.watch_paths or None,
     }
     if decision.verdict != "pass":
-        _add_verdict(decision, kind, top, own)
+        _add_verdict(decision, kind, common, specific)
     if "steer" not in kind.carries or kind.name == "context.compact":
-        del own["additionalContext"]
-    if own := _filled(own):
-        top["hookSpecificOutput"] = {"hookEventName": kind.hook, **own}
-    top = _filled(top)
-    return Answer(msgspec.json.encode(top) + b"\n" if top else b"", _bytes(errors))
+        del specific["additionalContext"]
+    specific = _without_blanks(specific)
+    if specific:
+        common["hookSpecificOutput"] = {"hookEventName": HOOK_NAMES.get(kind.name, ""), **specific}
+    return _without_blanks(common)
 
 
-def _add_verdict(decision: Decision, kind: Kind, top: Json, own: Json) -> None:
-    verdict, reason = decision.verdict, decision.reason
+def _add_verdict(decision: Decision, kind: Kind, common: Json, specific: Json) -> None:
+    verdict = decision.verdict
+    reason = decision.reason
     match kind.gate:
         case "permission" | "model":
-            own |= {"permissionDecision": verdict, "permissionDecisionReason": reason}
+            specific["permissionDecision"] = verdict
+            specific["permissionDecisionReason"] = reason
         case "permission-request":
-            own["decision"] = {"behavior": verdict} | (
-                {"message": reason} if verdict == "deny" else {}
-            )
+            specific["decision"] = {"behavior": verdict}
+            if verdict == "deny":
+                specific["decision"]["message"] = reason
         case "decision":
-            top |= {"decision": "block", "reason": reason}
+            common["decision"] = "block"
+            common["reason"] = reason
         case "elicitation":
-            own["action"] = "decline"
-            top["systemMessage"] = _lines(reason, decision.message)
+            specific["action"] = "decline"
+            common["systemMessage"] = _join_lines(reason, decision.message)
         case "context":
-            own["additionalContext"] = _lines(reason, decision.context)
+            specific["additionalContext"] = _join_lines(reason, decision.context)
         case _:
-            top["systemMessage"] = _lines(reason, decision.message)
+            common["systemMessage"] = _join_lines(reason, decision.message)
 
 
 def _alert(text: str) -> str:
-    """OSC 9 for terminals that show it, and a bell for the rest. The host writes it out."""
+    """Make OSC 9 for terminals that show it, and a bell for the rest. Claude Code prints it."""
     if not text:
         return ""
     from cpo_plugin.engine.notify import one_line
@@ -78,14 +85,14 @@ def _alert(text: str) -> str:
     return f"\x1b]9;Claude Code: {one_line(text)}\x07\x07"
 
 
-def _filled(fields: Json) -> Json:
-    """One null field makes the host discard the whole answer."""
+def _without_blanks(fields: Json) -> Json:
+    """Drop the empty fields, since one null makes Claude Code discard the whole answer."""
     return {key: value for key, value in fields.items() if value is not None and value != ""}
 
 
-def _lines(*texts: str) -> str:
+def _join_lines(*texts: str) -> str:
     return "\n".join(filter(None, texts))
 
 
-def _bytes(text: str) -> bytes:
+def _encode(text: str) -> bytes:
     return text.encode(errors="replace")

@@ -1,26 +1,20 @@
-"""A hook's JSON, as a Call."""
-
-import os
-import re
-from typing import Any
+"""Turns the JSON of a Claude Code hook into a Call."""
 
 import msgspec
 from msgspec import Struct
 
-from cpo_plugin.events import KINDS
+from cpo_plugin.events.agent import Agent
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.fields import camel
 from cpo_plugin.events.model import Kind, Session
+from cpo_plugin.host.claude import module
+from cpo_plugin.host.claude.hook_names import BY_HOOK
+from cpo_plugin.host.decoding import MAX_PAYLOAD_BYTES, Json, parse, undecodable
 from cpo_plugin.system import places
-from cpo_plugin.system.errors import CpoError
+from cpo_plugin.system.environment import PROCESS, Environment
 from cpo_plugin.system.spelling import real_path
 
-MAX_PAYLOAD_BYTES = 16 * 2**20  # the launcher reads one byte more
-MAX_BRACKETS = 1_000_000  # an empty list takes 2 bytes to write and 70 to hold
-BY_HOOK = {kind.hook: kind for kind in KINDS.values() if kind.hook}
-
-# JavaScript can cut a string between the halves of an emoji. Pairs and escaped backslashes stay.
-_LONE_SURROGATE = rb"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f].."
+__all__ = ["BY_HOOK", "MAX_PAYLOAD_BYTES", "kind_of", "parse", "to_call"]
 
 
 class _Effort(Struct):
@@ -32,6 +26,8 @@ class _Window(Struct):
 
 
 class _Common(Struct):
+    """The fields that any hook may have."""
+
     session_id: str = ""
     transcript_path: str | None = None
     cwd: str = ""
@@ -44,53 +40,46 @@ class _Common(Struct):
     agent_type: str | None = None
 
 
-def parse(payload: bytes) -> dict[str, Any]:
-    if len(payload) > MAX_PAYLOAD_BYTES:
-        raise CpoError(
-            f"the hook's input is over the limit of {MAX_PAYLOAD_BYTES // 2**20} MB. Do the work"
-            " in smaller pieces"
-        )
-    if len(payload) > MAX_BRACKETS and payload.count(b"[") + payload.count(b"{") > MAX_BRACKETS:
-        raise CpoError(f"the hook's input has over {MAX_BRACKETS:,} brackets. Send less at a time")
-    if b"\\ud" in payload or b"\\uD" in payload:
-        payload = re.sub(_LONE_SURROGATE, lambda match: match[1] or rb"\ufffd", payload)
-    try:
-        return msgspec.json.decode(payload, type=dict[str, Any])
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise CpoError(f"the hook's input can't be decoded: {error}") from None
-
-
-def kind_of(fields: dict[str, Any], hook: str = "") -> Kind | None:
-    """None for a hook that CPO has never heard of."""
+def kind_of(fields: Json, hook: str = "") -> Kind | None:
+    """Name a payload's lifecycle event. None for a hook that CPO has never heard of."""
     return BY_HOOK.get(str(fields.get("hook_event_name", hook)))
 
 
-def to_call(fields: dict[str, Any], kind: Kind, project: str | None = None) -> Call:
+def to_call(
+    fields: Json,
+    kind: Kind,
+    project: str | None = None,
+    environment: Environment = PROCESS,
+    agent: Agent | None = None,
+) -> Call:
+    """Make the call for a payload. Raises CpoError if a field has the wrong type."""
     if kind.in_module:
-        from cpo_plugin.host.claude.module import own_fields
-
-        fields = own_fields(fields)
+        fields = module.own_fields(fields)
+    present = {camel(key): value for key, value in fields.items() if value is not None}
     try:
         common = msgspec.convert(fields, _Common)
-        present = {camel(key): value for key, value in fields.items() if value is not None}
         data = msgspec.convert(present, kind.data)
-        return Call(kind, _session(common, project), data)
+        return Call(kind, _session(common, project, environment), data, environment, agent)
     except (msgspec.ValidationError, ValueError) as error:  # the latter for a NUL in a path
-        raise CpoError(f"the hook's input can't be decoded: {error}") from None
+        raise undecodable(error) from None
 
 
-def _session(common: _Common, project: str | None) -> Session:
-    cwd = real_path(common.cwd or project or os.environ.get("CLAUDE_PROJECT_DIR") or ".")
+def _session(common: _Common, project: str | None, environment: Environment) -> Session:
+    cwd = real_path(common.cwd or project or environment.get("CLAUDE_PROJECT_DIR") or ".")
+    effort = common.effort
+    if isinstance(effort, _Effort):
+        effort = effort.level
+    window = common.context_window or _Window()
     return Session(
         id=common.session_id,
         cwd=cwd,
-        project=project or places.find_project(cwd),
+        project=project or places.find_project(cwd, environment),
         transcript_path=common.transcript_path,
         prompt_id=common.prompt_id,
         permission_mode=common.permission_mode,
         model=common.model,
-        effort=common.effort.level if isinstance(common.effort, _Effort) else common.effort,
-        context_window=(common.context_window or _Window()).context_window_size,
+        effort=effort,
+        context_window=window.context_window_size,
         agent_id=common.agent_id,
         agent_type=common.agent_type,
     )

@@ -11,6 +11,7 @@ import msgspec
 
 from cpo_plugin.host.claude.registration import while_present
 from cpo_plugin.system import files, places
+from cpo_plugin.system.environment import PROCESS, Environment
 from cpo_plugin.system.errors import CpoError
 
 Json = dict[str, Any]
@@ -33,13 +34,13 @@ class Launch(NamedTuple):
         return while_present(launcher, f"exec {shlex.join(self.argv(hook))}")
 
 
-def locations(project: str) -> dict[str, str]:
-    """Weakest first."""
+def locations(project: str, environment: Environment = PROCESS) -> dict[str, str]:
+    """Name the settings file of each scope, weakest first."""
     return {
-        "user": os.path.join(places.config_dir(), "settings.json"),
+        "user": os.path.join(places.config_dir(environment), "settings.json"),
         "project": os.path.join(project, ".claude/settings.json"),
         "local": os.path.join(project, ".claude/settings.local.json"),
-        "managed": os.path.join(places.managed_dir(), "managed-settings.json"),
+        "managed": os.path.join(places.managed_dir(environment), "managed-settings.json"),
     }
 
 

@@ -1,13 +1,29 @@
 """Claude Code's built-in tools, and what each does that a policy can watch.
 
 A lab test fails if the host's own list has a tool, or a path or URL field, that is missing here.
-The host adds tools, so another name is no error: events/unknown_tool.py takes it.
+The host adds tools, so another name is no error: host/unknown_tool.py takes it.
 """
 
 from typing import NamedTuple
 
+from cpo_plugin.events.agent import Coverage
+from cpo_plugin.shell.model import Dialect
+
+MCP_PREFIX = "mcp__"
+DEFAULT_SUBAGENT = "general-purpose"
+SHELL_TOOLS: dict[str, Dialect] = {"Bash": "bash", "Monitor": "bash", "PowerShell": "powershell"}
+# Each with the input field that names its file.
+WRITE_TOOLS = {
+    "Write": "file_path",
+    "Edit": "file_path",
+    "MultiEdit": "file_path",
+    "NotebookEdit": "notebook_path",
+}
+
 
 class Tool(NamedTuple):
+    """What CPO knows of one built-in tool. actions.py turns its input into typed actions."""
+
     # The action events that a call may raise. With none, only `tool.call` sees it.
     events: tuple[str, ...] = ()
     # Input fields that name local files whose content it shows or uploads.
@@ -69,4 +85,13 @@ BUILT_IN_TOOLS = tuple(TOOLS)
 
 def is_unknown(name: str) -> bool:
     """Whether CPO has no account of this tool. An example's made-up call has no name."""
-    return bool(name) and name not in TOOLS and not name.startswith("mcp__")
+    return bool(name) and name not in TOOLS and not name.startswith(MCP_PREFIX)
+
+
+def coverage(name: str) -> Coverage:
+    """Say how well a tool's typed actions describe what it does."""
+    if is_unknown(name):
+        return "guess"
+    if name in TOOLS and TOOLS[name].does_more:
+        return "part"
+    return "whole"

@@ -4,12 +4,13 @@ import glob
 import os
 import re
 from collections.abc import Callable, Iterator
+from datetime import datetime
 from typing import IO, Any
 
 import msgspec
 from msgspec import Struct
 
-from cpo_plugin.host.claude.payload import MAX_PAYLOAD_BYTES, parse
+from cpo_plugin.host.decoding import MAX_PAYLOAD_BYTES, parse
 from cpo_plugin.system import files, places
 from cpo_plugin.system.errors import CpoError
 
@@ -75,6 +76,20 @@ def find(project: str) -> list[str]:
         and (name.startswith(f"{slug}/") or files.within(_first_cwd(f"{root}/{name}"), project))
     ]
     return sorted(paths, key=lambda path: (os.path.getmtime(path), path))
+
+
+def started_at(path: str | None) -> float | None:
+    """Give the time of a transcript's first row, or None if it can't be read."""
+    if not path or not os.path.isfile(path):
+        return None
+    try:
+        with open(path, "rb") as file:
+            stamp = re.search(rb'"timestamp":\s*"([^"]+)"', file.read(2**16))
+        if stamp is None:
+            return None
+        return datetime.fromisoformat(stamp[1].decode()).timestamp()
+    except (OSError, ValueError):
+        return None
 
 
 def _first_cwd(path: str) -> str:

@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from cpo_plugin.events.edits import apply_edits
-from tests.events.edit_cases import EDITS
+from cpo_plugin.host.claude.edits import apply_edits
 from tests.events.test_derive import events_of, from_tool
+from tests.host.claude.edit_cases import EDITS
 
 
 @pytest.mark.parametrize(("text", "old", "new", "result", "everywhere"), EDITS)

@@ -1,0 +1,115 @@
+"""What the events and the engine may ask about the agent behind a call.
+
+`host.protocol.Host` adds what only a hook needs, and each agent's adapter implements both.
+"""
+
+import importlib
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any, Literal
+
+from cpo_plugin.events.typed_actions import Action, Shell
+from cpo_plugin.system.environment import Environment
+
+if TYPE_CHECKING:
+    from cpo_plugin.events.call import Call
+    from cpo_plugin.events.lifecycle import ToolCall, ToolUse
+    from cpo_plugin.events.model import Kind, Session
+
+# How well a tool call's actions describe it: wholly, only in part, or as a guess from its input.
+Coverage = Literal["whole", "part", "guess"]
+# The tools that every agent has, by the names that a policy's examples use for them.
+Verb = Literal["shell", "write", "edit", "read", "fetch"]
+
+
+class Agent(ABC):
+    """The source of calls. A method that is not abstract suits an agent without that feature."""
+
+    # The value of `session.host`.
+    name: str
+    # For messages: the program that the user starts, and the one who works in it.
+    product: str
+    assistant: str
+
+    @abstractmethod
+    def actions(self, call: "Call") -> Iterable[Action]:
+        """Say what the call is about to do, or has just done. Raises CpoError on bad input."""
+
+    @abstractmethod
+    def shell(self, use: "ToolUse") -> Shell | None:
+        """Give the shell text that a tool call runs. Asked before and after it has run."""
+
+    @abstractmethod
+    def spell(self, verb: Verb, subject: str, **details: Any) -> "ToolCall":
+        """Make the tool call by which this agent does `verb` to a command, a path or a URL.
+
+        The details are `background` for shell, `content` for write, and `old` and `new` for edit.
+        """
+
+    def spell_result(
+        self, use: "ToolUse", output: Any, project: str, environment: Environment
+    ) -> Any:
+        """Make the response that the tool would give, for an example with this `output`."""
+        return output
+
+    def hook_name(self, kind: "Kind") -> str:
+        """Name the hook that raises a lifecycle event. Empty if there is none."""
+        return ""
+
+    def carries(self, kind: "Kind") -> frozenset[str]:
+        """List the effects that an answer to this event can carry.
+
+        Without `ask`, the engine refuses instead, and offers the user a one-time code.
+        """
+        return kind.carries
+
+    def coverage(self, use: "ToolUse") -> Coverage:
+        """Say how well `actions` describes this tool call."""
+        return "whole"
+
+    def ignores(self, call: "Call") -> bool:
+        """Whether the call is the agent's own housekeeping, which no policy should meet."""
+        return False
+
+    def added_folders(self, session: "Session", environment: Environment) -> list[str]:
+        """List the folders that the user has added to the session."""
+        return []
+
+    def remember_folder(self, session: "Session", folder: str, environment: Environment) -> None:
+        """Note a folder that was just added, for `added_folders`."""
+        return
+
+    def started_at(self, session: "Session") -> float | None:
+        """Give the time at which the session began, if that is known."""
+        return None
+
+
+class GivenActions(Agent):
+    """Stands in for an agent where a call comes from no hook, and its actions are known."""
+
+    name = "cpo"
+    product = "CPO"
+    assistant = "the agent"
+
+    def __init__(self, actions: Sequence[Action]) -> None:
+        self._actions = actions
+
+    def actions(self, call: "Call") -> Iterable[Action]:
+        return self._actions
+
+    def shell(self, use: "ToolUse") -> Shell | None:
+        return next((action for action in self._actions if isinstance(action, Shell)), None)
+
+    def spell(self, verb: Verb, subject: str, **details: Any) -> "ToolCall":
+        return default_agent().spell(verb, subject, **details)
+
+
+@cache
+def default_agent() -> Agent:
+    """Give the agent of a call that names none, as a policy's examples don't.
+
+    The registry says which that is. It is looked up by name, since `host` imports this package.
+    """
+    agent: Agent = importlib.import_module("cpo_plugin.host.registry").DEFAULT
+    return agent

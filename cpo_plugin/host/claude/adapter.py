@@ -1,0 +1,98 @@
+"""Claude Code, as a Host. The work is done by the other modules of this folder.
+
+Some of those are imported late. They need json, glob or mmap, and few calls need them.
+"""
+
+import os
+from collections.abc import Iterable
+from typing import Any
+
+from cpo_plugin.engine.decision import Decision
+from cpo_plugin.events.agent import Coverage, Verb
+from cpo_plugin.events.call import Call
+from cpo_plugin.events.lifecycle import AgentStop, ToolCall, ToolUse
+from cpo_plugin.events.model import Kind, Session
+from cpo_plugin.events.typed_actions import Action, Shell
+from cpo_plugin.host.claude import actions, answer, examples, tools
+from cpo_plugin.host.claude.hook_names import HOOK_NAMES
+from cpo_plugin.host.claude.payload import kind_of, to_call
+from cpo_plugin.host.decoding import Json
+from cpo_plugin.host.protocol import Answer, Host
+from cpo_plugin.policy.model import Rulebook
+from cpo_plugin.policy.sources import Found
+from cpo_plugin.system import places
+from cpo_plugin.system.environment import Environment
+
+
+class ClaudeCode(Host):
+    """The adapter for Claude Code. `Host` and `Agent` describe its methods."""
+
+    name = "claude"
+    product = "Claude Code"
+    assistant = "Claude"
+    # The hooks module asks under this name which of its events are watched.
+    queries = frozenset({"module.watch"})
+
+    def recognises(self, hook: str, payload: Json, environment: Environment) -> bool:
+        return hook in self.queries or kind_of(payload, hook) is not None
+
+    def kind_of(self, payload: Json, hook: str) -> Kind | None:
+        return kind_of(payload, hook)
+
+    def project(self, payload: Json, environment: Environment) -> str:
+        return places.find_project(str(payload.get("cwd") or os.sep), environment)
+
+    def decode(self, payload: Json, kind: Kind, project: str, environment: Environment) -> Call:
+        return to_call(payload, kind, project, environment, self)
+
+    def render(self, decision: Decision, kind: Kind) -> Answer:
+        return answer.render(decision, kind)
+
+    def settings_files(self, project: str, environment: Environment) -> dict[str, str]:
+        from cpo_plugin.host.claude import settings
+
+        return settings.locations(project, environment)
+
+    def answer_query(self, rules: Rulebook, found: Found, environment: Environment) -> Answer:
+        from cpo_plugin.host.claude.watch_list import watch_list
+
+        return Answer(watch_list(rules, found, environment))
+
+    def actions(self, call: Call) -> Iterable[Action]:
+        return actions.of_call(call)
+
+    def shell(self, use: ToolUse) -> Shell | None:
+        return actions.shell_of(use)
+
+    def spell(self, verb: Verb, subject: str, **details: Any) -> ToolCall:
+        return examples.tool_call(verb, subject, details)
+
+    def spell_result(
+        self, use: ToolUse, output: Any, project: str, environment: Environment
+    ) -> Any:
+        return examples.tool_response(use, output, project, environment)
+
+    def hook_name(self, kind: Kind) -> str:
+        return HOOK_NAMES.get(kind.name, "")
+
+    def coverage(self, use: ToolUse) -> Coverage:
+        return tools.coverage(use.tool_name)
+
+    def ignores(self, call: Call) -> bool:
+        # The subagent that compacts the context has no type.
+        return isinstance(call.data, AgentStop) and call.data.agent_type == ""
+
+    def added_folders(self, session: Session, environment: Environment) -> list[str]:
+        from cpo_plugin.host.claude import added_folders
+
+        return added_folders.of(session, environment)
+
+    def remember_folder(self, session: Session, folder: str, environment: Environment) -> None:
+        from cpo_plugin.host.claude import added_folders
+
+        added_folders.remember(session.id, folder, environment)
+
+    def started_at(self, session: Session) -> float | None:
+        from cpo_plugin.host.claude import transcript
+
+        return transcript.started_at(session.transcript_path)
