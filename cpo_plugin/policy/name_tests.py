@@ -41,7 +41,7 @@ def text_glob(patterns: list[str]) -> Check:
     def check(value: Any, call: Call) -> bool:
         if not isinstance(value, str):
             return False
-        globs = {os.path.expanduser(form) for form in forms}
+        globs = {call.environment.expand_user(form) for form in forms}
         if not value.startswith("/"):
             return any(fnmatchcase(value, glob) for glob in globs)
         globs |= {_through_links(glob, call) for glob in globs}

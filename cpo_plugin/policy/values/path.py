@@ -43,7 +43,7 @@ def exists(subject: Subject) -> bool:
 @value("path.inConfig", READS_DISK)
 def in_config(subject: Subject) -> str | None:
     """The path from Claude Code's user folder (`~/.claude`), `.` for that itself, else null."""
-    event, folder = subject.event, places.config_dir()
+    event, folder = subject.event, places.config_dir(subject.call.environment)
     alias = event.alias or (event.access and event.access.alias) or subject.place
     for path, root in ((subject.place, real_path(folder)), (alias, folder)):
         if within(path, root):

@@ -1,7 +1,5 @@
 """A path in each way that it can be written, for rules that match its text."""
 
-import os
-
 from cpo_plugin.events.call import Call
 from cpo_plugin.policy.values.registry import READS_DISK, Subject, value
 from cpo_plugin.system.files import within
@@ -25,7 +23,7 @@ def command_forms(subject: Subject) -> list[str]:
 
 def _forms_of(call: Call, path: str) -> list[str]:
     found = [path]
-    home = os.path.expanduser("~")
+    home = call.environment.home
     for folder in {home, call.resolve(home)}:
         if within(path, folder):
             found.append("~" + path.removeprefix(folder.rstrip("/")))

@@ -1,6 +1,5 @@
 """What a policy is looking at, and how a dotted path becomes a value."""
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -52,7 +51,7 @@ class Subject:
             return VALUES[path].compute(self)
         parent, _, key = path.rpartition(".")
         if parent == "env":
-            return os.environ.get(key)
+            return self.call.environment.get(key)
         if parent:
             return child(self.get(parent), key)
         event = self.event
