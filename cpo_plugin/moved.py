@@ -58,6 +58,8 @@ MODULES = {
     "host.tools": "host.claude.tools",
     "host.transcript": "host.claude.transcript",
     "host.version": "host.claude.version",
+    "policy.shapes": "policy.value_types policy.vocabulary",
+    "policy.traits": "policy.facts",
     "shell.holes": "shell.unknowns",
     "shell.inside": "shell.tree_walk",
     "shell.table.lookers": "shell.table.read_only",
@@ -69,6 +71,13 @@ NAMES = {
     "cli.suspicions": {"look_over": "lint_bundle"},
     "engine.means": {"Means": "RunContext"},
     "shell.holes": {"hole": "unknown_text", "holes_in": "unknowns_in"},
+    "policy.traits": {"powers": "needs_trust"},
+    "policy.shapes": {
+        "Shape": "ValueType",
+        "shape_of": "type_of",
+        "record_shape": "record_type",
+        "declared_shape": "declared_type",
+    },
 }
 
 _PREFIX = "cpo_plugin."

@@ -19,8 +19,8 @@ from cpo_plugin.events.call import Call
 from cpo_plugin.events.model import Event
 from cpo_plugin.policy.globs import literal_prefix
 from cpo_plugin.policy.model import Policy, Test
-from cpo_plugin.policy.name_tests import NAME_VALUES
 from cpo_plugin.policy.operators import leaves, listed
+from cpo_plugin.policy.path_matching import NAME_VALUES
 from cpo_plugin.policy.values import Subject
 from cpo_plugin.policy.values.registry import PARSES
 from cpo_plugin.shell.model import Command

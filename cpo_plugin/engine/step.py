@@ -11,8 +11,8 @@ from cpo_plugin.engine.private_files import PrivateFiles
 from cpo_plugin.engine.untrusted import HeldBack, UntrustedView
 from cpo_plugin.events.fields import child
 from cpo_plugin.policy.model import Condition, Policy, Rulebook, Test
-from cpo_plugin.policy.name_tests import NAME_VALUES, passes_in_any_case
 from cpo_plugin.policy.operators import OPERATORS, leaves
+from cpo_plugin.policy.path_matching import NAME_VALUES, passes_in_any_case
 from cpo_plugin.policy.templates import fill, fill_argv, render
 from cpo_plugin.policy.values import Subject
 from cpo_plugin.system import files

@@ -1,10 +1,10 @@
-"""One [[policy]] table, checked and turned into a Policy."""
+"""Checks one [[policy]] table and turns it into a Policy."""
 
 import re
 from collections.abc import Iterable
 from typing import Any
 
-from cpo_plugin.policy import traits
+from cpo_plugin.policy import facts
 from cpo_plugin.policy.conditions import read_when
 from cpo_plugin.policy.document import Document, Invalid, Key, convert, unknown
 from cpo_plugin.policy.effects import EFFECTS, VERDICTS
@@ -14,40 +14,59 @@ from cpo_plugin.policy.model import Glob, Policy
 from cpo_plugin.policy.operands import check_regex
 from cpo_plugin.policy.operators import listed
 from cpo_plugin.policy.options import refuse_bare_name, with_options
-from cpo_plugin.policy.shapes import Vocabulary
 from cpo_plugin.policy.syntax import MAX_TIMEOUT, Let, PolicyEntry, Seconds
 from cpo_plugin.policy.templates import placeholders
 from cpo_plugin.policy.triggers import check_against_events, read_on
+from cpo_plugin.policy.vocabulary import Vocabulary
+from cpo_plugin.system.environment import PROCESS, Environment
 
 DEFAULT_TIMEOUT = 5.0
 DEFAULT_RUN_TIMEOUT = 60.0
 
+# One word in braces, such as {branch}. It is no placeholder, though its author may have meant one.
+_WORD_IN_BRACES = r"(?<![${])\{(?!command\}|path\})(\w+)\}"
+
 
 class PolicyCompiler:
-    """Faults go to the document. A Policy from a document with errors must not be used."""
+    """Compiles the policies of one bundle.
+
+    Mistakes are recorded on the document. A Policy from a document with errors must not be used.
+    """
 
     def __init__(
-        self, document: Document, bundle: str, options: dict[str, Any], project: str
+        self,
+        document: Document,
+        bundle: str,
+        options: dict[str, Any],
+        project: str,
+        environment: Environment = PROCESS,
     ) -> None:
-        self.document, self.bundle, self.options, self.project = document, bundle, options, project
+        self.document = document
+        self.bundle = bundle
+        self.options = options
+        self.project = project
+        self.environment = environment
 
     def compile(self, index: int, table: dict[str, Any]) -> Policy | None:
-        document, key = self.document, ("policy", index)
-        if (entry := self._entry(key, table)) is None:
+        """Compile the file's policy number `index`. None if too little of it can be read."""
+        document = self.document
+        key = ("policy", index)
+        entry = self._read_entry(key, table)
+        if entry is None:
             return None
         then = self._effects((*key, "then"), entry.then)
-        if not (events := read_on(document, key, entry, then)):
+        events = read_on(document, key, entry, then)
+        if not events:
             return None
+
         lets = read_lets(document, (*key, "let"), entry.let)
         vocabulary = Vocabulary(events, self.options, lets)
         check_lets(document, (*key, "let"), vocabulary)
         when = read_when(document, (*key, "when"), entry.when, vocabulary)
         check_against_events(document, key, entry, events, when)
         self._check_templates((*key, "then"), then, vocabulary)
-        roots = {path.partition(".")[0] for path in vocabulary.mentioned}
-        # `allow` with paths = ["*.md"] must not open up every Markdown file on the machine.
-        paths = self._globs((*key, "paths"), entry.paths, "allow" not in then or "scope" in table)
-        return Policy(
+
+        policy = Policy(
             id=f"{self.bundle}/{entry.id}",
             bundle=self.bundle,
             layer=document.source.layer,
@@ -55,10 +74,7 @@ class PolicyCompiler:
             index=index,
             description=entry.description,
             events=events,
-            paths=None if entry.paths is None else paths,
-            exclude=self._globs((*key, "exclude"), entry.exclude, beyond_project=True),
             scope=entry.scope,
-            agents=None if entry.agents is None else listed(entry.agents),
             priority=entry.priority,
             lets=entry.let,
             when=when,
@@ -69,27 +85,51 @@ class PolicyCompiler:
             on_error=entry.on_error,
             max_blocks=entry.max_blocks,
             once=entry.once,
-            reads=list(vocabulary.mentioned),
-            per_command=bool(roots & {"command", "git"}) or entry.scope != "any",
-            needs_command=traits.needs_command(when),
-            programs=traits.required_programs(when),
-            sees_applied=traits.sees_applied(events, when, then),
-            powers=traits.powers(then, lets.values(), roots, self.project),
+        )
+        if entry.agents is not None:
+            policy.agents = listed(entry.agents)
+        if entry.paths is not None:
+            # `allow` with paths = ["*.md"] must not open up every Markdown file on the machine.
+            beyond_project = "allow" not in then or "scope" in table
+            policy.paths = self._read_globs((*key, "paths"), entry.paths, beyond_project)
+        policy.exclude = self._read_globs((*key, "exclude"), entry.exclude, beyond_project=True)
+        self._add_facts(policy, vocabulary)
+        return policy
+
+    def _add_facts(self, policy: Policy, vocabulary: Vocabulary) -> None:
+        """Store on the policy all that can be told of it without a call."""
+        when = policy.when
+        policy.reads = list(vocabulary.mentioned)
+        roots = {facts.root_of(path) for path in policy.reads}
+        policy.per_command = facts.per_command(roots, policy.scope)
+        policy.needs_command = facts.needs_command(when)
+        policy.names_command = facts.names_command(when)
+        policy.programs = facts.required_programs(when)
+        policy.command_patterns = facts.command_patterns(when)
+        policy.operand_words = facts.operand_words(when)
+        policy.tested_values = facts.tested_values(when, policy.reads)
+        policy.pinned_values = facts.pinned_values(when)
+        policy.required_names = facts.required_names(when, policy.events)
+        policy.sees_applied = facts.sees_applied(policy.events, when, policy.then)
+        policy.needs_trust = facts.needs_trust(
+            policy.then, vocabulary.lets.values(), roots, self.project, self.environment
         )
 
-    def _entry(self, key: Key, table: dict[str, Any]) -> PolicyEntry | None:
+    def _read_entry(self, key: Key, table: dict[str, Any]) -> PolicyEntry | None:
+        """Fill in the options that the table refers to, and check the type of each key."""
         filled = dict(table)
         for name, value in table.items():
             with self.document.at((*key, name)):
                 if name in ("paths", "agents") and value == []:
                     fix = "Fill it or remove it."
                     raise Invalid(f'"{name}" is empty, so the policy can never fire. {fix}')
+                # These two resolve their options when they are read.
                 if name not in ("when", "examples"):
                     filled[name] = with_options(value, self.options)
         return self.document.read(key, filled, PolicyEntry)
 
     def _effects(self, key: Key, table: dict[str, Any]) -> dict[str, Any]:
-        """The sound ones, in the order in which they apply."""
+        """Return the valid effects of `then`, in the order in which they apply."""
         valid = {}
         for name, value in table.items():
             with self.document.at((*key, name)):
@@ -98,7 +138,8 @@ class PolicyCompiler:
         with self.document.at(key):
             if not table:
                 raise Invalid('"then" is empty. Give it an effect, such as then.deny = "reason".')
-            if len(verdicts := [name for name in VERDICTS if name in table]) > 1:
+            verdicts = [name for name in VERDICTS if name in table]
+            if len(verdicts) > 1:
                 both = " and ".join(verdicts)
                 raise Invalid(f"a policy has one verdict, not {both}. Split it in two.")
         return {name: valid[name] for name in EFFECTS if name in valid}
@@ -115,6 +156,7 @@ class PolicyCompiler:
             check_regex(self.document, key, pattern)
 
     def _check_templates(self, key: Key, then: dict[str, Any], vocabulary: Vocabulary) -> None:
+        """Check that each placeholder in the effects' texts names a value."""
         for name, value in then.items():
             with self.document.at((*key, name)):
                 for text in EFFECTS[name].templates(value):
@@ -123,30 +165,36 @@ class PolicyCompiler:
                     self._warn_of_bare_fields((*key, name), text, vocabulary)
 
     def _warn_of_bare_fields(self, key: Key, text: str, vocabulary: Vocabulary) -> None:
-        for word in re.findall(r"(?<![${])\{(?!command\}|path\})(\w+)\}", text):
-            if owners := [root for root, shape in vocabulary.roots.items() if word in shape.fields]:
-                hint = f'Did you mean "{{{owners[0]}.{word}}}"?'
+        """Warn of `{branch}` where `{git.branch}` was probably meant."""
+        for word in re.findall(_WORD_IN_BRACES, text):
+            path = vocabulary.full_path(word)
+            if path:
+                hint = f'Did you mean "{{{path}}}"?'
                 self.document.warn(key, f'"{{{word}}}" stays as it is. {hint}', word)
 
-    def _globs(self, key: Key, patterns: Any, beyond_project: bool) -> list[Glob]:
+    def _read_globs(self, key: Key, patterns: str | list[str], beyond_project: bool) -> list[Glob]:
+        """Compile the patterns of `paths` or `exclude`."""
         globs: list[Glob] = []
         for pattern in listed(patterns):
             with self.document.at(key):
                 refuse_bare_name(pattern, self.options)
                 try:
-                    globs += compile_glob(pattern, self.project, beyond_project)
+                    globs += compile_glob(pattern, self.project, beyond_project, self.environment)
                 except (ValueError, re.error) as error:
                     fix = "Write it as in a .gitignore."
                     raise Invalid(f'invalid glob "{pattern}": {error}. {fix}', pattern) from None
-        with self.document.at(key):
-            if globs and not any(glob.include for glob in globs):
-                fix = 'Put "**" first, or use exclude.'
-                raise Invalid(f'every glob here begins with "!", so none can match. {fix}')
+        if globs and not any(glob.include for glob in globs):
+            fix = 'Put "**" first, or use exclude.'
+            self.document.error(key, f'every glob here begins with "!", so none can match. {fix}')
         return globs
 
 
 def _default_timeout(lets: Iterable[Let], run: Any) -> float:
+    """Return the time for one evaluation: a few seconds, plus what its programs may take."""
     limits = [let.timeout for let in lets if let.run]
-    if run:
-        limits.append(run.get("timeout") if isinstance(run, dict) else None)
-    return min(MAX_TIMEOUT, DEFAULT_TIMEOUT + sum(limit or DEFAULT_RUN_TIMEOUT for limit in limits))
+    if isinstance(run, dict):
+        limits.append(run.get("timeout"))
+    elif run:
+        limits.append(None)
+    for_programs = sum(limit or DEFAULT_RUN_TIMEOUT for limit in limits)
+    return min(MAX_TIMEOUT, DEFAULT_TIMEOUT + for_programs)

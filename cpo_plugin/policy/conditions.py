@@ -9,7 +9,8 @@ from cpo_plugin.policy.model import Condition, Group, Test
 from cpo_plugin.policy.operands import check_fit, check_operand
 from cpo_plugin.policy.operators import OPERATORS, listed
 from cpo_plugin.policy.options import option_at, reference, refuse_bare_name
-from cpo_plugin.policy.shapes import Shape, Vocabulary
+from cpo_plugin.policy.value_types import ValueType
+from cpo_plugin.policy.vocabulary import Vocabulary
 
 _OTHER_LANGUAGES_TESTS = ("regex", "equals", "ne", "neq", "startswith", "endswith", "includes")
 
@@ -36,7 +37,7 @@ class _Reader:
         return found
 
     def _entry(self, key: Key, path: str, name: str, value: Any) -> list[Condition]:
-        shape = self.vocabulary.shape(path) if path else None
+        shape = self.vocabulary.type_at(path) if path else None
         if not (shape and _is_field(shape, name)):
             if name in ("all", "any", "not"):
                 return [self._nested(key, path, name, value)]
@@ -48,7 +49,7 @@ class _Reader:
 
     def _value(self, key: Key, path: str, value: Any) -> list[Condition]:
         path = "command" if path == "command.is" else path
-        self.vocabulary.shape(path)
+        self.vocabulary.type_at(path)
         if value == {}:
             raise Invalid(f"{path} has an empty test. Give it one, such as {{ exists = true }}.")
         if _is_table(value):
@@ -97,12 +98,12 @@ def _is_table(value: Any) -> bool:
     return isinstance(value, dict) and not reference(value)
 
 
-def _is_field(shape: Shape, name: str) -> bool:
+def _is_field(shape: ValueType, name: str) -> bool:
     """A field wins over the test of its name. A table's `glob` is Grep's input field."""
     return name in shape.fields or (shape.type == "table" and name == "glob")
 
 
-def _must_be_a_test(shape: Shape, name: str, value: Any) -> bool:
+def _must_be_a_test(shape: ValueType, name: str, value: Any) -> bool:
     """On a value of unknown type any key could be a field, except the usual slips for a test."""
     if shape.type in ("table", "record") or (shape.many and (name == "length" or is_index(name))):
         return False

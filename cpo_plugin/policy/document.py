@@ -1,4 +1,4 @@
-"""A TOML file being checked: its data, the line of each key, and the faults found so far."""
+"""A TOML file being checked: its data, and the faults found in it so far."""
 
 import contextlib
 import difflib
@@ -12,13 +12,17 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import FieldInfo
 
+from cpo_plugin.policy.line_numbers import Key as Key
+from cpo_plugin.policy.line_numbers import LineNumbers
 from cpo_plugin.policy.links import FOREIGN_LINK, is_foreign_link
-from cpo_plugin.policy.model import Fault, Source
+from cpo_plugin.policy.model import Fault, Severity, Source
 
-Key = tuple[str | int, ...]
 S = TypeVar("S", bound=Struct)
 
 MAX_DEPTH = 40
+_MAX_CHOICES_SHOWN = 20
+_MAX_COMPARED_CHARACTERS = 100
+# msgspec's name for a type, and how to say it to someone who writes TOML.
 _TOML_WORDS = {
     "object": "a table",
     "array": "a list",
@@ -27,6 +31,7 @@ _TOML_WORDS = {
     "float": "a number",
     "bool": "true or false",
 }
+# How tomllib's errors begin when a regex stands in double quotes.
 _ESCAPE_ERRORS = ("Unescaped '\\'", "Invalid hex value", "Escaped character")
 
 
@@ -38,52 +43,9 @@ class Invalid(Exception):
         self.word = word
 
 
-def closest(word: str, choices: Iterable[str]) -> str | None:
-    by_folded = {choice.lower(): choice for choice in choices}
-    matches = difflib.get_close_matches(word[:100].lower(), by_folded, n=1)
-    return by_folded[matches[0]] if matches else None
-
-
-def unknown(what: str, word: str, choices: Iterable[str]) -> Invalid:
-    names = list(choices)
-    if match := closest(word, names):
-        hint = f'Did you mean "{match}"?'
-    elif len(names) > 20:
-        hint = "`cpo catalog` and `cpo list` show what there is."
-    else:
-        hint = f"Use one of: {', '.join(names)}." if names else "None is defined."
-    return Invalid(f'unknown {what} "{word}". {hint}', word)
-
-
-def convert(value: Any, to: Any, name: str) -> Any:
-    try:
-        return msgspec.convert(value, to)
-    except msgspec.ValidationError as error:
-        if isinstance(value, str) and (choices := _literals(to)):
-            raise unknown(name, value, choices) from None
-        text = re.sub(r"`([a-z |]+)`", _in_toml_words, str(error).replace(" | null", ""))
-        raise Invalid(f"{name}: {text[0].lower()}{text[1:].replace('`$', f'`{name}')}.") from None
-
-
-def _in_toml_words(match: re.Match[str]) -> str:
-    names = match[1].split(" | ")
-    return (
-        " or ".join(_TOML_WORDS[n] for n in names) if set(names) <= set(_TOML_WORDS) else match[0]
-    )
-
-
-def _literals(annotation: Any) -> list[str]:
-    if get_origin(annotation) is Literal:
-        return [str(choice) for choice in get_args(annotation)]
-    return [choice for part in get_args(annotation) for choice in _literals(part)]
-
-
-@cache
-def _fields(struct: type[Struct]) -> dict[str, FieldInfo]:
-    return {field.encode_name: field for field in msgspec.structs.fields(struct)}
-
-
 class Document:
+    """A parsed TOML file. Checks record their faults on it, so that one run finds them all."""
+
     def __init__(self, source: Source) -> None:
         self.source = source
         self.faults: list[Fault] = []
@@ -92,10 +54,70 @@ class Document:
         self._parse()
 
     @property
+    def errors(self) -> list[Fault]:
+        """The faults that make the file invalid."""
+        return [fault for fault in self.faults if fault.severity == "error"]
+
+    @property
+    def warnings(self) -> list[Fault]:
+        """The faults that leave the file in force."""
+        return [fault for fault in self.faults if fault.severity == "warning"]
+
+    @property
     def valid(self) -> bool:
-        return all(fault.severity == "warning" for fault in self.faults)
+        """Whether no error has been found so far."""
+        return not self.errors
+
+    def error(self, key: Key, message: str, word: str = "") -> None:
+        """Record an error at `key`."""
+        self._report(self.line(key, word), message)
+
+    def warn(self, key: Key, message: str, word: str = "") -> None:
+        """Record a warning at `key`."""
+        self._report(self.line(key, word), message, "warning")
+
+    @contextlib.contextmanager
+    def at(self, key: Key) -> Iterator[None]:
+        """Record an Invalid from the block as an error at `key`, and go on after the block."""
+        try:
+            yield
+        except Invalid as mistake:
+            self.error(key, str(mistake), mistake.word)
+
+    def read(self, key: Key, table: dict[str, Any], struct: type[S]) -> S | None:
+        """Convert the table at `key` to a struct, with one error for each bad key.
+
+        A bad optional key keeps its default. A bad or missing required key gives None.
+        """
+        fields = _fields_by_key(struct)
+        values = {}
+        for name, value in table.items():
+            with self.at((*key, name)):
+                if name not in fields:
+                    raise unknown("key", name, fields)
+                field = fields[name]
+                values[field.name] = convert(value, field.type, name)
+
+        complete = True
+        for name, field in fields.items():
+            if field.required and field.name not in values:
+                complete = False
+                if name not in table:
+                    self.error(key, f'the key "{name}" is missing. Add it.')
+        if not complete:
+            return None
+        return struct(**values)
+
+    def line(self, key: Key, word: str = "") -> int:
+        """Return the number of the line where `key` stands, or where its value holds `word`."""
+        return self._line_numbers.find(key, word)
+
+    @cached_property
+    def _line_numbers(self) -> LineNumbers:
+        return LineNumbers(self.text)
 
     def _parse(self) -> None:
+        """Set `text` and `data`, or record why the file can't be parsed."""
         content = self.source.content
         if content is None:
             self._report(1, self.source.problem)
@@ -106,121 +128,103 @@ class Document:
         try:
             self.text = content.decode("utf-8-sig").replace("\r\n", "\n")
             data = tomllib.loads(self.text)
-            _limit_depth(data, MAX_DEPTH)
-            self.data = data
+            _check_depth(data, MAX_DEPTH)
         except UnicodeDecodeError as error:
             line = content.count(b"\n", 0, error.start) + 1
             self._report(line, "the file is not UTF-8, as TOML must be. Save it as UTF-8.")
         except RecursionError:
             self._report(1, f"values nest more than {MAX_DEPTH} deep. Flatten them.")
         except ValueError as error:
-            at = re.search(r"at line (\d+)", str(error))
-            fix = "Correct the TOML there."
-            if str(error).startswith(_ESCAPE_ERRORS):
-                fix = "Put a regex in 'single quotes', where a backslash is plain text."
-            line = int(at[1]) if at else self.text.rstrip().count("\n") + 1
-            self._report(line, f"invalid TOML: {error}. {fix}")
+            self._report_syntax_error(str(error))
+        else:
+            self.data = data
 
-    def _report(
-        self, line: int, message: str, severity: Literal["error", "warning"] = "error"
-    ) -> None:
+    def _report_syntax_error(self, cause: str) -> None:
+        position = re.search(r"at line (\d+)", cause)
+        last_line = self.text.rstrip().count("\n") + 1
+        line = int(position[1]) if position else last_line
+        fix = "Correct the TOML there."
+        if cause.startswith(_ESCAPE_ERRORS):
+            fix = "Put a regex in 'single quotes', where a backslash is plain text."
+        self._report(line, f"invalid TOML: {cause}. {fix}")
+
+    def _report(self, line: int, message: str, severity: Severity = "error") -> None:
         fault = Fault(self.source.path, line, message, severity)
         if fault not in self.faults:
             self.faults.append(fault)
 
-    def warn(self, key: Key, message: str, word: str = "") -> None:
-        self._report(self.line(key, word), message, "warning")
 
-    @contextlib.contextmanager
-    def at(self, key: Key) -> Iterator[None]:
-        """Record an Invalid as a fault at `key` and go on, so that one run finds them all."""
-        try:
-            yield
-        except Invalid as error:
-            self._report(self.line(key, error.word), str(error))
-
-    def read(self, key: Key, table: dict[str, Any], struct: type[S]) -> S | None:
-        """Key by key. A bad optional key keeps its default; a bad required one gives None."""
-        fields, values = _fields(struct), {}
-        for name, value in table.items():
-            with self.at((*key, name)):
-                if name not in fields:
-                    raise unknown("key", name, fields)
-                values[fields[name].name] = convert(value, fields[name].type, name)
-        missing = [name for name, f in fields.items() if f.required and f.name not in values]
-        for name in missing:
-            if name not in table:
-                self._report(self.line(key), f'the key "{name}" is missing. Add it.')
-        return None if missing else struct(**values)
-
-    def line(self, key: Key, word: str = "") -> int:
-        while key and key not in self._spans:
-            key = key[:-1]
-        first, last = self._spans.get(key, (0, 0))
-        holding = (n for n in range(first, last + 1) if word and word in self._lines[n])
-        return next(holding, first) + 1
-
-    @cached_property
-    def _lines(self) -> list[str]:
-        return self.text.split("\n")
-
-    @cached_property
-    def _spans(self) -> dict[Key, tuple[int, int]]:
-        """tomllib keeps no positions, so parse the file again, one statement at a time."""
-        spans: dict[Key, tuple[int, int]] = {}
-        lengths: dict[Key, int] = {}
-        table: Key = ()
-        for first, last, parsed in _statements(self._lines):
-            if self._lines[first].lstrip().startswith("["):
-                table = _header_key(parsed, lengths)
-                keys: Iterable[Key] = (table[:end] for end in range(1, len(table) + 1))
-            else:
-                keys = _keys(table, parsed)
-            for key in keys:
-                spans.setdefault(key, (first, last))
-            # A list written one item to a line gives each item its own.
-            rows = [
-                n for n in range(first + 1, last + 1) if self._lines[n].lstrip().startswith("{")
-            ]
-            for name, items in parsed.items():
-                if isinstance(items, list) and len(items) == len(rows):
-                    for index, row in enumerate(rows):
-                        spans[(*table, name, index)] = (row, row)
-        return spans
+def closest(word: str, choices: Iterable[str]) -> str | None:
+    """Return the choice of which `word` may be a misspelling, if there is one."""
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    start = word[:_MAX_COMPARED_CHARACTERS].lower()
+    matches = difflib.get_close_matches(start, by_lower_case, n=1)
+    if not matches:
+        return None
+    return by_lower_case[matches[0]]
 
 
-def _statements(lines: list[str]) -> Iterator[tuple[int, int, dict[str, Any]]]:
-    first = 0
-    for last, line in enumerate(lines):
-        if last > first and not re.search(r"""([\]}]|\"\"\"|''')\s*(#.*)?$""", line):
-            continue
-        with contextlib.suppress(tomllib.TOMLDecodeError):
-            yield first, last, tomllib.loads("\n".join(lines[first : last + 1]))
-            first = last + 1
+def suggestion(word: str, choices: list[str]) -> str:
+    """Return a sentence that says what to write in place of `word`."""
+    match = closest(word, choices)
+    if match:
+        return f'Did you mean "{match}"?'
+    if not choices:
+        return "None is defined."
+    if len(choices) > _MAX_CHOICES_SHOWN:
+        return "`cpo catalog` and `cpo list` show what there is."
+    return f"Use one of: {', '.join(choices)}."
 
 
-def _header_key(parsed: Any, lengths: dict[Key, int]) -> Key:
-    key: Key = ()
-    while parsed and isinstance(parsed, dict):
-        [(name, parsed)] = parsed.items()
-        key = (*key, name)
-        if isinstance(parsed, list):
-            lengths[key] = lengths.get(key, 0) + 1
-        if key in lengths:
-            key = (*key, lengths[key] - 1)
-    return key
+def unknown(what: str, word: str, choices: Iterable[str]) -> Invalid:
+    """Make the error for a name that is not among `choices`."""
+    return Invalid(f'unknown {what} "{word}". {suggestion(word, list(choices))}', word)
 
 
-def _keys(prefix: Key, table: dict[str, Any]) -> Iterator[Key]:
-    for name, value in table.items():
-        yield (*prefix, name)
-        if isinstance(value, dict):
-            yield from _keys((*prefix, name), value)
+def convert(value: Any, to: Any, name: str) -> Any:
+    """Convert the value of the key `name` to the type `to`. Raises Invalid, in TOML's words."""
+    try:
+        return msgspec.convert(value, to)
+    except msgspec.ValidationError as error:
+        choices = _literals(to)
+        if isinstance(value, str) and choices:
+            raise unknown(name, value, choices) from None
+        text = str(error).replace(" | null", "")
+        text = re.sub(r"`([a-z |]+)`", _in_toml_words, text)
+        # msgspec calls the value "$".
+        text = text.replace("`$", f"`{name}")
+        raise Invalid(f"{name}: {text[0].lower()}{text[1:]}.") from None
 
 
-def _limit_depth(value: Any, room: int) -> None:
-    if not room:
+def _in_toml_words(match: re.Match[str]) -> str:
+    """Reword a type in one of msgspec's errors, such as `str | array`."""
+    names = match[1].split(" | ")
+    if all(name in _TOML_WORDS for name in names):
+        return " or ".join(_TOML_WORDS[name] for name in names)
+    return match[0]
+
+
+def _literals(annotation: Any) -> list[str]:
+    """Return the choices of each Literal in an annotation."""
+    if get_origin(annotation) is Literal:
+        return [str(choice) for choice in get_args(annotation)]
+    choices = []
+    for part in get_args(annotation):
+        choices += _literals(part)
+    return choices
+
+
+@cache
+def _fields_by_key(struct: type[Struct]) -> dict[str, FieldInfo]:
+    return {field.encode_name: field for field in msgspec.structs.fields(struct)}
+
+
+def _check_depth(value: Any, levels_left: int) -> None:
+    """Raise RecursionError, as tomllib does at its own limit, if values nest too deep."""
+    if levels_left == 0:
         raise RecursionError
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            _limit_depth(item, room - 1)
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        for item in value:
+            _check_depth(item, levels_left - 1)

@@ -10,8 +10,9 @@ from cpo_plugin.policy.document import Invalid, Key, convert, unknown
 from cpo_plugin.policy.effects import EFFECTS
 from cpo_plugin.policy.model import Policy
 from cpo_plugin.policy.options import with_options
-from cpo_plugin.policy.shapes import Vocabulary, record_shape
 from cpo_plugin.policy.syntax import Example, Let
+from cpo_plugin.policy.value_types import record_type
+from cpo_plugin.policy.vocabulary import Vocabulary
 
 _INPUTS = ("shell", "write", "edit", "read", "fetch", "prompt", "steps")
 
@@ -41,7 +42,7 @@ def flatten(table: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def check_data(event: str, data: dict[str, Any]) -> None:
-    fields = record_shape(KINDS[event].data).fields
+    fields = record_type(KINDS[event].data).fields
     for name in data:
         if name not in fields:
             raise unknown("field", name, fields)
@@ -78,7 +79,7 @@ def _read(document: BundleDocument, key: Key, table: dict[str, Any], policy: Pol
     )
     vocabulary = Vocabulary(list(KINDS), document.header.options, lets)
     for path in flatten(example.given) if document.valid else ():
-        vocabulary.shape(path)
+        vocabulary.type_at(path)
     for name in ("state", "options"):
         convert(example.given.get(name, {}), dict[str, Any], f"given.{name}")
     return example

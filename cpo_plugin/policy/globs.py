@@ -5,115 +5,158 @@ import re
 from collections.abc import Iterator
 
 from cpo_plugin.policy import gitignore
-from cpo_plugin.policy.model import Glob
+from cpo_plugin.policy.model import Glob, GlobBase
+from cpo_plugin.system.environment import PROCESS, Environment
 from cpo_plugin.system.spelling import composed, fold, ignores_case, ignores_form, real_path
 
 MAX_ALTERNATIVES = 256
-# A pattern such as /etc/** means the project's own folder only if there is one.
-_MACHINES_OWN = frozenset(
+# A pattern such as /etc/** also means the project's own etc folder only if it has one.
+_SYSTEM_FOLDERS = frozenset(
     {"boot", "dev", "etc", "home", "mnt", "opt", "proc", "root", "run", "sys", "tmp", "usr", "var"}
     | {"Applications", "Library", "System", "Users", "Volumes", "private"}
 )
 _WILDCARD = r"\[.*?\]|[*?\\]"
+# Braces that hold a comma and no other braces.
+_INNERMOST_CHOICE = r"(?<!\\)\{([^{}]*,[^{}]*)\}"
+# The folders at the start of an absolute pattern that hold no wildcard.
+_FIXED_FOLDERS = r"(?:/(?:\\.|[^/*?\[\\])+(?=/|$))+"
 
 
 def fits(globs: list[Glob], path: str, relative: str | None, folder: bool = False) -> bool:
-    """The last pattern that matches decides. `relative` is None outside the project."""
-    end = "/" if folder else ""
+    """Whether the globs cover an absolute path. As in git, the last one that matches decides.
+
+    `relative` is the path from the project's root, or None if it lies outside.
+    """
+    ending = "/" if folder else ""
     for glob in reversed(globs):
-        text = (
-            path[1:]
-            if glob.base == "root" or (relative is None and glob.base == "anywhere")
-            else relative
-        )
-        if text and _matches(glob, text + end, path):
+        text = relative
+        if glob.base == "root" or (glob.base == "anywhere" and relative is None):
+            text = path[1:]
+        if text and _matches(glob, text + ending, path):
             return glob.include
     return False
 
 
 def _matches(glob: Glob, text: str, path: str) -> bool:
+    """Match `text`, comparing names as the file system that holds `path` does."""
     if glob.needle not in fold(text):
         return False
     if re.search(glob.regex, text):
         return True
-    if ignores_case(os.path.dirname(path)):
+    parent = os.path.dirname(path)
+    if ignores_case(parent):
         flags = re.IGNORECASE
-    elif not text.isascii() and ignores_form(os.path.dirname(path)):
+    elif not text.isascii() and ignores_form(parent):
         flags = re.NOFLAG
     else:
         return False
-    return re.search(gitignore.to_regex(composed(glob.pattern)), composed(text), flags) is not None
+    regex = gitignore.to_regex(composed(glob.pattern))
+    return re.search(regex, composed(text), flags) is not None
+
+
+def compile_glob(
+    written: str, project: str, beyond_project: bool, environment: Environment = PROCESS
+) -> Iterator[Glob]:
+    """Yield the globs that one written pattern stands for. Raises ValueError.
+
+    With `beyond_project`, a pattern for any depth, such as `*.pem`, matches outside it too.
+    """
+    include = not written.startswith("!")
+    for text in expand_braces(written.removeprefix("!")):
+        for base, pattern in _meanings(text, project, beyond_project, environment):
+            regex = gitignore.to_regex(pattern)
+            needle = fold(gitignore.longest_literal(pattern))
+            yield Glob(base, pattern, regex, needle, include)
 
 
 def expand_braces(pattern: str) -> list[str]:
-    done, waiting = [], [pattern]
-    while waiting:
-        text = waiting.pop()
-        if match := "{" in text and re.search(r"(?<!\\)\{([^{}]*,[^{}]*)\}", text):
-            parts = reversed(match[1].split(","))
-            waiting += (text[: match.start()] + part + text[match.end() :] for part in parts)
+    """Turn `*.{js,ts}` into `*.js` and `*.ts`. Raises ValueError if there are too many.
+
+    Unlike a shell's expansion, this takes `{1..3}` for plain text.
+    """
+    expanded = []
+    pending = [pattern]
+    while pending:
+        text = pending.pop()
+        braces = re.search(_INNERMOST_CHOICE, text) if "{" in text else None
+        if braces is None:
+            expanded.append(text)
         else:
-            done.append(text)
-        if len(done) > MAX_ALTERNATIVES:
+            before = text[: braces.start()]
+            after = text[braces.end() :]
+            for choice in reversed(braces[1].split(",")):
+                pending.append(before + choice + after)
+        if len(expanded) > MAX_ALTERNATIVES:
             raise ValueError(f"its braces give more than {MAX_ALTERNATIVES} alternatives")
-    return done
-
-
-def compile_glob(written: str, project: str, beyond_project: bool) -> Iterator[Glob]:
-    """Raises ValueError. With `beyond_project`, a pattern for any depth matches outside too."""
-    for text in expand_braces(written.removeprefix("!")):
-        for glob in _readings(text, project, beyond_project):
-            glob.regex = gitignore.to_regex(glob.pattern)
-            glob.needle = fold(gitignore.longest_literal(glob.pattern))
-            glob.include = not written.startswith("!")
-            yield glob
-
-
-def disk_facts(pattern: str, project: str) -> str:
-    """All that `compile_glob` learns from the disk about a pattern from `/`."""
-    anchors = [_is_anchor(_top(pattern), project, generously) for generously in (False, True)]
-    return f"{anchors} {_through_links(pattern)}"
+    return expanded
 
 
 def literal_prefix(pattern: str) -> str:
-    """The folders of an anchored pattern before its first wildcard; all of it if it has none."""
-    head, *rest = re.split(_WILDCARD, pattern, maxsplit=1)
-    return head.rpartition("/")[0] if rest else head.rstrip("/")
+    """Return the folders of a pattern before its first wildcard; all of it if it has none."""
+    parts = re.split(_WILDCARD, pattern, maxsplit=1)
+    if len(parts) == 1:
+        return pattern.rstrip("/")
+    return parts[0].rpartition("/")[0]
 
 
-def _top(pattern: str) -> str:
-    return "/" + pattern.split("/")[1]
+def disk_facts(pattern: str, project: str) -> str:
+    """Sum up what `compile_glob` learns from the disk about a pattern that begins with `/`.
+
+    A cached glob is out of date once this changes.
+    """
+    strictly = _is_also_in_project(pattern, project, beyond_project=False)
+    loosely = _is_also_in_project(pattern, project, beyond_project=True)
+    return f"{strictly} {loosely} {_resolve_links(pattern)}"
 
 
-def _is_anchor(top: str, project: str, generously: bool) -> bool:
-    """Whether a leading slash also means the project's root, as it does in a .gitignore."""
-    if not os.path.lexists(top):
-        return True
-    return generously and (top[1:] not in _MACHINES_OWN or os.path.lexists(project + top))
-
-
-def _through_links(pattern: str) -> str:
-    """Events carry resolved paths, so a pattern through a symlink needs its resolved form too."""
-    fixed = re.match(r"(?:/(?:\\.|[^/*?\[\\])+(?=/|$))*", pattern)
-    if not fixed or not fixed[0]:
-        return pattern
-    resolved = real_path(re.sub(r"\\(.)", r"\1", fixed[0]))
-    return gitignore.escape(resolved) + pattern[fixed.end() :]
-
-
-def _readings(text: str, project: str, beyond_project: bool) -> Iterator[Glob]:
+def _meanings(
+    text: str, project: str, beyond_project: bool, environment: Environment
+) -> Iterator[tuple[GlobBase, str]]:
+    """Yield each base from which a pattern is matched, with the pattern as seen from there."""
     if text.startswith("../"):
         text = os.path.normpath(os.path.join(gitignore.escape(project), text))
+
     if text == "~" or text.startswith("~/"):
-        text = gitignore.escape(os.path.expanduser("~").rstrip("/")) + text[1:] or "/"
+        home = gitignore.escape(environment.home.rstrip("/"))
+        yield from _from_root(home + text[1:] or "/")
+    elif text.startswith("/"):
+        if _is_also_in_project(text, project, beyond_project):
+            yield "project", text
+        yield from _from_root(text)
     elif text.startswith("./"):
-        yield Glob("project", text[1:], "", "", True)
-        return
-    elif not text.startswith("/"):
-        floats = "/" not in text.rstrip("/") or text.startswith("**/")
-        yield Glob("anywhere" if floats and beyond_project else "project", text, "", "", True)
-        return
-    elif _is_anchor(_top(text), project, beyond_project):
-        yield Glob("project", text, "", "", True)
-    for form in dict.fromkeys((text, _through_links(text))):
-        yield Glob("root", form, "", "", True)
+        yield "project", text[1:]
+    elif beyond_project and _is_for_any_depth(text):
+        yield "anywhere", text
+    else:
+        yield "project", text
+
+
+def _from_root(pattern: str) -> Iterator[tuple[GlobBase, str]]:
+    """Yield an absolute pattern as written and resolved, since events carry resolved paths."""
+    yield "root", pattern
+    resolved = _resolve_links(pattern)
+    if resolved != pattern:
+        yield "root", resolved
+
+
+def _is_for_any_depth(pattern: str) -> bool:
+    return "/" not in pattern.rstrip("/") or pattern.startswith("**/")
+
+
+def _is_also_in_project(pattern: str, project: str, beyond_project: bool) -> bool:
+    """Whether the leading slash also means the project's root, as it does in a .gitignore."""
+    top = pattern.split("/")[1]
+    if not os.path.lexists(f"/{top}"):
+        return True
+    if not beyond_project:
+        return False
+    return top not in _SYSTEM_FOLDERS or os.path.lexists(f"{project}/{top}")
+
+
+def _resolve_links(pattern: str) -> str:
+    """Resolve the symbolic links in the fixed folders at the start of a pattern."""
+    fixed = re.match(_FIXED_FOLDERS, pattern)
+    if fixed is None:
+        return pattern
+    unescaped = re.sub(r"\\(.)", r"\1", fixed[0])
+    return gitignore.escape(real_path(unescaped)) + pattern[fixed.end() :]

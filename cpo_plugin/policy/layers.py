@@ -1,239 +1,277 @@
-"""From the four layers' files to the policies in force."""
+"""Combines the files of the four layers into the policies in force.
 
-from typing import Any
+From weakest to strongest the layers are shipped, user, project and managed. A stronger layer
+overrides a weaker one, with two limits: a project's file loosens nothing until it is trusted, and
+what the managed layer requires is locked against the others.
+"""
 
-from cpo_plugin.policy import namesakes, trust
+from cpo_plugin.policy import name_clashes, trust
 from cpo_plugin.policy.bundle import BundleDocument
 from cpo_plugin.policy.document import Document
-from cpo_plugin.policy.model import Bundle, Fault, Policy, Rulebook, Source
+from cpo_plugin.policy.model import Bundle, BundleStatus, Fault, Policy, Rulebook, Source
 from cpo_plugin.policy.settings import SettingsDocument
 from cpo_plugin.system import places
+from cpo_plugin.system.environment import PROCESS, Environment
 
-_NEEDS_TRUST = "run `cpo trust`"
+_RUN_TRUST = "run `cpo trust`"
+_UNREADABLE_TRUST = (
+    "the trust records can't be read, so no project is trusted. Run `cpo trust` again."
+)
 
 
-def assemble(project: str, sources: list[Source], assume_trusted: bool = False) -> Rulebook:
-    return _Assembly(project, sources, assume_trusted).rules
+def assemble(
+    project: str,
+    sources: list[Source],
+    assume_trusted: bool = False,
+    environment: Environment = PROCESS,
+) -> Rulebook:
+    """Compile a project's files, given weakest first, into the rules in force."""
+    trust_file = next((source for source in sources if source.role == "trust"), None)
+    records = trust.decode(trust_file.content if trust_file else None)
+    untrusted_paths = set()
+    for source in sources:
+        if not assume_trusted and not trust.is_trusted(records, project, source, environment):
+            untrusted_paths.add(source.path)
+
+    rules = _RulebookBuilder(project, sources, untrusted_paths, environment).build()
+
+    for source in sources:
+        if source.role == "stray":
+            rules.warnings.append(Fault(source.path, 1, source.problem, "warning"))
+    if trust_file and records is None:
+        rules.warnings.append(Fault(trust_file.path, 1, _UNREADABLE_TRUST, "warning"))
+    return rules
 
 
-class _Assembly:
-    def __init__(self, project: str, sources: list[Source], assume_trusted: bool) -> None:
-        self.project, self.rules = project, Rulebook()
-        records = trust.decode(next((s.content for s in sources if s.role == "trust"), None))
-        self.untrusted = {
-            s.path
-            for s in sources
-            if not assume_trusted and not trust.is_trusted(records, project, s)
-        }
-        self.settings = [SettingsDocument(s) for s in sources if s.role == "settings"]
-        self.managed = [s for s in self.settings if s.source.layer == "managed"]
-        documents = [BundleDocument(s) for s in sources if s.role == "bundle"]
-        namesakes.tell_apart(documents, self.settings, project)
-        bundles = self._choose(documents)
+class _RulebookBuilder:
+    """Decides which bundles and policies are in force, and records why the others are not."""
+
+    def __init__(
+        self,
+        project: str,
+        sources: list[Source],
+        untrusted_paths: set[str],
+        environment: Environment,
+    ) -> None:
+        self.project = project
+        self.untrusted_paths = untrusted_paths
+        self.environment = environment
+        self.documents = [BundleDocument(each) for each in sources if each.role == "bundle"]
+        self.settings = [SettingsDocument(each) for each in sources if each.role == "settings"]
+        self.managed_settings = [each for each in self.settings if _is_managed(each)]
+        self.rules = Rulebook()
+
+    def build(self) -> Rulebook:
+        """Fill in the rulebook and return it."""
+        rules = self.rules
+        name_clashes.resolve(self.documents, self.settings, self.project, self.environment)
+        chosen = self._choose_bundles()
         for settings in self.settings:
-            settings.check_names(bundles)
-            self._drop_untrusted_keys(settings)
-        self.rules.locked = any(
-            s.layer == "managed" and s.role == "bundle" for s in sources
-        ) or any(s.values.enable or s.values.on_error or not s.valid for s in self.managed)
-        self.rules.fail_open = (
-            _on_error(self.managed if self.rules.locked else self.settings) == "pass"
-        )
-        for bundle in bundles.values():
-            self._add(bundle)
-        self.rules.policies.sort(key=lambda policy: policy.order)
+            settings.check_names(chosen)
+            if not self._trusts(settings):
+                rules.untrusted += [f"cpo.toml sets {key}" for key in settings.drop_loosening()]
+
+        rules.locked = self._managed_layer_has_rules()
+        rules.fail_open = _on_error(self._settings_that_apply(rules.locked)) == "pass"
+        for document in chosen.values():
+            self._add_bundle(document)
+        rules.policies.sort(key=lambda policy: policy.order)
         self._add_programs()
+
         for settings in self.settings:
-            self.rules.faults += [fault for fault in settings.faults if fault.severity == "error"]
-            self.rules.warnings += [
-                fault for fault in settings.faults if fault.severity == "warning"
-            ]
-        strays = (source for source in sources if source.role == "stray")
-        self.rules.warnings += [Fault(s.path, 1, s.problem, "warning") for s in strays]
-        if records is None:
-            path = next(s.path for s in sources if s.role == "trust")
-            message = (
-                "the trust records can't be read, so no project is trusted. Run `cpo trust` again."
-            )
-            self.rules.warnings.append(Fault(path, 1, message, "warning"))
+            rules.faults += settings.errors
+            rules.warnings += settings.warnings
+        return rules
 
-    def _trusts(self, document: Document) -> bool:
-        return document.source.path not in self.untrusted
-
-    def _folder(self, document: Document) -> str:
-        """Where its paths start."""
-        if document.source.layer != "project":
-            return self.project
-        return places.folder_of(document.source.path, self.project)
-
-    def _locks(self, name: str) -> bool:
-        """Whether the managed cpo.toml turns this bundle or policy on."""
-        return any(settings.switch(name) for settings in self.managed)
-
-    def _choose(self, documents: list[BundleDocument]) -> dict[str, BundleDocument]:
-        """Of bundles with one name, the strongest layer's that may replace the others."""
+    def _choose_bundles(self) -> dict[str, BundleDocument]:
+        """Choose one bundle of each name: the strongest layer's that may replace the others."""
         chosen: dict[str, BundleDocument] = {}
-        for bundle in documents:
-            rival = chosen.setdefault(bundle.name, bundle)
-            if rival is bundle:
+        for document in self.documents:
+            weaker = chosen.get(document.name)
+            if weaker is None:
+                chosen[document.name] = document
                 continue
-            if bundle.source.layer != "managed" and any(map(self._locks, rival.ids)):
-                self._leave_out(
-                    bundle,
-                    "replaced",
-                    f"the managed settings require the {rival.source.layer} bundle",
-                )
-            elif not self._trusts(bundle):
+            replaced = f"the {weaker.source.layer} bundle"
+            if not _is_managed(document) and self._managed_settings_enable(weaker.ids):
+                self._leave_out(document, "replaced", f"the managed settings require {replaced}")
+            elif not self._trusts(document):
                 self.rules.untrusted.append(
-                    f"{bundle.name}.toml replaces the {rival.source.layer} bundle of that name"
+                    f"{document.name}.toml replaces {replaced} of that name"
                 )
-                self._leave_out(
-                    bundle,
-                    "untrusted",
-                    f"it replaces the {rival.source.layer} bundle: {_NEEDS_TRUST}",
-                )
+                self._leave_out(document, "untrusted", f"it replaces {replaced}: {_RUN_TRUST}")
             else:
-                self._leave_out(rival, "replaced", f"replaced by the {bundle.source.layer} bundle")
-                chosen[bundle.name] = bundle
+                reason = f"replaced by the {document.source.layer} bundle"
+                self._leave_out(weaker, "replaced", reason)
+                chosen[document.name] = document
         return chosen
 
-    def _leave_out(self, document: BundleDocument, status: Any, reason: str) -> None:
-        bundle = self._list(document)
-        bundle.status, bundle.policies = status, dict.fromkeys(document.ids, reason)
+    def _leave_out(self, document: BundleDocument, status: BundleStatus, reason: str) -> None:
+        bundle = self._list_bundle(document)
+        bundle.status = status
+        bundle.policies = dict.fromkeys(document.ids, reason)
 
-    def _list(self, document: BundleDocument) -> Bundle:
-        source, header = document.source, document.header
+    def _list_bundle(self, document: BundleDocument) -> Bundle:
+        """Add the bundle to those that `cpo list` shows, and return its entry."""
         bundle = Bundle(
             name=document.name,
-            layer=source.layer,
-            file=source.path,
-            description=header.description,
-            options=header.options,
+            layer=document.source.layer,
+            file=document.source.path,
+            description=document.header.description,
+            options=document.header.options,
         )
         self.rules.bundles.append(bundle)
         return bundle
 
-    def _drop_untrusted_keys(self, settings: SettingsDocument) -> None:
-        if self._trusts(settings):
-            return
-        values = settings.values
-        for key in ("disable", "observe", "options", "programs"):
-            if getattr(values, key):
-                self.rules.untrusted.append(f"cpo.toml sets {key}")
-                # Overrides stay, to be checked; `_add` doesn't apply them.
-                setattr(
-                    values,
-                    key,
-                    values.options if key == "options" else type(getattr(values, key))(),
-                )
-        if values.on_error == "pass":
-            self.rules.untrusted.append("cpo.toml sets onError")
-            values.on_error = None
-
-    def _deciders(self, document: BundleDocument, name: str) -> list[SettingsDocument]:
-        return (
-            self.managed
-            if document.source.layer == "managed" or self._locks(name)
-            else self.settings
-        )
-
-    def _off_because(self, document: BundleDocument, name: str, untrusted_may_enable: bool) -> str:
-        for settings in reversed(self._deciders(document, name)):
-            switch = settings.switch(name)
-            if switch is not None and (untrusted_may_enable or self._trusts(settings)):
-                return "" if switch else f"disabled in {settings.source.path}"
-        return (
-            ""
-            if document.header.enabled
-            else f"its bundle is off: run `cpo enable {document.name}`"
-        )
-
-    def _add(self, document: BundleDocument) -> None:
-        bundle = self._list(document)
+    def _add_bundle(self, document: BundleDocument) -> None:
+        """Compile a bundle, unless all of it is off, and put its policies in force."""
+        bundle = self._list_bundle(document)
+        # A bundle with no readable policy can still be switched by its name.
         names = document.ids or [document.name]
-        locked = document.source.layer == "managed" or any(map(self._locks, names))
-        for settings in self.settings:
-            overrides = settings.options_for(document)
-            if self._trusts(settings) and (settings in self.managed or not locked):
-                bundle.options = bundle.options | overrides
-        off = {name: self._off_because(document, name, True) for name in names}
-        if all(off.values()):
-            bundle.status, bundle.policies = "off", {name: off[name] for name in document.ids}
+        self._override_options(bundle, document, names)
+
+        why_off = {name: self._why_off(document, name) for name in names}
+        if all(why_off.values()):
+            bundle.status = "off"
+            bundle.policies = {name: why_off[name] for name in document.ids}
             return
-        policies = document.compile(self._folder(document), bundle.options)
+
+        policies = document.compile(self._folder_of(document), bundle.options, self.environment)
         if not document.valid:
-            self.rules.faults += self._errors(document)
-            bundle.status, bundle.policies = (
-                "invalid",
-                dict.fromkeys(document.ids, "its file is invalid: run `cpo check`"),
-            )
+            self.rules.faults += self._errors_of(document)
+            bundle.status = "invalid"
+            bundle.policies = dict.fromkeys(document.ids, "its file is invalid: run `cpo check`")
             return
-        if any(policy.powers for policy in policies if not off[policy.id]):
-            held = [n for n in names if not off[n] and self._off_because(document, n, False)]
-            if held:
-                self.rules.untrusted.append(f"cpo.toml enables {document.name}")
-            off |= dict.fromkeys(held, f"an untrusted cpo.toml enables it: {_NEEDS_TRUST}")
+
+        enabled = [policy for policy in policies if not why_off[policy.id]]
+        if any(policy.needs_trust for policy in enabled):
+            why_off |= self._enabled_without_trust(document, enabled)
         self.rules.options[document.name] = bundle.options
         for policy in policies:
-            bundle.policies[policy.id] = off[policy.id] or self._admit(document, policy)
+            bundle.policies[policy.id] = why_off[policy.id] or self._add_policy(document, policy)
+
         active = [policy for policy in policies if not bundle.policies[policy.id]]
         if policies and not active:
             bundle.status = "untrusted"
         elif active and all(policy.observed for policy in active):
             bundle.status = "observed"
 
-    def _errors(self, document: BundleDocument) -> list[Fault]:
-        """If the bundle is sound with its own options, the fault lies with their overrides."""
-        errors = [fault for fault in document.faults if fault.severity == "error"]
-        plain = BundleDocument(document.source)
-        plain.compile(self._folder(document))
-        setter = next(
-            (
-                s
-                for s in reversed(self.settings)
-                if self._trusts(s) and document.name in s.values.options
-            ),
-            None,
-        )
-        if not plain.valid or setter is None:
-            return errors
-        line = setter.line(("options", document.name))
-        return [
-            Fault(setter.source.path, line, f"in the options of {document.name}: {e.message}")
-            for e in errors
-        ]
+    def _override_options(self, bundle: Bundle, document: BundleDocument, names: list[str]) -> None:
+        """Check every cpo.toml's options for the bundle, and apply those that may be applied."""
+        applying = self._settings_that_apply(self._is_locked(document, names))
+        for settings in self.settings:
+            overrides = settings.options_for(document)
+            if settings in applying and self._trusts(settings):
+                bundle.options = bundle.options | overrides
 
-    def _admit(self, document: BundleDocument, policy: Policy) -> str:
-        """Put the policy in force, or say why not."""
+    def _why_off(self, document: BundleDocument, name: str, trusted_only: bool = False) -> str:
+        """Say why a policy is switched off, or return "" if it is on."""
+        applying = self._settings_that_apply(self._is_locked(document, [name]))
+        for settings in reversed(applying):
+            is_on = settings.switch(name)
+            if is_on is None or (trusted_only and not self._trusts(settings)):
+                continue
+            if is_on:
+                return ""
+            return f"disabled in {settings.source.path}"
+        if document.header.enabled:
+            return ""
+        return f"its bundle is off: run `cpo enable {document.name}`"
+
+    def _enabled_without_trust(
+        self, document: BundleDocument, enabled: list[Policy]
+    ) -> dict[str, str]:
+        """Return the policies that only an untrusted cpo.toml turns on, each with that reason."""
+        reasons = {}
+        for policy in enabled:
+            if self._why_off(document, policy.id, trusted_only=True):
+                reasons[policy.id] = f"an untrusted cpo.toml enables it: {_RUN_TRUST}"
+        if reasons:
+            self.rules.untrusted.append(f"cpo.toml enables {document.name}")
+        return reasons
+
+    def _errors_of(self, document: BundleDocument) -> list[Fault]:
+        """Return a bundle's errors. If the options in a cpo.toml caused them, point there."""
+        with_defaults = BundleDocument(document.source)
+        with_defaults.compile(self._folder_of(document), environment=self.environment)
+        if not with_defaults.valid:
+            return document.errors
+        for settings in reversed(self.settings):
+            if self._trusts(settings) and document.name in settings.values.options:
+                path = settings.source.path
+                line = settings.line(("options", document.name))
+                prefix = f"in the options of {document.name}: "
+                return [Fault(path, line, prefix + error.message) for error in document.errors]
+        return document.errors
+
+    def _add_policy(self, document: BundleDocument, policy: Policy) -> str:
+        """Put a policy in force and return "", or else return why it stays out."""
         policy.trusted = self._trusts(document)
-        if self._folder(document) != self.project:
-            policy.folder = self._folder(document)
-        if policy.powers and not policy.trusted:
-            self.rules.untrusted.append(f"{policy.id} {policy.powers[0]}")
-            return f"it {policy.powers[0]}, and its file is not trusted: {_NEEDS_TRUST}"
+        folder = self._folder_of(document)
+        if folder != self.project:
+            policy.folder = folder
+        if policy.needs_trust and not policy.trusted:
+            reason = policy.needs_trust[0]
+            self.rules.untrusted.append(f"{policy.id} {reason}")
+            return f"it {reason}, and its file is not trusted: {_RUN_TRUST}"
         if policy.stop_on_first and not policy.trusted:
-            self.rules.untrusted.append(
-                f"{policy.id} may not cut other layers short with stopOnFirst"
-            )
-        deciders = self._deciders(document, policy.id)
-        policy.locked = deciders is self.managed
-        policy.observed = any(settings.observes(policy.id) for settings in deciders)
-        policy.fail_open = (policy.on_error or _on_error(deciders)) == "pass"
+            notice = f"{policy.id} may not cut other layers short with stopOnFirst"
+            self.rules.untrusted.append(notice)
+
+        policy.locked = self._is_locked(document, [policy.id])
+        applying = self._settings_that_apply(policy.locked)
+        policy.observed = any(settings.observes(policy.id) for settings in applying)
+        policy.fail_open = (policy.on_error or _on_error(applying)) == "pass"
         self.rules.policies.append(policy)
         return ""
 
     def _add_programs(self) -> None:
-        """A declaration can hide what a program does, so it could loosen a managed policy."""
+        """Collect the [programs] tables.
+
+        One can hide what a program does, so beside managed policies only managed ones count.
+        """
         locked = any(policy.locked for policy in self.rules.policies)
         for settings in self.settings:
-            if locked and settings.values.programs and settings not in self.managed:
-                settings.warn(
-                    ("programs",),
-                    "ignored, since managed policies are in force. Ask your administrator.",
-                )
+            if locked and settings.values.programs and not _is_managed(settings):
+                message = "ignored, since managed policies are in force. Ask your administrator."
+                settings.warn(("programs",), message)
             elif settings.valid:
                 self.rules.programs |= settings.values.programs
 
+    def _trusts(self, document: Document) -> bool:
+        return document.source.path not in self.untrusted_paths
 
-def _on_error(settings: list[SettingsDocument]) -> str | None:
-    return next((s.values.on_error for s in reversed(settings) if s.values.on_error), None)
+    def _folder_of(self, document: Document) -> str:
+        """Return the folder where a bundle's paths start."""
+        if document.source.layer != "project":
+            return self.project
+        return places.folder_of(document.source.path, self.project)
+
+    def _is_locked(self, document: BundleDocument, names: list[str]) -> bool:
+        """Whether only the managed layer has a say in these policies of the bundle."""
+        return _is_managed(document) or self._managed_settings_enable(names)
+
+    def _managed_settings_enable(self, names: list[str]) -> bool:
+        return any(settings.switch(name) for settings in self.managed_settings for name in names)
+
+    def _managed_layer_has_rules(self) -> bool:
+        for settings in self.managed_settings:
+            if settings.values.enable or settings.values.on_error or not settings.valid:
+                return True
+        return any(_is_managed(document) for document in self.documents)
+
+    def _settings_that_apply(self, locked: bool) -> list[SettingsDocument]:
+        if locked:
+            return self.managed_settings
+        return self.settings
+
+
+def _is_managed(document: Document) -> bool:
+    return document.source.layer == "managed"
+
+
+def _on_error(files: list[SettingsDocument]) -> str | None:
+    """Return the `onError` of the strongest file that sets one."""
+    for settings in reversed(files):
+        if settings.values.on_error:
+            return settings.values.on_error
+    return None

@@ -6,9 +6,9 @@ from typing import Any
 from cpo_plugin.policy.document import Document, Invalid, Key, convert
 from cpo_plugin.policy.operands import check_regex
 from cpo_plugin.policy.operators import leaves, listed
-from cpo_plugin.policy.shapes import Vocabulary
 from cpo_plugin.policy.syntax import Let
 from cpo_plugin.policy.templates import placeholders
+from cpo_plugin.policy.vocabulary import Vocabulary
 
 _FORMS = [{"run"}, {"file"}, {"first"}, {"which"}]
 _FORMS += [{"from", how} for how in ("capture", "count", "keep", "drop")]

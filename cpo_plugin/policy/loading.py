@@ -1,9 +1,10 @@
-"""The policies in force now: from memory or the disk cache if no file has changed."""
+"""Loads the policies in force: from memory or the disk cache if no file has changed."""
 
 import contextlib
 import os
 import zlib
 from functools import cache
+from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -14,73 +15,112 @@ from cpo_plugin.policy.model import Rulebook, Source
 from cpo_plugin.system import files, places
 from cpo_plugin.system.environment import PROCESS, Environment
 
-_KEPT_IN_MEMORY = 4
+_MAX_PROJECTS_IN_MEMORY = 4
+_MAX_CACHE_BYTES = 64 * 2**20
+_CHECKSUM_BYTES = 4
+# The folders, from this one, whose code decides how a policy is compiled.
+_COMPILER_FOLDERS = (".", "values", "effects", "lets", "../events", "../shell", "../system")
+
+
+class _GlobOnDisk(NamedTuple):
+    """What the disk said about an absolute pattern when it was compiled."""
+
+    pattern: str
+    folder: str
+    facts: str
 
 
 class _Cached(Struct):
-    """Holds the sources whole: comparing them costs less than hashing and can't collide."""
+    """A rulebook, with all that it was made from."""
 
+    # The version of the code, the project and the home folder.
     context: list[str]
+    # Whole files: comparing them costs less than hashing, and can't collide.
     sources: list[Source]
+    globs: set[_GlobOnDisk]
     rules: Rulebook
-    # Each pattern from `/`, its policy's folder, and what the disk said of it when it was compiled.
-    facts: set[tuple[str, str, str]]
 
     def is_current(self, context: list[str], sources: list[Source]) -> bool:
+        """Whether compiling again would give the same rules."""
         if self.context != context or self.sources != sources:
             return False
-        return all(disk_facts(pattern, folder) == facts for pattern, folder, facts in self.facts)
+        return all(disk_facts(glob.pattern, glob.folder) == glob.facts for glob in self.globs)
 
 
-_loaded: dict[str, _Cached] = {}
+_in_memory: dict[str, _Cached] = {}
 
 
 def load(project: str, sources: list[Source], environment: Environment = PROCESS) -> Rulebook:
-    context = [_code_stamp(), project, places.home()]
+    """Return the rules that these files give for a project."""
+    context = [_code_stamp(), project, environment.home]
     if any(source.layer == "project" for source in sources):
-        context.append(trust.main_checkout(project))
-    cached = _loaded.get(project)
-    if not (cached and cached.is_current(context, sources)):
-        if len(_loaded) >= _KEPT_IN_MEMORY:
-            _loaded.clear()
-        cached = _loaded[project] = _from_disk(project, context, sources)
+        context.append(trust.main_checkout(project, environment))
+
+    cached = _in_memory.get(project)
+    if cached and cached.is_current(context, sources):
+        return cached.rules
+
+    file_name = f"{zlib.crc32(os.fsencode(project)):08x}"
+    path = places.data("cache", file_name, environment=environment)
+    cached = _read_cache(path)
+    if cached is None or not cached.is_current(context, sources):
+        rules = _compile(project, sources, environment)
+        cached = _Cached(context, sources, _globs_on_disk(rules, project), rules)
+        _write_cache(path, cached)
+
+    if len(_in_memory) >= _MAX_PROJECTS_IN_MEMORY:
+        _in_memory.clear()
+    _in_memory[project] = cached
     return cached.rules
 
 
-def _from_disk(project: str, context: list[str], sources: list[Source]) -> _Cached:
-    path = places.data("cache", f"{zlib.crc32(os.fsencode(project)):08x}")
-    with contextlib.suppress(OSError, files.TooLarge, msgspec.DecodeError, UnicodeError):
-        stored = files.read_bytes(path, 64 * 2**20) or b""
-        if stored[:4] == _checksum(stored[4:]):
-            cached = msgspec.msgpack.decode(stored[4:], type=_Cached)
-            if cached.is_current(context, sources):
-                return cached
+def _compile(project: str, sources: list[Source], environment: Environment) -> Rulebook:
+    # Imported late: a hook that finds the cache current needs neither the compiler nor tomllib.
     from cpo_plugin.policy.layers import assemble
 
-    rules = assemble(project, sources)
-    patterns = {
-        (glob.pattern, policy.folder or project)
-        for policy in rules.policies
-        for glob in (*(policy.paths or ()), *policy.exclude)
-        if glob.base == "root"
-    }
-    facts = {(pattern, folder, disk_facts(pattern, folder)) for pattern, folder in patterns}
-    cached = _Cached(context, sources, rules, facts)
+    return assemble(project, sources, environment=environment)
+
+
+def _globs_on_disk(rules: Rulebook, project: str) -> set[_GlobOnDisk]:
+    found = set()
+    for policy in rules.policies:
+        folder = policy.folder or project
+        for glob in (policy.paths or []) + policy.exclude:
+            if glob.base == "root":
+                found.add(_GlobOnDisk(glob.pattern, folder, disk_facts(glob.pattern, folder)))
+    return found
+
+
+def _read_cache(path: str) -> _Cached | None:
+    """Return what the cache file holds, or None if it is missing or damaged."""
+    with contextlib.suppress(OSError, files.TooLarge, msgspec.DecodeError, UnicodeError):
+        stored = files.read_bytes(path, _MAX_CACHE_BYTES) or b""
+        body = stored[_CHECKSUM_BYTES:]
+        if stored[:_CHECKSUM_BYTES] == _checksum(body):
+            return msgspec.msgpack.decode(body, type=_Cached)
+    return None
+
+
+def _write_cache(path: str, cached: _Cached) -> None:
+    """Store the rules for the next process. If that fails, it compiles them again."""
     with contextlib.suppress(OSError, UnicodeError, OverflowError):
         body = msgspec.msgpack.encode(cached)
         files.make_private_folder(os.path.dirname(path))
         files.write_atomically(path, _checksum(body) + body)
-    return cached
 
 
 def _checksum(body: bytes) -> bytes:
-    return zlib.crc32(body).to_bytes(4, "big")
+    return zlib.crc32(body).to_bytes(_CHECKSUM_BYTES, "big")
 
 
 @cache
 def _code_stamp() -> str:
-    """An update in place may compile the same files differently."""
+    """Identify this code, since an update in place may compile the same files differently."""
     here = os.path.dirname(__file__)
-    folders = (here, f"{here}/values", f"{here}/../events", f"{here}/../shell", f"{here}/../system")
-    entries = (entry for folder in folders for entry in os.scandir(folder))
-    return f"{here}:{sum(e.stat().st_mtime_ns for e in entries if e.name.endswith('.py'))}"
+    total = 0
+    for folder in _COMPILER_FOLDERS:
+        with contextlib.suppress(FileNotFoundError):
+            for entry in os.scandir(os.path.join(here, folder)):
+                if entry.name.endswith(".py"):
+                    total += entry.stat().st_mtime_ns
+    return f"{here}:{total}"

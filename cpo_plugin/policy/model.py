@@ -6,30 +6,42 @@ from typing import Any, Literal, TypeVar
 from msgspec import Struct
 
 Layer = Literal["shipped", "user", "project", "managed"]
+# A "stray" is a file that looks meant to be loaded, but has the wrong name or place.
+Role = Literal["bundle", "settings", "trust", "stray"]
+Severity = Literal["error", "warning"]
+GroupMode = Literal["all", "any", "not"]
+GlobBase = Literal["project", "anywhere", "root"]
+BundleStatus = Literal["on", "off", "observed", "untrusted", "replaced", "invalid"]
+
 T = TypeVar("T")
 
 
 class Source(Struct, frozen=True):
-    """A file that bears on the policies in force. `content` is None if it can't be read."""
+    """A file that bears on the policies in force."""
 
-    role: Literal["bundle", "settings", "trust", "stray"]
+    role: Role
     layer: Layer
     path: str
+    # None if the file can't be read or is not loaded. Then `problem` says why.
     content: bytes | None
     problem: str = ""
 
 
 class Fault(Struct, frozen=True):
+    """An error or a warning at one line of a file."""
+
     file: str
     line: int
     message: str
-    severity: Literal["error", "warning"] = "error"
+    severity: Severity = "error"
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}: {self.message}"
 
 
 class Test(Struct, tag=True, array_like=True):
+    """One comparison in a condition, such as `git.branch` `eq` "main"."""
+
     path: str
     operator: str
     operand: Any
@@ -39,7 +51,9 @@ class Test(Struct, tag=True, array_like=True):
 
 
 class Group(Struct, tag=True, array_like=True):
-    mode: Literal["all", "any", "not"]
+    """Conditions joined by `all`, `any` or `not`, cheapest first."""
+
+    mode: GroupMode
     members: "list[Test | Group]"
     cost: int = 0
 
@@ -48,22 +62,30 @@ Condition = Test | Group
 
 
 class Glob(Struct, array_like=True):
-    """One gitignore pattern. Any match, once folded, contains `needle`, which spares the regex."""
+    """One compiled gitignore pattern."""
 
-    base: Literal["project", "anywhere", "root"]
+    # Where it is matched from: the project's root, any folder, or the file system's root.
+    base: GlobBase
     pattern: str
     regex: str
+    # Text that every matching path holds, in folded case. Looking for it spares most regexes.
     needle: str
+    # False for a pattern that begins with "!".
     include: bool
 
 
 class Policy(Struct, kw_only=True, dict=True, omit_defaults=True):
+    """One compiled [[policy]] table."""
+
+    # Where it comes from.
     id: str
     bundle: str
     layer: Layer
     file: str
     # Its place among the file's [[policy]] tables.
     index: int
+
+    # What its author wrote. `syntax.PolicyEntry` describes these.
     description: str = ""
     events: list[str]
     paths: list[Glob] | None = None
@@ -81,61 +103,82 @@ class Policy(Struct, kw_only=True, dict=True, omit_defaults=True):
     on_error: str | None = None
     max_blocks: int = 3
     once: str | None = None
-    # Every value it mentions.
+
+    # Facts that are worked out at load. The functions of these names in `facts` describe them.
+    # Every value that it mentions, in its condition, its lets or its effects.
     reads: list[str] = []
     per_command: bool = False
-    # Whether a part of its condition is about the command alone.
     needs_command: bool = False
-    # If set, it can only match a command that runs one of these.
+    names_command: bool = False
     programs: list[str] | None = None
-    # Whether it can match what a shell has already written.
+    command_patterns: list[str] = []
+    operand_words: list[str] = []
+    tested_values: list[str] = []
+    pinned_values: list[str] = []
+    required_names: dict[str, list[Any]] = {}
     sees_applied: bool = False
-    # What in it needs `cpo trust` in a project, such as "uses run".
-    powers: list[str] = []
-    # The rest is settled by the layers.
+    needs_trust: list[str] = []
+
+    # What the layers decide.
     # In a monorepo, the folder above the project that it comes from, where its paths start.
     folder: str | None = None
     observed: bool = False
     trusted: bool = True
+    # Whether only the managed layer can change it.
     locked: bool = False
     fail_open: bool = False
 
     @property
     def order(self) -> tuple[bool, int, int, str]:
-        """A managed mask or rewrite goes first, so that no other can spoil what it looks for."""
-        leads = self.locked and ("redact" in self.then or "rewrite" in self.then)
-        return not leads, -self.priority, self.when.cost, self.id
+        """The key that sorts policies into evaluation order.
+
+        A managed redaction or rewrite goes first, so that no other can spoil what it looks for.
+        """
+        changes_text = "redact" in self.then or "rewrite" in self.then
+        goes_first = self.locked and changes_text
+        return not goes_first, -self.priority, self.when.cost, self.id
+
+    @property
+    def powers(self) -> list[str]:
+        """The released name of `needs_trust`."""
+        return self.needs_trust
 
 
 class Bundle(Struct, kw_only=True):
+    """A bundle's status, as `cpo list` shows it."""
+
     name: str
     layer: Layer
     file: str
     description: str = ""
-    status: Literal["on", "off", "observed", "untrusted", "replaced", "invalid"] = "on"
+    status: BundleStatus = "on"
     options: dict[str, Any] = {}
     # Each policy's id, and why it is not in force ("" if it is).
     policies: dict[str, str] = {}
 
 
 class Rulebook(Struct, kw_only=True, dict=True):
-    """All that is in force for one project. `policies` are in evaluation order."""
+    """All that is in force for one project."""
 
+    # In evaluation order.
     policies: list[Policy] = []
     bundles: list[Bundle] = []
+    # By bundle.
     options: dict[str, dict[str, Any]] = {}
+    # The [programs.NAME] tables of the cpo.toml files.
     programs: dict[str, Any] = {}
     fail_open: bool = False
     # Whether the managed layer has rules or an onError, so that only it can choose to fail open.
     locked: bool = False
     faults: list[Fault] = []
-    # What the user is told once a session: stray files, unknown names, parts skipped as untrusted.
+    # The user is told these two once a session: stray files and unknown names, and the parts that
+    # were skipped for want of trust.
     warnings: list[Fault] = []
     untrusted: list[str] = []
 
     def derived(self, build: "Callable[[Rulebook], T]") -> T:
-        """What `build` makes of these rules, made once."""
-        made: dict[Any, T] = self.__dict__.setdefault("made", {})
-        if build not in made:
-            made[build] = build(self)
-        return made[build]
+        """Return `build(self)`, which is computed once for these rules."""
+        results: dict[Any, T] = self.__dict__.setdefault("derived_results", {})
+        if build not in results:
+            results[build] = build(self)
+        return results[build]

@@ -7,13 +7,13 @@ from typing import Any
 from cpo_plugin.policy.document import Document, Invalid, Key, unknown
 from cpo_plugin.policy.globs import expand_braces
 from cpo_plugin.policy.operators import OPERATORS
-from cpo_plugin.policy.shapes import TEXT, Shape, shape_of
+from cpo_plugin.policy.value_types import TEXT, ValueType, type_of
 
 _TOML_ESCAPES = {"\b": r"\b", "\f": r"\f"}
 _NEVER_HOLD_A_STAR = ("data.host", "data.toolName", "data.tool", "data.path", "git.branch")
 
 
-def check_fit(path: str, shape: Shape, operator: str) -> None:
+def check_fit(path: str, shape: ValueType, operator: str) -> None:
     wanted = OPERATORS[operator].on
     if operator == "is" and path != "command":
         raise Invalid(f'"is" tests only the command. For {path} use "eq".')
@@ -28,7 +28,7 @@ def check_fit(path: str, shape: Shape, operator: str) -> None:
 
 
 def check_operand(
-    document: Document, key: Key, path: str, shape: Shape, operator: str, item: Any
+    document: Document, key: Key, path: str, shape: ValueType, operator: str, item: Any
 ) -> None:
     if operator == "matches":
         check_regex(document, key, item)
@@ -62,8 +62,8 @@ def check_regex(document: Document, key: Key, pattern: str) -> None:
         document.warn(key, rf"Python's regexes have no {posix[0]}. Use \s, \d, \w or a range.")
 
 
-def _check_type(document: Document, key: Key, path: str, shape: Shape, item: Any) -> None:
-    given = shape_of(type(item)).type
+def _check_type(document: Document, key: Key, path: str, shape: ValueType, item: Any) -> None:
+    given = type_of(type(item)).type
     if shape.type in ("text", "number", "boolean") and given != shape.type:
         cause = f"{path} is {shape.type}, so it never equals the {given} {item!r}."
         raise Invalid(f"{cause} Write it as {shape.type}.")

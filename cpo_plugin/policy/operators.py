@@ -98,7 +98,7 @@ def matches(patterns: Any) -> Check:
 def glob(patterns: Any) -> Check:
     """The whole text fits a glob, or one of a list. `*` crosses slashes. A path in the project is
     also tried from the project's root."""
-    from cpo_plugin.policy.name_tests import text_glob
+    from cpo_plugin.policy.path_matching import text_glob
 
     return text_glob(listed(patterns))
 
@@ -112,7 +112,11 @@ def fits_paths(patterns: Any) -> Check:
         if not isinstance(value, str) or not value.startswith("/"):
             return False
         for folder in call.project_folders:
-            globs = [glob for text in listed(patterns) for glob in compile_glob(text, folder, True)]
+            globs = [
+                glob
+                for text in listed(patterns)
+                for glob in compile_glob(text, folder, True, call.environment)
+            ]
             if fits(globs, value, call.seen_from(folder).relative(value), call.is_folder(value)):
                 return True
         return False

@@ -1,27 +1,29 @@
-"""One cpo.toml."""
+"""One cpo.toml: which bundles and policies it switches, and the options that it sets."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from cpo_plugin.policy.bundle import BundleDocument
-from cpo_plugin.policy.document import Document, Invalid, closest, convert, unknown
+from cpo_plugin.policy.document import Document, Invalid, Key, closest, convert, unknown
 from cpo_plugin.policy.model import Source
 from cpo_plugin.policy.syntax import SettingsFile
 
 
 class SettingsDocument(Document):
+    """A cpo.toml. `values` holds the keys that could be read."""
+
     def __init__(self, source: Source) -> None:
         super().__init__(source)
         self.values = self.read((), self.data, SettingsFile) or SettingsFile()
         if self.values.programs:
-            from cpo_plugin.shell.programs import Program
-
-            for name, table in self.values.programs.items():
-                self.read(("programs", name), table, Program)
+            self._check_programs()
 
     def switch(self, policy_id: str) -> bool | None:
-        """On, off, or no opinion. A policy's own id outranks its bundle's name."""
-        for name in (policy_id, policy_id.partition("/")[0]):
+        """Return whether the file turns a policy on or off, or None if it doesn't name it.
+
+        A policy's own id outranks its bundle's name.
+        """
+        for name in (policy_id, _bundle_of(policy_id)):
             if name in self.values.disable:
                 return False
             if name in self.values.enable or name in self.values.observe:
@@ -29,51 +31,100 @@ class SettingsDocument(Document):
         return None
 
     def observes(self, policy_id: str) -> bool:
-        return (
-            policy_id in self.values.observe or policy_id.partition("/")[0] in self.values.observe
-        )
+        """Whether the file lets a policy only log what it would do."""
+        observed = self.values.observe
+        return policy_id in observed or _bundle_of(policy_id) in observed
+
+    def drop_loosening(self) -> list[str]:
+        """Forget what an untrusted file may not set, and return the keys that held any of it.
+
+        Its options stay, so that they are still checked. The caller must not apply them.
+        """
+        values = self.values
+        loosening = {
+            "disable": values.disable,
+            "observe": values.observe,
+            "options": values.options,
+            "programs": values.programs,
+            "onError": values.on_error == "pass",
+        }
+        values.disable = []
+        values.observe = []
+        values.programs = {}
+        if values.on_error == "pass":
+            values.on_error = None
+        return [key for key, value in loosening.items() if value]
 
     def check_names(self, bundles: Mapping[str, BundleDocument]) -> None:
+        """Check that each bundle and policy that the file names is among `bundles`."""
         for key in ("enable", "disable", "observe"):
             for name in getattr(self.values, key):
-                bundle = bundles.get(name.partition("/")[0])
                 with self.at((key,)):
-                    if bundle is None:
-                        self._missing((key,), name.partition("/")[0], bundles)
-                    elif "/" in name and bundle.valid and name not in bundle.ids:
-                        raise unknown("policy", name, bundle.ids)
-                    if key == "disable" and name in self.values.enable:
-                        raise Invalid(f'"{name}" is both enabled and disabled. Keep one.', name)
+                    self._check_switch(key, name, bundles)
         for name in self.values.options:
             if name not in bundles:
                 with self.at(("options", name)):
-                    self._missing(("options", name), name, bundles)
-
-    def _missing(
-        self, key: tuple[str, ...], name: str, bundles: Mapping[str, BundleDocument]
-    ) -> None:
-        """A slip is an error. A bundle that may just be absent here is a warning: a user's file
-        serves many projects, and a project's many users."""
-        ours = self.source.layer == "project"
-        shared = [n for n, bundle in bundles.items() if ours or bundle.source.layer != "project"]
-        error = unknown("bundle", name, shared)
-        if closest(name, shared) or (ours and key[0] in ("enable", "options")):
-            raise error
-        self.warn(key, str(error), name)
+                    self._report_missing_bundle(("options", name), name, bundles)
 
     def options_for(self, bundle: BundleDocument) -> dict[str, Any]:
-        """The overrides that name one of the bundle's options and have its type."""
-        defaults, valid = bundle.header.options, {}
-        for name, value in self.values.options.get(bundle.name, {}).items() if bundle.data else ():
+        """Return the file's valid overrides of a bundle's options, and report the others."""
+        if not bundle.data:
+            return {}
+        defaults = bundle.header.options
+        valid = {}
+        for name, value in self.values.options.get(bundle.name, {}).items():
             with self.at(("options", bundle.name, name)):
                 if name not in defaults:
                     raise unknown(f"option of {bundle.name}:", name, defaults)
-                convert(value, _type_of(defaults[name]), name)
+                convert(value, _type_of_option(defaults[name]), name)
                 valid[name] = value
         return valid
 
+    def _check_programs(self) -> None:
+        # Imported late: few files declare programs, and this brings in the table of all of them.
+        from cpo_plugin.shell.programs import Program
 
-def _type_of(default: Any) -> Any:
+        for name, table in self.values.programs.items():
+            self.read(("programs", name), table, Program)
+
+    def _check_switch(self, key: str, name: str, bundles: Mapping[str, BundleDocument]) -> None:
+        """Check one entry of `enable`, `disable` or `observe`."""
+        bundle = bundles.get(_bundle_of(name))
+        if bundle is None:
+            self._report_missing_bundle((key,), _bundle_of(name), bundles)
+        elif "/" in name and bundle.valid and name not in bundle.ids:
+            raise unknown("policy", name, bundle.ids)
+        if key == "disable" and name in self.values.enable:
+            raise Invalid(f'"{name}" is both enabled and disabled. Keep one.', name)
+
+    def _report_missing_bundle(
+        self, key: Key, name: str, bundles: Mapping[str, BundleDocument]
+    ) -> None:
+        """Raise Invalid for a misspelling, or for a bundle that the project relies on.
+
+        Any other draws a warning, as it may exist elsewhere: a user's file serves many projects,
+        and a project's file many users.
+        """
+        in_project = self.source.layer == "project"
+        candidates = []
+        for candidate, bundle in bundles.items():
+            if in_project or bundle.source.layer != "project":
+                candidates.append(candidate)
+        error = unknown("bundle", name, candidates)
+        is_relied_on = in_project and key[0] in ("enable", "options")
+        if is_relied_on or closest(name, candidates):
+            raise error
+        self.warn(key, str(error), name)
+
+
+def _bundle_of(policy_id: str) -> str:
+    return policy_id.partition("/")[0]
+
+
+def _type_of_option(default: Any) -> Any:
+    """Return the type that an override must have, which follows from the option's default."""
     if isinstance(default, list) and default and all(isinstance(item, str) for item in default):
         return list[str]
-    return float if type(default) is int else type(default)
+    if type(default) is int:
+        return float
+    return type(default)

@@ -1,155 +1,112 @@
-"""Finding the files that bear on a project's policies."""
+"""Finds and reads the files that bear on a project's policies."""
 
 import contextlib
 import os
 import stat
 import time
-from typing import Literal
 
 from msgspec import Struct
 
-from cpo_plugin.policy.model import Layer, Source
+from cpo_plugin.policy import strays, trust
+from cpo_plugin.policy.model import Layer, Role, Source
+from cpo_plugin.policy.strays import MAX_SOURCE_BYTES
 from cpo_plugin.system import files, places
 from cpo_plugin.system.environment import PROCESS, Environment
 from cpo_plugin.system.errors import describe
-from cpo_plugin.system.spelling import same_name
 
-MAX_SOURCE_BYTES = 2 * 2**20
 # A file's mtime comes from a clock that lags by up to a kernel tick.
 TICK_NS = 20_000_000
 # Some file systems keep whole seconds, so a file this fresh may change again unnoticed.
 _SETTLED_NS = 2 * 10**9
-# Places beside `policies/` where bundles get put by mistake.
-_MISTAKEN_FOLDERS = ("pol", "rule", "bundle", "cpo", ".pol")
-_EDITOR_LITTER = (
-    "~",
-    ".bak",
-    ".orig",
-    ".rej",
-    ".swp",
-    ".swo",
-    ".tmp",
-    ".save",
-    ".md",
-    ":Zone.Identifier",
-)
-
-Role = Literal["bundle", "settings", "trust", "stray"]
-
-_read_before: dict[str, tuple[tuple[int, ...], Source]] = {}
 
 
 class Found(Struct):
+    """The result of one search for a project's files."""
+
     started_ns: int
+    # Weakest layer first.
     sources: list[Source] = []
     # Every file and folder that was looked for, with its mtime in nanoseconds; None if absent.
     looked_at: dict[str, int | None] = {}
 
 
-def layer_folders(project: str) -> dict[Layer, str]:
-    """Weakest first. In a session started at home, the user's folder is not also the project's."""
+class _EarlierRead(Struct):
+    """A file that this process has read, and its inode, size and times when it did."""
+
+    stamp: tuple[int, ...]
+    source: Source
+
+
+_earlier_reads: dict[str, _EarlierRead] = {}
+
+
+def find(project: str, environment: Environment = PROCESS) -> Found:
+    """Find every layer's bundles and cpo.toml, the trust records, and any stray files."""
+    found = Found(time.time_ns())
+    for layer, folder in _folders_in_order(project, environment):
+        _add_bundles(found, layer, os.path.join(folder, "policies"))
+        if layer != "shipped":
+            _add_file(found, "settings", layer, os.path.join(folder, "cpo.toml"))
+            found.sources += strays.beside_policies(layer, folder)
+    _add_file(found, "trust", "user", trust.records_path(environment))
+    _note_absent_markers(found, project, environment)
+    return found
+
+
+def layer_folders(project: str, environment: Environment = PROCESS) -> dict[Layer, str]:
+    """Return each layer's folder, weakest first.
+
+    In a session started at home, the user's folder is not also the project's.
+    """
     folders: dict[Layer, str] = {
         "shipped": places.PLUGIN_ROOT,
-        "user": places.config_dir(),
+        "user": places.config_dir(environment),
         "project": os.path.join(project, ".claude"),
-        "managed": places.managed_dir(),
+        "managed": places.managed_dir(environment),
     }
-    if _is_users_folder(folders["project"]):
+    if _is_same_folder(folders["project"], folders["user"]):
         del folders["project"]
     return folders
 
 
-def find(project: str, environment: Environment = PROCESS) -> Found:
-    found = Found(time.time_ns())
-    for layer, folder in _folders_in_order(project):
-        _scan(found, layer, os.path.join(folder, "policies"))
-        if layer != "shipped":
-            _add(found, "settings", layer, os.path.join(folder, "cpo.toml"))
-            _find_misplaced(found, layer, folder)
-    _add(found, "trust", "user", places.store("trust.json"))
-    _note_other_candidates(found, project)
-    return found
-
-
-def _folders_in_order(project: str) -> list[tuple[Layer, str]]:
-    """In a monorepo the project layer has several folders, of which the nearest is strongest."""
-    outer = (f"{folder}/.claude" for folder in reversed(places.project_folders(project)[1:]))
-    folders = list(layer_folders(project).items())
-    folders[2:2] = [("project", folder) for folder in outer if not _is_users_folder(folder)]
-    return folders
-
-
-def _is_users_folder(folder: str) -> bool:
-    user, own = _status(places.config_dir()), _status(folder)
-    return bool(user and own and os.path.samestat(user, own))
-
-
-def _note_other_candidates(found: Found, project: str) -> None:
-    """Policies or a repository may yet appear in any folder on the way up."""
-    for folder in places.searched_folders(places.session_start(project)):
-        for marker in (*places.POLICY_MARKERS, ".git"):
-            path = os.path.join(folder, marker)
-            if not os.path.exists(path):
-                found.looked_at.setdefault(path, None)
-
-
-def _find_misplaced(found: Found, layer: Layer, folder: str) -> None:
-    """What lies beside `policies/` or `.claude/`, and was probably meant to be loaded."""
-    for name in _listing(folder):
-        path, lower = f"{folder}/{name}", name.lower()
-        if name.startswith("#") or name.endswith(_EDITOR_LITTER):
-            continue
-        if any(same_name(folder, name, proper) for proper in ("policies", "cpo.toml")):
-            continue
-        if lower.startswith(_MISTAKEN_FOLDERS) and os.path.isdir(path):
-            if any(inner.endswith(".toml") for inner in _listing(path)):
-                problem = f'bundles here are not loaded. Move them to "{folder}/policies".'
-                found.sources.append(Source("stray", layer, path, None, problem))
-        elif lower.startswith(("cpo.", ".cpo.")):
-            problem = 'this file is not loaded. Put its settings in "cpo.toml".'
-            found.sources.append(Source("stray", layer, path, None, problem))
-        elif lower.endswith(".toml") and b"[[policy]]" in (
-            read("stray", layer, path).content or b""
-        ):
-            problem = f'this bundle is not loaded. Move it to "{folder}/policies".'
-            found.sources.append(Source("stray", layer, path, None, problem))
-    beside = os.path.join(os.path.dirname(folder), "cpo.toml")
-    if layer == "project" and os.path.isfile(beside):
-        problem = f'settings are not read from here. Move the file to "{folder}".'
-        found.sources.append(Source("stray", layer, beside, None, problem))
-
-
-def _listing(folder: str) -> list[str]:
-    """For warnings only. If the folder is shut, looking for its policies has failed already."""
-    try:
-        return sorted(os.listdir(folder))
-    except OSError:
-        return []
-
-
 def read(role: Role, layer: Layer, path: str) -> Source:
+    """Read one file. If that fails, the Source has no content and says why."""
     try:
+        # This raises the cause if a folder on the way can't be entered.
         with contextlib.suppress(FileNotFoundError, NotADirectoryError):
-            os.stat(path)  # to learn why, if a folder on the way is shut
+            os.stat(path)
         content = files.read_bytes(path, MAX_SOURCE_BYTES)
     except files.TooLarge as error:
         return Source(role, layer, path, None, f"{error}. Split it.")
     except OSError as error:
         return Source(role, layer, path, None, f"{describe(error)}. Make it readable.")
-    problem = "this is not a file, or is a link to nothing. Restore it or remove it."
-    return Source(role, layer, path, content, problem if content is None else "")
+    if content is None:
+        problem = "this is not a file, or is a link to nothing. Restore it or remove it."
+        return Source(role, layer, path, None, problem)
+    return Source(role, layer, path, content)
 
 
-def _status(path: str) -> os.stat_result | None:
-    try:
-        return os.stat(path)
-    except OSError:
-        return None
+def _folders_in_order(project: str, environment: Environment) -> list[tuple[Layer, str]]:
+    """Return every folder to search, weakest first.
+
+    In a monorepo the project layer has several folders, of which the nearest is strongest.
+    """
+    layers = layer_folders(project, environment)
+    folders: list[tuple[Layer, str]] = [("shipped", layers["shipped"]), ("user", layers["user"])]
+    above_project = places.project_folders(project, environment)[1:]
+    for parent in reversed(above_project):
+        folder = f"{parent}/.claude"
+        if not _is_same_folder(folder, layers["user"]):
+            folders.append(("project", folder))
+    if "project" in layers:
+        folders.append(("project", layers["project"]))
+    folders.append(("managed", layers["managed"]))
+    return folders
 
 
-def _scan(found: Found, layer: Layer, folder: str) -> None:
-    status = _status(folder)
-    found.looked_at[folder] = status.st_mtime_ns if status else None
+def _add_bundles(found: Found, layer: Layer, folder: str) -> None:
+    """Add what a `policies` folder holds. If it can't be listed, add that as an error."""
+    status = _look_at(found, folder)
     if status is None and files.is_absent(folder) and not _is_dead_link(os.path.dirname(folder)):
         return
     if status and not stat.S_ISDIR(status.st_mode):
@@ -165,44 +122,63 @@ def _scan(found: Found, layer: Layer, folder: str) -> None:
         found.sources.append(Source("bundle", layer, folder, None, problem))
         return
     for name in names:
-        path = f"{folder}/{name}"
-        if name.startswith((".", "#")) or name.endswith(_EDITOR_LITTER):
+        if name.startswith(".") or strays.is_litter(name):
             continue
+        path = f"{folder}/{name}"
         if name.endswith(".toml"):
-            _add(found, "bundle", layer, path)
-        elif problem := _why_not_loaded(layer, path):
-            found.sources.append(Source("stray", layer, path, None, problem))
+            _add_file(found, "bundle", layer, path)
+        else:
+            found.sources += strays.among_policies(layer, path)
+
+
+def _add_file(found: Found, role: Role, layer: Layer, path: str) -> None:
+    """Add one file. A bundle was seen in its folder, so it counts even if it can't be found."""
+    status = _look_at(found, path)
+    if status is not None:
+        found.sources.append(_read_if_changed(role, layer, path, status))
+    elif role == "bundle" or not files.is_absent(path):
+        found.sources.append(read(role, layer, path))
+
+
+def _read_if_changed(role: Role, layer: Layer, path: str, status: os.stat_result) -> Source:
+    """Read a file, unless this process has read it and it has not changed since."""
+    stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    earlier = _earlier_reads.get(path)
+    if earlier and earlier.stamp == stamp and earlier.source.layer == layer:
+        return earlier.source
+    source = read(role, layer, path)
+    if time.time_ns() - status.st_ctime_ns > _SETTLED_NS:
+        _earlier_reads[path] = _EarlierRead(stamp, source)
+    return source
+
+
+def _note_absent_markers(found: Found, project: str, environment: Environment) -> None:
+    """Note where policies or a repository may yet appear, in any folder on the way up."""
+    start = places.session_start(project, environment)
+    for folder in places.searched_folders(start, environment):
+        for marker in (*places.POLICY_MARKERS, ".git"):
+            path = os.path.join(folder, marker)
+            if not os.path.exists(path):
+                found.looked_at.setdefault(path, None)
+
+
+def _look_at(found: Found, path: str) -> os.stat_result | None:
+    """Return the status of a path, and note its mtime so that a later change can be noticed."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        found.looked_at[path] = None
+        return None
+    found.looked_at[path] = status.st_mtime_ns
+    return status
+
+
+def _is_same_folder(one: str, other: str) -> bool:
+    try:
+        return os.path.samefile(one, other)
+    except OSError:
+        return False
 
 
 def _is_dead_link(path: str) -> bool:
     return os.path.islink(path) and not os.path.exists(path)
-
-
-def _why_not_loaded(layer: Layer, path: str) -> str:
-    """For something else in a policies folder, if it looks meant to be loaded."""
-    if os.path.isdir(path):
-        if any(name.endswith(".toml") for _, _, names in os.walk(path) for name in names):
-            return "bundles in a subfolder are not loaded. Move them up into the policies folder."
-        return ""
-    named_so = path.lower().endswith((".toml", ".tml", ".yaml", ".yml"))
-    if named_so or b"[[policy]]" in (read("stray", layer, path).content or b""):
-        return "this looks like a bundle but is not loaded. Name it *.toml."
-    return ""
-
-
-def _add(found: Found, role: Role, layer: Layer, path: str) -> None:
-    status = _status(path)
-    found.looked_at[path] = status.st_mtime_ns if status else None
-    if status is None:
-        if role == "bundle" or not files.is_absent(path):
-            found.sources.append(read(role, layer, path))
-        return
-    stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    known = _read_before.get(path)
-    if known and known[0] == stamp and known[1].layer == layer:
-        found.sources.append(known[1])
-        return
-    source = read(role, layer, path)
-    found.sources.append(source)
-    if time.time_ns() - status.st_ctime_ns > _SETTLED_NS:
-        _read_before[path] = stamp, source

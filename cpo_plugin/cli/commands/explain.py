@@ -13,7 +13,7 @@ from cpo_plugin.engine.judge import judge
 from cpo_plugin.engine.stores import state
 from cpo_plugin.events import KINDS
 from cpo_plugin.events.call import Call
-from cpo_plugin.policy.shapes import Vocabulary
+from cpo_plugin.policy.vocabulary import Vocabulary
 
 _INPUTS = ("shell", "read", "write", "fetch", "prompt")
 
@@ -86,7 +86,7 @@ def _assumptions(pairs: tuple[str, ...]) -> Json:
     assumed, vocabulary = assignments.parse(pairs), Vocabulary(list(KINDS), {}, {})
     for path in assumed:
         if not path.startswith(("let.", "options.")):
-            vocabulary.shape(path)
+            vocabulary.type_at(path)
     return assumed
 
 

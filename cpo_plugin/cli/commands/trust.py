@@ -92,7 +92,7 @@ def _unlocks(workspace: Workspace) -> list[str]:
 
 def _powers(policy: Policy) -> list[str]:
     if policy.layer != "project":
-        return [f"{policy.id} ({policy.layer}) {power}" for power in policy.powers]
+        return [f"{policy.id} ({policy.layer}) {power}" for power in policy.needs_trust]
     run: Any = policy.then.get("run")
     specs = [*policy.lets.values(), run if isinstance(run, dict) else {"run": run}]
     programs = [f"runs `{shlex.join(spec['run'])}`" for spec in specs if spec.get("run")]
@@ -100,7 +100,7 @@ def _powers(policy: Policy) -> list[str]:
     values = [wording.literal(choice["value"], sys.maxsize) for choice in choices]
     if programs and values:
         programs.append(f"chooses among {', '.join(values)}")
-    others = [power for power in policy.powers if power != "uses run"]
+    others = [power for power in policy.needs_trust if power != "uses run"]
     return [f"{policy.id} {text} on {', '.join(policy.events)}" for text in programs + others]
 
 

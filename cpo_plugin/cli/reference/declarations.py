@@ -12,7 +12,7 @@ from cpo_plugin.events.model import Kind, Session
 from cpo_plugin.policy import syntax
 from cpo_plugin.policy.effects import EFFECTS
 from cpo_plugin.policy.operators import OPERATORS
-from cpo_plugin.policy.shapes import declared_shape, record_shape
+from cpo_plugin.policy.value_types import declared_type, record_type
 from cpo_plugin.policy.values import VALUES
 from cpo_plugin.shell.programs import Program
 
@@ -89,7 +89,7 @@ def _event(kind: Kind) -> Json:
         "hook": kind.hook or None,
         "sources": list(kind.sources),
         "gate": kind.gate,
-        "fields": {name: str(shape) for name, shape in record_shape(kind.data).fields.items()},
+        "fields": {name: str(shape) for name, shape in record_type(kind.data).fields.items()},
         "effects": [n for n, e in EFFECTS.items() if n in kind.carries or not e.needs_hook],
         "hasPath": bool(kind.path_field),
         "hasCommands": kind.has_commands,
@@ -99,7 +99,7 @@ def _event(kind: Kind) -> Json:
 
 def values() -> list[Json]:
     roots = dict.fromkeys(("command", *(name.partition(".")[0] for name in VALUES)))
-    shapes = {root: declared_shape(root) for root in roots} | {"session": record_shape(Session)}
+    shapes = {root: declared_type(root) for root in roots} | {"session": record_type(Session)}
     rows = {
         path: (str(shape), about(VALUES[path].compute) if path in VALUES else FIELD_NOTES.get(path))
         for root, record in shapes.items()

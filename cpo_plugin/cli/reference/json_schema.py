@@ -13,7 +13,7 @@ from cpo_plugin.events import KINDS
 from cpo_plugin.policy import syntax
 from cpo_plugin.policy.effects import EFFECTS
 from cpo_plugin.policy.operators import OPERATORS
-from cpo_plugin.policy.shapes import record_shape
+from cpo_plugin.policy.value_types import record_type
 from cpo_plugin.shell.programs import Program
 
 _DIALECT = "http://json-schema.org/draft-07/schema#"
@@ -164,7 +164,7 @@ def _conditions(description: str) -> Json:
 def _data_fields() -> list[Json]:
     fields: dict[str, tuple[str, list[str]]] = {}
     for kind in KINDS.values():
-        for name, shape in record_shape(kind.data).fields.items():
+        for name, shape in record_type(kind.data).fields.items():
             fields.setdefault(name, (shape.type, []))[1].append(kind.name)
     return [
         {"name": f"data.{name}", "type": shape, "description": f"On {', '.join(events)}."}

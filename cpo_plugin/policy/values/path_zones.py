@@ -6,7 +6,6 @@ from typing import Literal
 
 from cpo_plugin.events.call import Call
 from cpo_plugin.policy.values.registry import READS_DISK, Subject, value
-from cpo_plugin.system import places
 from cpo_plugin.system.files import within
 from cpo_plugin.system.spelling import fold, real_path
 
@@ -40,8 +39,8 @@ _CACHES = (
 _CLAUDES_OWN = ("plans", "todos", "tasks", "agent-memory", "agents", "commands", "skills", "rules")
 
 
-def _temp_folders() -> tuple[str, ...]:
-    named = os.environ.get("TMPDIR", "").rstrip("/")
+def _temp_folders(call: Call) -> tuple[str, ...]:
+    named = call.environment.get("TMPDIR", "").rstrip("/")
     return (*_TEMP, *([real_path(named)] if named.startswith("/") else []))
 
 
@@ -80,15 +79,15 @@ def command_zone(subject: Subject) -> Zone:
 def _zone_of(call: Call, path: str, in_config: str) -> Zone:
     if not path.startswith("/"):
         return "unknown"
-    home = call.real_path(places.home())
+    home = call.real_path(call.environment.home)
     root = call.outer_root(path)
     # A session started in the home folder does not make all of it one project.
     if root is not None and not within(home, call.project_folders[-1]):
         return "git" if _in_git_folder(call, path, root) else "project"
     if _is_claudes_own(in_config):
         return "claude"
-    cache = os.environ.get("XDG_CACHE_HOME", "")
-    zones = _landmarks(home, _temp_folders(), call.real_path(cache) if cache[:1] == "/" else "")
+    cache = call.environment.get("XDG_CACHE_HOME", "")
+    zones = _landmarks(home, _temp_folders(call), call.real_path(cache) if cache[:1] == "/" else "")
     landmark = path
     while landmark not in zones and landmark != "/":
         landmark = os.path.dirname(landmark)
@@ -131,9 +130,9 @@ def holds(subject: Subject) -> list[Vital]:
     repo = subject.call.repos.of(project)
     vital: list[tuple[Vital, str]] = [
         ("system", "/"),
-        ("home", real_path(places.home())),
+        ("home", real_path(subject.call.environment.home)),
         ("project", project),
-        *(("temp", folder) for folder in _temp_folders()),
+        *(("temp", folder) for folder in _temp_folders(subject.call)),
     ]
     if subject.call.outer_root(path) is None and subject.call.is_folder(path):
         added = subject.call.added_folders
