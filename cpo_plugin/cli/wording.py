@@ -1,4 +1,4 @@
-"""Conditions, values and traces in the words of the policy language."""
+"""Puts conditions, values and traces into the words of the policy language."""
 
 import json
 from typing import Any
@@ -11,40 +11,62 @@ from cpo_plugin.shell.model import Command
 from cpo_plugin.system.text import mask_and_shorten, shorten
 
 MAX_VALUE = 160
+_MAX_SEEN_TEXT = 2000
+_MAX_SEEN_ITEMS = 50
+_MAX_VALUES_A_TEST = 5
 _SIGNS = {"eq": "=", "gt": ">", "ge": ">=", "lt": "<", "le": "<="}
 
 
 def literal(value: Any, limit: int = MAX_VALUE) -> str:
+    """Return a value as JSON of at most `limit` characters."""
     return shorten(json.dumps(value, ensure_ascii=False, default=str), limit)
 
 
 def condition(test: Condition) -> str:
-    if not isinstance(test, Test):
-        parts = [condition(member) for member in test.members]
-        joined = (" or " if test.mode == "any" else " and ").join(parts)
-        whole = f"({joined})" if len(parts) > 1 else joined
-        return f"not {whole}" if test.mode == "not" else whole
-    operand = test.operand_path or literal(test.operand)
+    """Return a condition on one line, such as `not (git.dirty = true and path.size > 9)`."""
+    if isinstance(test, Test):
+        operator = _SIGNS.get(test.operator, test.operator)
+        return f"{test.path} {operator} {_operand(test)}"
+    joiner = " or " if test.mode == "any" else " and "
+    text = joiner.join(condition(member) for member in test.members)
+    if len(test.members) > 1:
+        text = f"({text})"
+    if test.mode == "not":
+        text = f"not {text}"
+    return text
+
+
+def _operand(test: Test) -> str:
     if test.operator == "matches" and isinstance(test.operand, str):
-        operand = f"'{shorten(test.operand, MAX_VALUE)}'"
-    return f"{test.path} {_SIGNS.get(test.operator, test.operator)} {operand}"
+        return f"'{shorten(test.operand, MAX_VALUE)}'"
+    return test.operand_path or literal(test.operand)
 
 
 def seen(value: Any) -> Any:
-    """A value that a test looked at. It may be a variable or a file's text, so it is masked."""
+    """Return a value that a test looked at, with secrets masked. It may be a file's text."""
     if isinstance(value, list):
-        return [seen(item) for item in value[:50]]
+        return [seen(item) for item in value[:_MAX_SEEN_ITEMS]]
     value = render(value) if isinstance(value, Command) else plain(value)
-    return mask_and_shorten(value, 2000) if isinstance(value, str) else value
+    if isinstance(value, str):
+        return mask_and_shorten(value, _MAX_SEEN_TEXT)
+    return value
 
 
 def misses(trace: Trace) -> list[str]:
-    """One line for each test that failed, with all that it saw."""
-    saw: dict[str, dict[str, None]] = {}
+    """Return one line for each test that failed, with the values that it saw."""
+    values_by_test: dict[str, list[str]] = {}
     for test, value in trace.misses:
-        saw.setdefault(shorten(condition(test), 2 * MAX_VALUE), {})[literal(seen(value))] = None
-    return [f"needs {test}; saw {', '.join(list(values)[:5])}" for test, values in saw.items()]
+        test_text = shorten(condition(test), 2 * MAX_VALUE)
+        values_by_test.setdefault(test_text, []).append(literal(seen(value)))
+    lines = []
+    for test_text, values in values_by_test.items():
+        distinct = list(dict.fromkeys(values))
+        lines.append(f"needs {test_text}; saw {', '.join(distinct[:_MAX_VALUES_A_TEST])}")
+    return lines
 
 
 def outcome(trace: Trace) -> list[str]:
-    return misses(trace) if trace.outcome == "unmatched" else [trace.note or trace.outcome]
+    """Return the lines that say how trying a policy ended."""
+    if trace.outcome == "unmatched":
+        return misses(trace)
+    return [trace.note or trace.outcome]

@@ -6,7 +6,7 @@ import click
 
 from cpo_plugin.cli import assignments, output
 from cpo_plugin.cli.explaining import dry_run, inputs, view, why_not
-from cpo_plugin.cli.explaining.dry_run import Json
+from cpo_plugin.cli.output import Json
 from cpo_plugin.cli.workspace import Workspace, complete_name
 from cpo_plugin.engine.context import RunContext
 from cpo_plugin.engine.judge import judge

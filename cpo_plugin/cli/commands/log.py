@@ -15,6 +15,7 @@ from cpo_plugin.policy.document import unknown
 from cpo_plugin.policy.effects import EFFECTS
 
 DEFAULT_LIMIT = 20
+_AGE = re.compile(r"(?P<number>\d+)\s*(?P<unit>[smhdw])")
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
@@ -46,47 +47,60 @@ def command(
     as_json: bool,
 ) -> None:
     """Show what was refused, asked and logged, newest last."""
-    if verdict and verdict not in (words := dict.fromkeys((*audit.LOGGED, *EFFECTS))):
-        raise unknown("verdict", verdict, words)
-    project, start = Workspace().project, _moment(since) if since else ""
-    matching = [
-        record
-        for record in audit.read()
-        if (not policy or _is_of(record.policy, policy))
-        and verdict in (None, record.verdict)
-        and record.session.startswith(session or "")
-        and record.time >= start
-    ]
+    known_verdicts = dict.fromkeys((*audit.LOGGED, *EFFECTS))
+    if verdict and verdict not in known_verdicts:
+        raise unknown("verdict", verdict, known_verdicts)
+    project = Workspace().project
+    matching = _read_matching(policy, verdict, session, since)
     records = [record for record in matching if everywhere or record.project == project]
     if limit is None:
         limit = 0 if as_json or counting else DEFAULT_LIMIT
-    shown = records[-limit:]
-    if as_json:
-        output.print_json(_counts(shown) if counting else msgspec.to_builtins(shown))
+    shown = records[-limit:]  # all of them, for a limit of 0
+
+    if as_json and counting:
+        output.print_json(_counts(shown))
+    elif as_json:
+        output.print_json(msgspec.to_builtins(shown))
     elif not records:
-        others = f" `cpo log --all` shows {len(matching)} from other projects." if matching else ""
-        output.say(f"No records match in {output.short_path(audit.location())}.{others}")
+        _show_none(in_other_projects=len(matching))
     elif counting:
-        output.table(
-            (f"{row['count']:>5}", str(row["verdict"]), str(row["policy"]))
-            for row in _counts(shown)
-        )
+        output.table((f"{row.count:>5}", row.verdict, row.policy) for row in _counts(shown))
     else:
         for record in shown:
-            _show(record, everywhere)
+            _show_record(record, with_project=everywhere)
         if len(shown) < len(records):
             output.say(f"The last {len(shown)} of {len(records):,}. `-n 0` shows them all.")
 
 
-def _is_of(policy: str, wanted: str) -> bool:
-    return any(fnmatchcase(name, wanted) for name in (policy, *policy.split("/", 1)))
+def _read_matching(
+    policy: str | None, verdict: str | None, session: str | None, since: str | None
+) -> list[audit.Record]:
+    """Return the records of all projects that pass each filter that was given."""
+    records = list(audit.read())
+    if policy:
+        records = [record for record in records if _is_named(record.policy, policy)]
+    if verdict is not None:
+        records = [record for record in records if record.verdict == verdict]
+    if session:
+        records = [record for record in records if record.session.startswith(session)]
+    if since:
+        start = _timestamp(since)
+        records = [record for record in records if record.time >= start]
+    return records
 
 
-def _moment(text: str) -> str:
-    """In the log's own format, which sorts as text. A date without a zone is local."""
+def _is_named(policy_id: str, pattern: str) -> bool:
+    """Return whether the pattern matches the whole bundle/id, or either half."""
+    return any(fnmatchcase(name, pattern) for name in (policy_id, *policy_id.split("/", 1)))
+
+
+def _timestamp(text: str) -> str:
+    """Return --since in the log's own format, which sorts as text. A bare date is local time."""
+    age = _AGE.fullmatch(text)
     try:
-        if age := re.fullmatch(r"(\d+)\s*([smhdw])", text):
-            moment = datetime.now(UTC) - timedelta(**{_UNITS[age[2]]: int(age[1])})
+        if age:
+            unit = _UNITS[age["unit"]]
+            moment = datetime.now(UTC) - timedelta(**{unit: int(age["number"])})
         else:
             moment = datetime.fromisoformat(text).astimezone(UTC)
     except (ValueError, OverflowError):
@@ -97,23 +111,49 @@ def _moment(text: str) -> str:
 
 
 def _verdict(record: audit.Record) -> str:
-    return f"would {record.verdict}" if record.observed else record.verdict
+    if record.observed:
+        return f"would {record.verdict}"
+    return record.verdict
 
 
-def _counts(records: list[audit.Record]) -> list[dict[str, str | int]]:
+class _Count(msgspec.Struct):
+    """How often a policy gave one verdict."""
+
+    policy: str
+    verdict: str
+    count: int
+
+
+def _counts(records: list[audit.Record]) -> list[_Count]:
     counts = Counter((record.policy, _verdict(record)) for record in records)
-    return [{"policy": p, "verdict": v, "count": n} for (p, v), n in counts.most_common()]
+    return [_Count(policy, verdict, count) for (policy, verdict), count in counts.most_common()]
 
 
-def _show(record: audit.Record, with_project: bool) -> None:
-    try:
-        time = f"{datetime.fromisoformat(record.time).astimezone():%Y-%m-%d %H:%M:%S}"
-    except ValueError:
-        time = record.time
+def _show_none(in_other_projects: int) -> None:
+    text = f"No records match in {output.short_path(audit.location())}."
+    if in_other_projects:
+        text += f" `cpo log --all` shows {in_other_projects} from other projects."
+    output.say(text)
+
+
+def _show_record(record: audit.Record, with_project: bool) -> None:
     verdict = _verdict(record)
-    where = f" in {output.short_path(record.project)}" if with_project else ""
-    cells = [(time, 19, "quiet"), (verdict, len(verdict), record.verdict)]
-    output.row(cells, f"{record.policy}{where}")
-    output.say(output.clipped(f"{record.event}: {record.subject}".removesuffix(": "), 2), 2)
+    cells = [
+        output.Cell(_local_time(record.time), 19, style="quiet"),
+        output.Cell(verdict, len(verdict), style=record.verdict),
+    ]
+    heading = record.policy
+    if with_project:
+        heading += f" in {output.short_path(record.project)}"
+    output.row(cells, heading)
+    subject = f"{record.event}: {record.subject}".removesuffix(": ")
+    output.say(output.clipped(subject, used=2), indent=2)
     if record.reason:
-        output.say(record.reason, 2, "quiet")
+        output.say(record.reason, indent=2, style="quiet")
+
+
+def _local_time(timestamp: str) -> str:
+    try:
+        return f"{datetime.fromisoformat(timestamp).astimezone():%Y-%m-%d %H:%M:%S}"
+    except ValueError:
+        return timestamp

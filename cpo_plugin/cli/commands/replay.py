@@ -2,12 +2,12 @@
 
 import os
 import sys
+from collections import Counter
 from pathlib import Path
 
 import click
 
 from cpo_plugin.cli import faults, output
-from cpo_plugin.cli.faults import show_untrusted
 from cpo_plugin.cli.replaying import Replay, Stopped
 from cpo_plugin.cli.workspace import Workspace
 from cpo_plugin.host.claude import transcript
@@ -44,87 +44,106 @@ def command(
     A TRANSCRIPT is one of Claude Code's .jsonl files, or a folder of them. It starts no policy's
     programs and writes no state. It exits 0 whatever would have been stopped.
     """
-    if mistaken := [name for name in transcripts if name.endswith(".toml")]:
-        raise output.Misuse(f"{mistaken[0]} is no transcript. Did you mean --draft {mistaken[0]}?")
+    for name in transcripts:
+        if name.endswith(".toml"):
+            raise output.Misuse(f"{name} is no transcript. Did you mean --draft {name}?")
     workspace = Workspace()
     rules = workspace.draft(draft) if draft else workspace.rules
     if rules.faults:
         raise output.Failure(faults.as_text_lines(rules.faults))
-    paths = _named(transcripts) if transcripts else transcript.find(workspace.project)
-    paths = paths[-(last or 0) :]
+    paths = _named_files(transcripts) if transcripts else transcript.find(workspace.project)
+    if last:
+        paths = paths[-last:]
+
     replay = Replay(rules, workspace.project)
     _run(replay, paths)
-    counts = sorted(replay.counts.items(), key=lambda item: (-item[1].total(), item[0]))
+    counts = _busiest_first(replay.counts)
+
     if as_json:
-        output.print_json(
-            {
-                "transcripts": paths,
-                "calls": replay.calls,
-                "unreadable": replay.unreadable,
-                "policies": dict(counts),
-                "stopped": replay.stopped,
-                "untrusted": rules.untrusted,
-                "caveat": CAVEAT,
-            }
-        )
+        report = {
+            "transcripts": paths,
+            "calls": replay.calls,
+            "unreadable": replay.unreadable,
+            "policies": counts,
+            "stopped": replay.stopped,
+            "untrusted": rules.untrusted,
+            "caveat": CAVEAT,
+        }
+        output.print_json(report)
     elif not paths:
         folder = output.short_path(os.path.join(places.config_dir(), "projects"))
         output.say(f"There are no transcripts of this project in {folder}. You can name others.")
     else:
         _show_stopped(replay.stopped, limit)
-        if counts:
-            output.say("By policy", style="title")
-            rows = ((name, ", ".join(f"{n} {m}" for m, n in c.most_common())) for name, c in counts)
-            output.table(rows, 2, widest=44)
-            output.say()
-        show_untrusted(rules.untrusted)
-        _sum_up(replay, len(paths))
+        _show_counts(counts)
+        faults.show_untrusted(rules.untrusted)
+        _show_summary(replay, len(paths))
 
 
-def _named(arguments: tuple[str, ...]) -> list[str]:
-    paths: list[str] = []
+def _named_files(arguments: tuple[str, ...]) -> list[str]:
+    """Return each named file, and the transcripts anywhere below each named folder."""
+    paths = []
     for path in map(Path, arguments):
-        paths += map(str, sorted(path.rglob("*.jsonl")) if path.is_dir() else [path])
-    return list(dict.fromkeys(map(os.path.abspath, paths)))
+        if path.is_dir():
+            paths += sorted(path.rglob("*.jsonl"))
+        else:
+            paths.append(path)
+    return list(dict.fromkeys(os.path.abspath(path) for path in paths))
 
 
 def _run(replay: Replay, paths: list[str]) -> None:
+    """Replay the files, with a progress bar if stderr is a terminal."""
     size = sum(os.path.getsize(path) for path in paths)
-    stream = sys.stderr if sys.stderr.isatty() and paths else None
-    with (
-        open(os.devnull, "w") as nowhere,
-        click.progressbar(length=size, label="Replaying", file=stream or nowhere) as bar,
-    ):
-        reader = transcript.Reader(bar.update)
-        for path in paths:
-            with open(path, "rb") as file:
-                for moment in reader.moments(file):
-                    replay.take(moment, path)
-    replay.unreadable += reader.unreadable
+    with open(os.devnull, "w") as nowhere:
+        stream = sys.stderr if paths and sys.stderr.isatty() else nowhere
+        with click.progressbar(length=size, label="Replaying", file=stream) as bar:
+            replay.take_files(paths, progress=bar.update)
+
+
+def _busiest_first(counts: dict[str, Counter[str]]) -> dict[str, Counter[str]]:
+    policies = sorted(counts, key=lambda policy: (-counts[policy].total(), policy))
+    return {policy: counts[policy] for policy in policies}
 
 
 def _show_stopped(stopped: list[Stopped], limit: int) -> None:
-    shown = sorted(stopped, key=lambda each: each.time)[-limit:]
-    if shown:
-        part = f" (the last {len(shown)}; `-n 0` shows all)" if len(shown) < len(stopped) else ""
-        output.say(f"Would have been stopped{part}", style="title")
-        for each in shown:
-            note = " (observed only)" if each.observed else ""
-            cells = [(each.time[:10], 10, "quiet"), (each.verdict, 4, each.verdict)]
-            output.row(cells, ", ".join(each.policies) + note, 2)
-            output.say(output.clipped(each.subject, 4), 4)
-        output.say()
+    if not stopped:
+        return
+    shown = sorted(stopped, key=lambda call: call.time)[-limit:]
+    title = "Would have been stopped"
+    if len(shown) < len(stopped):
+        title += f" (the last {len(shown)}; `-n 0` shows all)"
+    output.say(title, style="title")
+    for call in shown:
+        date = output.Cell(call.time[:10], 10, style="quiet")
+        policies = ", ".join(call.policies)
+        if call.observed:
+            policies += " (observed only)"
+        output.row([date, output.status_cell(call.verdict, 4)], policies, indent=2)
+        output.say(output.clipped(call.subject, used=4), indent=4)
+    output.say()
 
 
-def _sum_up(replay: Replay, transcripts: int) -> None:
-    verdicts = [each.verdict for each in replay.stopped if not each.observed]
+def _show_counts(counts: dict[str, Counter[str]]) -> None:
+    if not counts:
+        return
+    rows = []
+    for policy, outcomes in counts.items():
+        parts = [f"{number} {outcome}" for outcome, number in outcomes.most_common()]
+        rows.append((policy, ", ".join(parts)))
+    output.say("By policy", style="title")
+    output.table(rows, indent=2, widest=44)
+    output.say()
+
+
+def _show_summary(replay: Replay, transcripts: int) -> None:
+    verdicts = Counter(call.verdict for call in replay.stopped if not call.observed)
     output.say(
         f"{output.count(replay.calls, 'tool call')} in {output.count(transcripts, 'transcript')}:"
-        f" {verdicts.count('deny')} refused, {verdicts.count('ask')} asked about."
+        f" {verdicts['deny']} refused, {verdicts['ask']} asked about."
     )
     if replay.unreadable:
         lines = output.count(replay.unreadable, "unreadable line")
         output.say(f"Skipped {lines}.", style="warning")
-    if any(counts["undecided"] for counts in replay.counts.values()):
+    if any(outcomes["undecided"] for outcomes in replay.counts.values()):
         output.say("Undecided: a program decides, and a replay starts none.", style="quiet")
     output.say(CAVEAT, style="quiet")

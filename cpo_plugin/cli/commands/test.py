@@ -29,64 +29,100 @@ def command(
     a FILE. Examples run in a scratch project, need no trust, and never start a policy's programs.
     """
     workspace = Workspace()
-    documents = [BundleDocument(s) for s in _chosen(workspace, files, shipped or bool(policy))]
-    ids = [name for document in documents for name in document.ids]
-    wanted = [n for n in ids if policy is None or policy in (n, *n.split("/", 1))]
-    if policy and not wanted:
-        raise unknown("policy", policy, ids)
-    documents = [d for d in documents if not policy or set(d.ids) & set(wanted)]
-    programs = workspace.rules_if_trusted.programs
-    results = [r for d in documents for r in run_examples(d, programs, wanted)]
-    errors = faults.in_order(f for d in documents for f in d.faults if f.severity == "error")
-    tested = {result.policy for result in results}
-    untested = [n for d in documents if d.valid for n in d.ids if n in wanted and n not in tested]
+    sources = _bundle_files(workspace, files, with_shipped=shipped or bool(policy))
+    documents = [BundleDocument(source) for source in sources]
+    wanted = _wanted_ids(documents, policy)
+    if policy:
+        documents = [document for document in documents if set(document.ids) & set(wanted)]
+
+    results: list[Result] = []
+    errors = []
+    for document in documents:
+        results += run_examples(document, workspace.rules_if_trusted.programs, wanted)
+        errors += faults.errors_in(document.faults)
+    errors = faults.in_order(errors)
     failed = [result for result in results if result.failure]
+    untested = _untested(documents, wanted, results)
+
     if as_json:
-        output.print_json(
-            {
-                "ok": not (failed or errors),
-                "passed": len(results) - len(failed),
-                "failed": len(failed),
-                "examples": [_as_plain(result) for result in results],
-                "untested": untested,
-                "faults": [faults.as_plain(fault) for fault in errors],
-            }
-        )
+        report = {
+            "ok": not (failed or errors),
+            "passed": len(results) - len(failed),
+            "failed": len(failed),
+            "examples": [_as_plain(result) for result in results],
+            "untested": untested,
+            "faults": [faults.as_plain(fault) for fault in errors],
+        }
+        output.print_json(report)
     else:
         faults.show(errors)
-        for result in results if verbose else failed:
-            _show(result)
+        for result in results:
+            if verbose or result.failure:
+                _show_result(result)
         if untested:
             output.say(f"No examples: {', '.join(untested)}.", style="warning", hang=2)
-        _sum_up(documents, len(results), len(failed))
+        _show_summary(documents, len(results), len(failed))
     raise click.exceptions.Exit(bool(failed or errors))
 
 
-def _chosen(workspace: Workspace, files: tuple[str, ...], shipped: bool) -> list[Source]:
-    if not files:
-        bundles = [source for source in workspace.sources if source.role == "bundle"]
-        return [source for source in bundles if shipped or source.layer != "shipped"]
-    paths = (
-        workspace.bundle(name).file
-        if not os.path.isfile(name) and "/" not in name and name in workspace.names()
-        else name
-        for name in files
-    )
-    return [s for s in map(workspace.read, toml_files(paths)) if s.role == "bundle"]
+def _bundle_files(workspace: Workspace, names: tuple[str, ...], with_shipped: bool) -> list[Source]:
+    """Return the bundles that the arguments name, or without any, the project's."""
+    if names:
+        paths = toml_files(_path_of(workspace, name) for name in names)
+        sources = [workspace.read(path) for path in paths]
+    elif with_shipped:
+        sources = workspace.sources
+    else:
+        sources = workspace.own_files("bundle")
+    return [source for source in sources if source.role == "bundle"]
+
+
+def _path_of(workspace: Workspace, argument: str) -> str:
+    """An argument is a path, or else a bundle's name."""
+    if os.path.isfile(argument) or "/" in argument or argument not in workspace.names():
+        return argument
+    return workspace.bundle(argument).file
+
+
+def _wanted_ids(documents: list[BundleDocument], name: str | None) -> list[str]:
+    """Return the ids that --policy selects: by bundle/id, by the bundle, or by the id alone."""
+    ids = [policy_id for document in documents for policy_id in document.ids]
+    if name is None:
+        return ids
+    wanted = [policy_id for policy_id in ids if name in (policy_id, *policy_id.split("/", 1))]
+    if name and not wanted:
+        raise unknown("policy", name, ids)
+    return wanted
+
+
+def _untested(
+    documents: list[BundleDocument], wanted: list[str], results: list[Result]
+) -> list[str]:
+    """Return the wanted policies that have no example."""
+    without_result = set(wanted) - {result.policy for result in results}
+    untested = []
+    for document in documents:
+        if document.valid:
+            untested += [policy_id for policy_id in document.ids if policy_id in without_result]
+    return untested
 
 
 def _why(result: Result) -> list[str]:
-    if not (result.failure and result.judgement):
+    """Return what explains a failed example, beyond what its failure says already."""
+    if not result.failure or not result.judgement:
         return []
-    own = [trace for trace in result.judgement.traces if trace.policy.id == result.policy]
-    if not own:
+    traces = [trace for trace in result.judgement.traces if trace.policy.id == result.policy]
+    if not traces:
         raised = ", ".join(dict.fromkeys(result.events))
         return [f"never tried: this raises {raised}. Compare on, paths, exclude, scope and agents"]
-    lines = (line for trace in own if trace.outcome != "fired" for line in wording.outcome(trace))
+    lines = []
+    for trace in traces:
+        if trace.outcome != "fired":
+            lines += wording.outcome(trace)
     return [line for line in dict.fromkeys(lines) if line not in result.failure]
 
 
-def _as_plain(result: Result) -> dict[str, object]:
+def _as_plain(result: Result) -> output.Json:
     return {
         "policy": result.policy,
         "file": result.file,
@@ -98,24 +134,28 @@ def _as_plain(result: Result) -> dict[str, object]:
     }
 
 
-def _show(result: Result) -> None:
-    example = ", ".join(f"{key} = {wording.literal(v)}" for key, v in result.example.items())
+def _show_result(result: Result) -> None:
+    keys = [f"{key} = {wording.literal(value)}" for key, value in result.example.items()]
+    example = ", ".join(keys)
     if not result.failure:
-        output.row([("ok", 2, "ok")], output.clipped(f"{result.policy}: {example}", 4))
+        line = output.clipped(f"{result.policy}: {example}", used=4)
+        output.row([output.status_cell("ok", 2)], line)
         return
     place = f"{output.short_path(result.file)}:{result.line}"
     output.say(f"{place}: {result.policy}: {result.failure}", style="fail", hang=2)
-    output.say(example, 4, "quiet", hang=2)
+    output.say(example, indent=4, style="quiet", hang=2)
     for line in _why(result):
-        output.say(line, 4, hang=2)
+        output.say(line, indent=4, hang=2)
 
 
-def _sum_up(documents: list[BundleDocument], ran: int, failed: int) -> None:
+def _show_summary(documents: list[BundleDocument], ran: int, failed: int) -> None:
     if not documents:
         output.say("There are no bundles of your own here. `cpo test --all` runs the shipped ones.")
         return
     invalid = sum(not document.valid for document in documents)
     text = f"{output.count(ran, 'example')}: {ran - failed} passed"
-    text += f", {failed} failed" if failed else ""
-    text += f"; {output.count(invalid, 'invalid bundle')} not run" if invalid else ""
+    if failed:
+        text += f", {failed} failed"
+    if invalid:
+        text += f"; {output.count(invalid, 'invalid bundle')} not run"
     output.say(f"{text}.", style="fail" if failed or invalid else "ok")

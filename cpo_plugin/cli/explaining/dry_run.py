@@ -1,11 +1,11 @@
-"""One call, judged without side effects, as a report of plain data."""
+"""Turns the judgement of one call into the report that `cpo explain --json` prints."""
 
 import contextlib
-from typing import Any
 
 import msgspec
 
 from cpo_plugin.cli import wording
+from cpo_plugin.cli.output import Json
 from cpo_plugin.engine.context import RunContext
 from cpo_plugin.engine.decision import Finding, Trace
 from cpo_plugin.engine.judge import Judgement, judge
@@ -21,15 +21,22 @@ from cpo_plugin.system.errors import CpoError
 from cpo_plugin.system.files import as_text
 from cpo_plugin.system.text import MASK
 
-Json = dict[str, Any]
+# The values that can hold text from the file as it is on disk.
 _FILE_TEXT = ("data.before", "data.after", "data.removed")
 
 
 def report(call: Call, judgement: Judgement, guards: Rulebook) -> Json:
-    """Claude may run this, so it shows no text of a file that `guards` would not let it read."""
-    decision, answer = judgement.decision, render(judgement.decision, call.kind)
-    hidden = {e.path for e in call.events if _is_private(call, e, guards)}
+    """Return the verdict, the events, each policy's steps and the hook's answer.
+
+    The agent may run `cpo explain`, so the report masks the text of any file that `guards` would
+    not let it read.
+    """
+    decision = judgement.decision
+    answer = render(decision, call.kind)
+    private = {event.path for event in call.events if _writes_private_file(call, event, guards)}
     findings = judgement.findings + judgement.observed
+    events = [_event(event, event.path in private) for event in call.events]
+    steps = [_step(trace, findings, trace.event.path in private) for trace in judgement.traces]
     return {
         "verdict": decision.verdict,
         "reason": decision.reason,
@@ -37,8 +44,8 @@ def report(call: Call, judgement: Judgement, guards: Rulebook) -> Json:
         "message": decision.message,
         "updatedInput": decision.updated_input,
         "errors": decision.errors,
-        "events": [_event(event, event.path in hidden) for event in call.events],
-        "steps": [_step(t, findings, t.event.path in hidden) for t in judgement.traces],
+        "events": events,
+        "steps": steps,
         "answer": {
             "status": answer.status,
             "stdout": as_text(answer.stdout),
@@ -47,12 +54,14 @@ def report(call: Call, judgement: Judgement, guards: Rulebook) -> Json:
     }
 
 
-def _is_private(call: Call, event: Event, guards: Rulebook) -> bool:
+def _writes_private_file(call: Call, event: Event, guards: Rulebook) -> bool:
+    """Return whether the event writes a file whose reading the guards would stop."""
     if not isinstance(event.data, FileWrite):
         return False
     read = ToolCall(tool_name="Read", tool_input={"file_path": event.path})
-    findings = judge(Call(KINDS["tool.call"], call.session, read), guards, RunContext()).findings
-    return any(f.effect in ("deny", "ask") and not f.failure for f in findings)
+    read_call = Call(KINDS["tool.call"], call.session, read)
+    findings = judge(read_call, guards, RunContext()).findings
+    return any(finding.effect in ("deny", "ask") and not finding.failure for finding in findings)
 
 
 def _event(event: Event, private: bool) -> Json:
@@ -61,9 +70,7 @@ def _event(event: Event, private: bool) -> Json:
         with contextlib.suppress(CpoError, OSError):  # a file too large or not ours to read
             data[name] = plain(child(event.data, name))
     if private and data.get("before"):
-        data |= {"before": MASK, "removed": [MASK] if data["removed"] else []}
-        if data["after"] and data["operation"] != "overwrite":
-            data |= {"after": MASK, "added": [MASK]}
+        _mask_old_text(data)
     return {
         "name": event.name,
         "seq": event.seq,
@@ -74,14 +81,29 @@ def _event(event: Event, private: bool) -> Json:
     }
 
 
+def _mask_old_text(write: Json) -> None:
+    write["before"] = MASK
+    write["removed"] = [MASK] if write["removed"] else []
+    # After an edit or an append, the new text still holds the old.
+    if write["after"] and write["operation"] != "overwrite":
+        write["after"] = MASK
+        write["added"] = [MASK]
+
+
+def _without_file_text(trace: Trace) -> Trace:
+    misses = []
+    for test, value in trace.misses:
+        if any(path in wording.condition(test) for path in _FILE_TEXT):
+            value = MASK
+        misses.append((test, value))
+    return msgspec.structs.replace(trace, misses=misses)
+
+
 def _step(trace: Trace, findings: list[Finding], private: bool) -> Json:
+    """Describe how one policy fared on one event."""
     if private:
-        masked = [
-            (test, MASK if any(path in wording.condition(test) for path in _FILE_TEXT) else value)
-            for test, value in trace.misses
-        ]
-        trace = msgspec.structs.replace(trace, misses=masked)
-    own = [f for f in findings if f.policy is trace.policy and f.event is trace.event]
+        trace = _without_file_text(trace)
+    own = [each for each in findings if each.policy is trace.policy and each.event is trace.event]
     return {
         "policy": trace.policy.id,
         "layer": trace.policy.layer,

@@ -1,91 +1,138 @@
-"""A dry run's report on the screen: the event tree, the policies tried, the answer."""
+"""Prints a dry run's report: the tree of events, the policies that were tried, the verdict."""
 
 import shlex
 from typing import Any
 
 from cpo_plugin.cli import output, wording
-from cpo_plugin.cli.explaining.dry_run import Json
+from cpo_plugin.cli.output import Json
 
-_SHORT_WORDS = {"unmatched": "no", "undecided": "maybe", "failed": "fail"}
-_LEFT_OUT_OF_TREE = ("commands", "redirects", "before", "after", "removed", "toolUseId")
+_SHORT_OUTCOMES = {"unmatched": "no", "undecided": "maybe", "failed": "fail"}
+# These fields are too long for the tree, or are shown in lines of their own.
+_HIDDEN_FIELDS = ("commands", "redirects", "before", "after", "removed", "toolUseId")
+_MAX_LINES_A_POLICY = 5
 
 
 def show(report: Json, verbose: bool) -> None:
+    """Print the report. With `verbose`, each shipped policy that didn't match gets its lines."""
     output.say("Events", style="title")
     for event in report["events"]:
         if event["parent"] is None:
-            _show_event(event, report["events"], 2)
+            _show_event(event, report["events"], indent=2)
+
     output.say("\nPolicies", style="title")
-    for account in report.get("policies", ()):
-        outcome = "fired" if account["fired"] else "no"
-        output.row([(outcome, 5, outcome)], account["id"], 2)
-        for line in account["why"]:
-            output.say(line, 9, hang=2)
-    if not report.get("policies"):
+    if report.get("policies"):
+        for account in report["policies"]:
+            _show_account(account)
+    else:
         _show_steps(report["steps"], verbose)
-    _show_answer(report)
+
+    _show_verdict(report)
 
 
-def _show_event(event: Json, events: list[Json], indent: int) -> None:
+def _show_event(event: Json, all_events: list[Json], indent: int) -> None:
+    """Print an event, its commands, and below it the events that were derived from it."""
+    children = [other for other in all_events if other["parent"] == event["seq"]]
+    hidden = set(_HIDDEN_FIELDS)
+    if children:
+        hidden.add("toolInput")  # the children say the same, parsed
     data = event["data"]
-    children = [other for other in events if other["parent"] == event["seq"]]
-    left_out = (*_LEFT_OUT_OF_TREE, "toolInput") if children else _LEFT_OUT_OF_TREE
-    shown = (k for k, v in data.items() if v and k not in left_out)
-    fields = " ".join(f"{key}={_field(key, data[key])}" for key in shown)
-    output.say(f"#{event['seq']} {event['name']}  {fields}", indent, hang=5)
+    fields = [_field(key, value) for key, value in data.items() if value and key not in hidden]
+    output.say(f"#{event['seq']} {event['name']}  {' '.join(fields)}", indent, hang=5)
+
     for command in data.get("commands", ()):
-        via = f"  (via {', '.join(command['via'])})" if command["via"] else ""
         line = shlex.join([command["program"], *command["args"]])
-        output.say(f"$ {output.clipped(line + via, indent + 4)}", indent + 2, "quiet")
+        if command["via"]:
+            line += f"  (via {', '.join(command['via'])})"
+        output.say(f"$ {output.clipped(line, used=indent + 4)}", indent + 2, style="quiet")
     for child in children:
-        _show_event(child, events, indent + 2)
+        _show_event(child, all_events, indent + 2)
 
 
 def _field(key: str, value: Any) -> str:
-    return wording.literal(output.short_path(value) if key == "path" else value, 60)
+    if key == "path":
+        value = output.short_path(value)
+    return f"{key}={wording.literal(value, 60)}"
+
+
+def _show_account(account: Json) -> None:
+    """Print the answer to --policy."""
+    _show_heading("fired" if account["fired"] else "no", account["id"])
+    for line in account["why"]:
+        output.say(line, indent=9, hang=2)
 
 
 def _show_steps(steps: list[Json], verbose: bool) -> None:
-    """One entry for each policy, with those that merely didn't match first."""
+    """Print one entry for each policy that was tried. Those that merely didn't match come first."""
+    if not steps:
+        output.say("No policy is about these events. `--policy ID` says why one isn't.", indent=2)
+        return
     by_policy: dict[str, list[Json]] = {}
     for step in steps:
         by_policy.setdefault(step["policy"], []).append(step)
-    unmatched = [name for name, own in by_policy.items() if not any(map(_is_notable, own))]
-    if not verbose and (shipped := [n for n in unmatched if by_policy[n][0]["layer"] == "shipped"]):
-        bundles = ", ".join(sorted({name.partition("/")[0] for name in shipped}))
-        text = f"{output.count(len(shipped), 'shipped policy')} of {bundles}. -v says why."
-        output.row([("no", 5, "no")], text, 2)
-        by_policy = {name: own for name, own in by_policy.items() if name not in shipped}
-    for own in sorted(by_policy.values(), key=lambda own: any(map(_is_notable, own))):
-        own = [step for step in own if _is_notable(step)] or own
-        outcome: str = own[0]["outcome"]
-        outcome = _SHORT_WORDS.get(outcome, outcome)
-        seqs = " ".join(dict.fromkeys(f"#{step['seq']}" for step in own))
-        observed = ", observed only" if own[0]["observed"] else ""
-        output.row([(outcome, 5, outcome)], f"{own[0]['policy']} on {seqs}{observed}", 2)
-        effects = [f"{e['effect']}: {e['text']}" for step in own for e in step["effects"]]
-        for line in list(dict.fromkeys(effects or (w for s in own for w in s["why"])))[:5]:
-            output.say(line, 9, "" if effects else "quiet", hang=2)
-    if not steps:
-        output.say("No policy is about these events. `--policy ID` says why one isn't.", 2)
+
+    summarised = []
+    unmatched = []
+    notable = []
+    for policy_id, policy_steps in by_policy.items():
+        notable_steps = [step for step in policy_steps if step["outcome"] != "unmatched"]
+        if notable_steps:
+            notable.append(notable_steps)
+        elif verbose or policy_steps[0]["layer"] != "shipped":
+            unmatched.append(policy_steps)
+        else:
+            summarised.append(policy_id)
+
+    if summarised:
+        bundles = sorted({policy_id.partition("/")[0] for policy_id in summarised})
+        policies = output.count(len(summarised), "shipped policy")
+        _show_heading("no", f"{policies} of {', '.join(bundles)}. -v says why.")
+    for policy_steps in unmatched + notable:
+        _show_policy(policy_steps)
 
 
-def _is_notable(step: Json) -> bool:
-    return bool(step["outcome"] != "unmatched")
+def _show_policy(steps: list[Json]) -> None:
+    """Print one policy's effects or, if it had none, why not."""
+    first = steps[0]
+    events = dict.fromkeys(f"#{step['seq']}" for step in steps)
+    heading = f"{first['policy']} on {' '.join(events)}"
+    if first["observed"]:
+        heading += ", observed only"
+    outcome: str = first["outcome"]
+    _show_heading(_SHORT_OUTCOMES.get(outcome, outcome), heading)
+
+    effects = []
+    reasons = []
+    for step in steps:
+        effects += [f"{each['effect']}: {each['text']}" for each in step["effects"]]
+        reasons += step["why"]
+    lines = list(dict.fromkeys(effects or reasons))
+    for line in lines[:_MAX_LINES_A_POLICY]:
+        output.say(line, indent=9, style="" if effects else "quiet", hang=2)
 
 
-def _show_answer(report: Json) -> None:
+def _show_heading(outcome: str, text: str) -> None:
+    output.row([output.status_cell(outcome, 5)], text, indent=2)
+
+
+def _show_verdict(report: Json) -> None:
     output.say(f"\nVerdict: {report['verdict']}", style=report["verdict"])
-    undecided = dict.fromkeys(s["policy"] for s in report["steps"] if s["outcome"] == "undecided")
-    parts = {
-        "": report["reason"],
-        "To Claude: ": report.get("context"),
-        "To the user: ": report.get("message"),
-        "New input: ": report.get("updatedInput") and wording.literal(report["updatedInput"], 2000),
-        "Let pass: ": "\n".join(report.get("errors", ())),
-        "May differ, as a program decides (try --given let.NAME.ok=false): ": ", ".join(undecided),
-        "Skipped until you run `cpo trust`: ": "; ".join(report.get("untrusted", ())),
-    }
-    for label, text in parts.items():
-        if text:
-            output.say(label + text, 2)
+    new_input = ""
+    if report.get("updatedInput"):
+        new_input = wording.literal(report["updatedInput"], 2000)
+    undecided = [step["policy"] for step in report["steps"] if step["outcome"] == "undecided"]
+
+    _show_detail("", report["reason"])
+    _show_detail("To Claude: ", report.get("context"))
+    _show_detail("To the user: ", report.get("message"))
+    _show_detail("New input: ", new_input)
+    _show_detail("Let pass: ", "\n".join(report.get("errors", ())))
+    _show_detail(
+        "May differ, as a program decides (try --given let.NAME.ok=false): ",
+        ", ".join(dict.fromkeys(undecided)),
+    )
+    _show_detail("Skipped until you run `cpo trust`: ", "; ".join(report.get("untrusted", ())))
+
+
+def _show_detail(label: str, text: str | None) -> None:
+    if text:
+        output.say(label + text, indent=2)
