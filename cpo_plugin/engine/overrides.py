@@ -1,4 +1,8 @@
-"""Letting one refused call through, once, by a code that the user is shown and Claude is not."""
+"""Lets the user override one refusal, once, by a code that they are shown and the agent is not.
+
+No code is stored, since the agent could read it. Each is derived from the call's fingerprint,
+which the audit log has, and from a secret key.
+"""
 
 import base64
 import contextlib
@@ -7,7 +11,6 @@ import os
 import re
 
 import msgspec
-from msgspec.structs import replace
 
 from cpo_plugin.engine.decision import Finding, Judgement
 from cpo_plugin.engine.stores import audit
@@ -19,82 +22,132 @@ from cpo_plugin.system.environment import Environment
 from cpo_plugin.system.errors import CpoError
 from cpo_plugin.system.text import shorten
 
+# "cpo allow CODE", at the start of a line of the prompt.
 _REQUEST = r"(?im)^\W*cpo allow ([a-z0-9]{4,12})\b"
+_CODE_LENGTH = 6
+_FINGERPRINT_LENGTH = 20
+_SIGNING_KEY_BYTES = 32
+_MAX_SUBJECT_LENGTH = 200
 
 
 def honour_or_offer(judgement: Judgement, call: Call, rules: Rulebook, state: State) -> None:
-    """Spend the user's pass for this refused call, or show them how to give one."""
-    refusals = [finding for finding in judgement.findings if finding.effect == "deny"]
-    if rules.faults or any((finding.policy or rules).locked for finding in refusals):
+    """Apply the user's override to this refused call, or else show them the code for one."""
+    if not _can_be_overridden(judgement, rules):
         return
-    with contextlib.suppress(OSError, CpoError):  # with no key to sign with, the refusal stands
-        mark = judgement.fingerprint = _fingerprint(call)
-        if state.get(SESSION, f"pass {mark}"):
-            state.write(SESSION, "unset", f"pass {mark}")
-            state.write(SESSION, "add", f"used {mark}", 1)
-            judgement.findings = [
-                replace(finding, effect="override") if finding.effect == "deny" else finding
-                for finding in judgement.findings
-            ]
+    # If the signing key or the state can't be read, the refusal simply stands.
+    with contextlib.suppress(OSError, CpoError):
+        fingerprint = _fingerprint(call)
+        judgement.fingerprint = fingerprint
+        if state.get(SESSION, _granted_key(fingerprint)):
+            state.write(SESSION, "unset", _granted_key(fingerprint))
+            state.write(SESSION, "add", _uses_key(fingerprint), 1)
+            judgement.findings = [_overridden(finding) for finding in judgement.findings]
         else:
-            code = _code_for(mark, state, call.environment)
-            offer = f"To let it through once, reply: cpo allow {code}"
-            judgement.findings.append(Finding("message", f"CPO refused a call. {offer}"))
-
-
-def _fingerprint(call: Call) -> str:
-    """Claude words a shell call's description anew each time, so only its text counts."""
-    what = call.shell_text or getattr(call.data, "tool_input", None)
-    whole = (getattr(call.data, "tool_name", ""), what, call.session.cwd)
-    return _sign(msgspec.json.encode(whole, order="sorted"), call.environment).hex()[:20]
-
-
-def _code_for(mark: str, state: State, environment: Environment) -> str:
-    """It changes each time it is used, so a spent code is worth nothing."""
-    uses = state.get(SESSION, f"used {mark}") or 0
-    return base64.b32encode(_sign(f"{mark} {uses}".encode(), environment)).decode()[:6]
+            code = _code_for(fingerprint, state, call.environment)
+            offer = f"CPO refused a call. To let it through once, reply: cpo allow {code}"
+            judgement.findings.append(Finding("message", offer))
 
 
 def redeem(prompt: str, call: Call, state: State) -> list[Finding]:
+    """Grant an override for each code in the user's prompt, and say what became of each."""
     codes = [code.upper() for code in re.findall(_REQUEST, prompt)]
     if not codes:
         return []
-    refused = {
-        r.fingerprint: r
-        for r in audit.read(2, call.environment)
-        if r.session == call.session.id and r.fingerprint
-    }
-    by_code = {_code_for(mark, state, call.environment): record for mark, record in refused.items()}
+    refusals = _refusals_by_code(call, state)
     findings = []
     for code in dict.fromkeys(codes):
-        if record := by_code.get(code):
-            state.write(SESSION, "set", f"pass {record.fingerprint}", True)
-            subject = shorten(record.subject, 200)
-            findings.append(Finding("message", f"CPO will let this call through once: {subject}"))
-            findings.append(
-                Finding(
-                    "steer",
-                    "The user lets this refused call through once. Repeat it exactly as it was:"
-                    f" {subject}",
-                )
-            )
+        if code in refusals:
+            findings += _grant(refusals[code], state)
         else:
-            findings.append(
-                Finding(
-                    "message",
-                    f"CPO has no refused call with the code {code} in this session. Have Claude"
-                    " try again for a new code.",
-                )
+            text = (
+                f"CPO has no refused call with the code {code} in this session. Have Claude"
+                " try again for a new code."
             )
+            findings.append(Finding("message", text))
     return findings
 
 
+def _can_be_overridden(judgement: Judgement, rules: Rulebook) -> bool:
+    """Whether the policies are all valid, and no refusal is an administrator's."""
+    if rules.faults:
+        return False
+    refusals = [finding for finding in judgement.findings if finding.effect == "deny"]
+    # A refusal without a policy is CPO's own, which the rulebook as a whole may lock.
+    owners = [finding.policy or rules for finding in refusals]
+    return not any(owner.locked for owner in owners)
+
+
+def _overridden(finding: Finding) -> Finding:
+    """Turn a refusal into the record of its override. Other findings stay as they are."""
+    if finding.effect == "deny":
+        return msgspec.structs.replace(finding, effect="override")
+    return finding
+
+
+def _refusals_by_code(call: Call, state: State) -> dict[str, audit.Record]:
+    """Return the latest record of each call refused in this session, by its present code."""
+    latest = {}
+    for record in audit.read(audit.RECENT_FILES, call.environment):
+        if record.session == call.session.id and record.fingerprint:
+            latest[record.fingerprint] = record
+    return {
+        _code_for(fingerprint, state, call.environment): record
+        for fingerprint, record in latest.items()
+    }
+
+
+def _grant(refusal: audit.Record, state: State) -> list[Finding]:
+    """Store an override for a refused call, and tell the user and the agent."""
+    state.write(SESSION, "set", _granted_key(refusal.fingerprint), True)
+    subject = shorten(refusal.subject, _MAX_SUBJECT_LENGTH)
+    for_user = f"CPO will let this call through once: {subject}"
+    for_agent = (
+        f"The user lets this refused call through once. Repeat it exactly as it was: {subject}"
+    )
+    return [Finding("message", for_user), Finding("steer", for_agent)]
+
+
+def _granted_key(fingerprint: str) -> str:
+    """Return the key in the state for an unused override. Its wording is part of that format."""
+    return f"pass {fingerprint}"
+
+
+def _uses_key(fingerprint: str) -> str:
+    """Return the key in the state for how often a call has been overridden."""
+    return f"used {fingerprint}"
+
+
+def _fingerprint(call: Call) -> str:
+    """Identify a call by its tool, input and folder, without revealing them."""
+    tool = getattr(call.data, "tool_name", "")
+    # The agent words a shell call's description anew each time, so only its command counts.
+    tool_input = call.shell_text or getattr(call.data, "tool_input", None)
+    identity = msgspec.json.encode([tool, tool_input, call.session.cwd], order="sorted")
+    return _sign(identity, call.environment).hex()[:_FINGERPRINT_LENGTH]
+
+
+def _code_for(fingerprint: str, state: State, environment: Environment) -> str:
+    """Derive a call's override code. It changes with each use, so a used one is worth nothing."""
+    uses = state.get(SESSION, _uses_key(fingerprint)) or 0
+    signature = _sign(f"{fingerprint} {uses}".encode(), environment)
+    return base64.b32encode(signature).decode()[:_CODE_LENGTH]
+
+
 def _sign(message: bytes, environment: Environment) -> bytes:
+    return hmac.digest(_signing_key(environment), message, "sha256")
+
+
+def _signing_key(environment: Environment) -> bytes:
+    """Return the user's secret key, making it on first use."""
     path = places.store("key", environment=environment)
     key = files.read_bytes(path)
-    if not key:
-        files.make_private_folder(os.path.dirname(path))
-        with files.locked(f"{path}.lock"):
-            if not (key := files.read_bytes(path)):
-                files.write_atomically(path, key := os.urandom(32))
-    return hmac.digest(key, message, "sha256")
+    if key:
+        return key
+    files.make_private_folder(os.path.dirname(path))
+    with files.locked(f"{path}.lock"):
+        # Another hook may have made it meanwhile.
+        key = files.read_bytes(path)
+        if not key:
+            key = os.urandom(_SIGNING_KEY_BYTES)
+            files.write_atomically(path, key)
+    return key

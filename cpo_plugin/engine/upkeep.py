@@ -1,12 +1,11 @@
-"""What CPO does for itself as sessions and turns begin."""
+"""CPO's own housekeeping as sessions and turns begin and end."""
 
 import contextlib
 import os
 import zlib
 
 from cpo_plugin.engine.decision import Finding
-from cpo_plugin.engine.stores import state as stored_state
-from cpo_plugin.engine.stores.state import SESSION, TURN, State
+from cpo_plugin.engine.stores.state import KEPT_SECONDS, SESSION, TURN, State, location
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.lifecycle import TurnPrompt
 from cpo_plugin.policy.model import Rulebook
@@ -14,26 +13,30 @@ from cpo_plugin.system import files, places
 from cpo_plugin.system.environment import PROCESS, Environment
 
 _DAY = 24 * 3600
-_SEEN_BY_THE_USER = ("session.start", "turn.prompt", "tool.call", "turn.end")
+_SNAPSHOT_SECONDS = _DAY
+_CACHE_SECONDS = 30 * _DAY
+_EVENTS_THAT_SHOW_MESSAGES = ("session.start", "turn.prompt", "tool.call", "turn.end")
+# The key in the state for a checksum of the notices that the user has last seen.
+_SHOWN_NOTICES = "told"
 
 
 def begin(call: Call, state: State) -> list[Finding]:
+    """On a prompt, forget the last turn's state and redeem any override codes the user typed."""
     if call.kind.name == "turn.prompt" and state.keys(TURN):
         state.write(TURN, "clear")
-    if (
-        isinstance(call.data, TurnPrompt)
-        and call.data.typed
-        and "cpo allow" in call.data.prompt.lower()
-    ):
-        from cpo_plugin.engine.overrides import redeem
+    if not isinstance(call.data, TurnPrompt) or not call.data.typed:
+        return []
+    if "cpo allow" not in call.data.prompt.lower():
+        return []
+    # Imported late: it loads OpenSSL, which would add to the start-up of every hook.
+    from cpo_plugin.engine.overrides import redeem
 
-        return redeem(call.data.prompt, call, state)
-    return []
+    return redeem(call.data.prompt, call, state)
 
 
 def notices(call: Call, rules: Rulebook, state: State) -> list[Finding]:
-    """Told once a session, and again if they change."""
-    if not (rules.warnings or rules.untrusted) or call.kind.name not in _SEEN_BY_THE_USER:
+    """Tell the user of warnings and untrusted files: once a session, and again if they change."""
+    if call.kind.name not in _EVENTS_THAT_SHOW_MESSAGES:
         return []
     lines = [f"CPO: {warning}" for warning in rules.warnings]
     if rules.untrusted:
@@ -41,31 +44,38 @@ def notices(call: Call, rules: Rulebook, state: State) -> list[Finding]:
             f"CPO skips what this project's untrusted files ask for: {'; '.join(rules.untrusted)}."
             " Review them, then run `cpo trust` (here: `! cpo trust`)."
         )
-    text = "\n".join(lines)
-    digest = zlib.crc32(text.encode(errors="replace"))
-    if state.get(SESSION, "told") == digest:
+    if not lines:
         return []
-    state.write(SESSION, "set", "told", digest)
+    text = "\n".join(lines)
+    checksum = zlib.crc32(text.encode(errors="replace"))
+    if state.get(SESSION, _SHOWN_NOTICES) == checksum:
+        return []
+    state.write(SESSION, "set", _SHOWN_NOTICES, checksum)
     return [Finding("message", text)]
 
 
 def drop_snapshots(call: Call) -> None:
-    """A command that was declined gets no result, so nothing else removes its snapshot."""
+    """Remove the session's leftover snapshots when a turn or the session ends.
+
+    A command that was declined gets no result, so nothing else removes its snapshot.
+    """
     if call.kind.name not in ("turn.end", "session.end"):
         return
     folder = places.data("snapshots", environment=call.environment)
-    start = places.file_name(call.session.id) + "-"
+    session_prefix = places.file_name(call.session.id) + "-"
     with contextlib.suppress(OSError):
         for name in os.listdir(folder):
             # A subagent may still be at work when the turn ends.
             in_use = call.kind.name == "turn.end" and name.endswith(".subagent")
-            if name.startswith(start) and not in_use:
+            if name.startswith(session_prefix) and not in_use:
                 files.remove(os.path.join(folder, name))
 
 
 def prune(session_id: str, environment: Environment = PROCESS) -> None:
+    """Remove old state, snapshots and caches. This session's state stays, however old it is."""
+    state_file = location(session_id, environment)
     with contextlib.suppress(OSError):
-        os.utime(stored_state.location(session_id, environment))
-    files.remove_older(places.store("state", environment=environment), stored_state.KEPT_SECONDS)
-    files.remove_older(places.data("snapshots", environment=environment), _DAY)
-    files.remove_older(places.data("cache", environment=environment), 30 * _DAY)
+        os.utime(state_file)
+    files.remove_older(os.path.dirname(state_file), KEPT_SECONDS)
+    files.remove_older(places.data("snapshots", environment=environment), _SNAPSHOT_SECONDS)
+    files.remove_older(places.data("cache", environment=environment), _CACHE_SECONDS)

@@ -1,10 +1,10 @@
 """The audit log: one JSON object a line, owner-only, rotated, with secrets masked."""
 
-import math
 import os
 import time
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import msgspec
@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from cpo_plugin.engine.decision import Finding
 from cpo_plugin.events.call import Call
+from cpo_plugin.events.model import Event
 from cpo_plugin.policy.model import Rulebook
 from cpo_plugin.policy.operators import listed
 from cpo_plugin.system import files, places
@@ -20,19 +21,27 @@ from cpo_plugin.system.environment import PROCESS, Environment
 from cpo_plugin.system.text import MASK, mask_and_shorten, secrets_in
 
 FORMAT_VERSION = 1
+# Past this size the log is rotated, and this many older files are kept.
 MAX_BYTES = 5 * 2**20
 OLDER_FILES = 3
+# A recent record is in the current file or, just after a rotation, in the one before.
+RECENT_FILES = 2
 MAX_TEXT = 2000
 MAX_SEARCHED_FIELD = 100_000
 MASKING_SECONDS = 1
+# The effects that are recorded. Of a policy that only observes, all are.
 LOGGED = ("deny", "ask", "log", "error", "override")
+
+Masker = Callable[[str], str]
 
 
 class Record(Struct, kw_only=True, rename="camel"):
+    """One line of the log."""
+
     version: int = FORMAT_VERSION
     time: str
     policy: str
-    # deny, ask, log, error (a failure that was let pass) or override; any effect if `observed`.
+    # One of LOGGED, where `error` is a failure that failed open. Any effect if `observed`.
     verdict: str
     observed: bool = False
     reason: str
@@ -48,37 +57,87 @@ class Record(Struct, kw_only=True, rename="camel"):
 
 
 def location(environment: Environment = PROCESS) -> str:
+    """Return the path of the log's current file."""
     return places.store("audit.jsonl", environment=environment)
 
 
+def is_logged(finding: Finding) -> bool:
+    """Whether a finding belongs in the log."""
+    return finding.effect in LOGGED or _is_observed(finding)
+
+
 def records_of(findings: list[Finding], call: Call, rules: Rulebook, clock: Clock) -> list[Record]:
+    """Make a record of each finding. If masking takes too long, their texts are masked whole."""
     if not findings:
         return []
     try:
-        clock.deadline = time.monotonic() + MASKING_SECONDS
-        masked = _masker(call, rules)
-        return [_record(finding, call, masked) for finding in findings]
+        with clock.limit(MASKING_SECONDS):
+            mask = _masker(call, rules)
+            return [_record(finding, call, mask) for finding in findings]
     except OutOfTime:
         return [_record(finding, call, lambda _: MASK) for finding in findings]
-    finally:
-        clock.deadline = math.inf
 
 
-def _record(finding: Finding, call: Call, masked: Callable[[str], str]) -> Record:
+def append(
+    records: list[Record], unless_present: str = "", environment: Environment = PROCESS
+) -> None:
+    """Add records to the log, unless it has any with the call id `unless_present`.
+
+    A worker may have written those before it died.
+    """
+    path = location(environment)
+    files.make_private_folder(os.path.dirname(path))
+    with files.locked(f"{path}.lock"):
+        if unless_present:
+            recent = read(RECENT_FILES, environment)
+            if any(record.call_id == unless_present for record in recent):
+                return
+        if os.path.exists(path) and os.path.getsize(path) > MAX_BYTES:
+            _rotate(path)
+        files.append_lines(path, msgspec.json.Encoder().encode_lines(records))
+
+
+def read(
+    newest_files: int = OLDER_FILES + 1, environment: Environment = PROCESS
+) -> Iterator[Record]:
+    """Yield the records in the log's newest files, oldest first. Damaged lines are skipped."""
+    decoder = msgspec.json.Decoder(Record)
+    paths = _files_newest_first(location(environment))
+    for path in reversed(paths[:newest_files]):
+        content = files.read_bytes(path, 4 * MAX_BYTES) or b""
+        for line in content.splitlines():
+            try:
+                yield decoder.decode(line)
+            except (msgspec.DecodeError, UnicodeError):
+                continue
+
+
+def _files_newest_first(current: str) -> list[str]:
+    older = [f"{current}.{number}" for number in range(1, OLDER_FILES + 1)]
+    return [current, *older]
+
+
+def _rotate(current: str) -> None:
+    """Give each file the next older name. The oldest is overwritten."""
+    oldest_first = reversed(_files_newest_first(current))
+    for older, newer in pairwise(oldest_first):
+        if os.path.exists(newer):
+            os.replace(newer, older)
+
+
+def _is_observed(finding: Finding) -> bool:
+    return finding.policy is not None and finding.policy.observed
+
+
+def _record(finding: Finding, call: Call, mask: Masker) -> Record:
     event = finding.event or call.events[0]
-    about = (
-        call.shell_text,
-        event.path,
-        getattr(event.data, "url", None),
-        getattr(call.data, "tool_name", None),
-    )
     return Record(
         time=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
         policy=finding.label,
         verdict=finding.effect,
-        observed=bool(finding.policy and finding.policy.observed),
-        reason=masked(finding.text),
-        subject=masked(str(next(filter(None, about), ""))),
+        observed=_is_observed(finding),
+        reason=mask(finding.text),
+        subject=mask(_subject(call, event)),
         event=event.name,
         hook=event.hook,
         session=call.session.id,
@@ -86,27 +145,44 @@ def _record(finding: Finding, call: Call, masked: Callable[[str], str]) -> Recor
     )
 
 
-def _masker(call: Call, rules: Rulebook) -> Callable[[str], str]:
-    """A reason may quote a secret without its context, so the call's own secrets are looked for.
-    What a `redact` policy keeps from Claude stays out of the log too."""
-    given = getattr(call.data, "tool_input", None) or getattr(call.data, "prompt", "")
-    known = secrets_in(call.shell_text or "\n".join(_named_texts("", given)))
-    redacted = (item for policy in rules.policies for item in listed(policy.then.get("redact")))
-    patterns = [item for item in redacted if isinstance(item, str)]
+def _subject(call: Call, event: Event) -> str:
+    """Return the most telling thing that the event has: its command, path, URL or tool."""
+    url = getattr(event.data, "url", None)
+    tool = getattr(call.data, "tool_name", None)
+    for candidate in (call.shell_text, event.path, url, tool):
+        if candidate:
+            return str(candidate)
+    return ""
+
+
+def _masker(call: Call, rules: Rulebook) -> Masker:
+    """Return a function that makes a text about this call fit for the log."""
+    # A reason may quote a secret without the context that marks it as one.
+    known_secrets = secrets_in(_input_text(call))
+    # What a `redact` policy keeps from the agent stays out of the log too.
+    patterns: list[str] = []
+    for policy in rules.policies:
+        patterns += [item for item in listed(policy.then.get("redact")) if isinstance(item, str)]
 
     @cache
-    def masked(text: str) -> str:
-        return (
-            mask_and_shorten(text, MAX_TEXT, known, patterns, call.environment)
-            .encode(errors="replace")
-            .decode()
-        )
+    def mask(text: str) -> str:
+        masked = mask_and_shorten(text, MAX_TEXT, known_secrets, patterns, call.environment)
+        # JSON can't hold the lone surrogates that stand for undecodable bytes in a file's name.
+        return masked.encode(errors="replace").decode()
 
-    return masked
+    return mask
+
+
+def _input_text(call: Call) -> str:
+    """Return the call's command, tool input or prompt, as one text to search for secrets."""
+    if call.shell_text:
+        return call.shell_text
+    given = getattr(call.data, "tool_input", None) or getattr(call.data, "prompt", "")
+    return "\n".join(_named_texts("", given))
 
 
 def _named_texts(name: str, value: Any) -> Iterator[str]:
-    """Each text in a tool's input, after the name of its field."""
+    """Yield each text in a value as "field: text", since a field's name may mark a secret."""
     if isinstance(value, dict):
         for key, item in value.items():
             yield from _named_texts(key, item)
@@ -115,51 +191,3 @@ def _named_texts(name: str, value: Any) -> Iterator[str]:
             yield from _named_texts(name, item)
     elif isinstance(value, str):
         yield f"{name}: {value[:MAX_SEARCHED_FIELD]}"
-
-
-def append(
-    records: list[Record], unless_present: str = "", environment: Environment = PROCESS
-) -> None:
-    """`unless_present` is a call id whose records a worker may have written before it died."""
-    path = location(environment)
-    files.make_private_folder(os.path.dirname(path))
-    with files.locked(f"{path}.lock"):
-        if unless_present and any(r.call_id == unless_present for r in read(2, environment)):
-            return
-        if os.path.exists(path) and os.path.getsize(path) > MAX_BYTES:
-            _rotate(environment)
-        descriptor = os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600)
-        try:
-            size = os.fstat(descriptor).st_size
-            torn = size and os.pread(descriptor, 1, size - 1) != b"\n"
-            lines = (b"\n" if torn else b"") + msgspec.json.Encoder().encode_lines(records)
-            if os.write(descriptor, lines) < len(lines):
-                os.ftruncate(descriptor, size)
-                raise OSError(f"no room for {path}")
-        finally:
-            os.close(descriptor)
-
-
-def read(
-    newest_files: int = OLDER_FILES + 1, environment: Environment = PROCESS
-) -> Iterator[Record]:
-    """Oldest first. Lines that aren't records are passed over."""
-    decoder = msgspec.json.Decoder(Record)
-    for path in reversed(_generations(environment)[:newest_files]):
-        for line in (files.read_bytes(path, 4 * MAX_BYTES) or b"").splitlines():
-            try:
-                yield decoder.decode(line)
-            except (msgspec.DecodeError, UnicodeError):
-                continue
-
-
-def _generations(environment: Environment) -> list[str]:
-    path = location(environment)
-    return [path, *(f"{path}.{number}" for number in range(1, OLDER_FILES + 1))]
-
-
-def _rotate(environment: Environment) -> None:
-    paths = _generations(environment)
-    for older, newer in zip(paths[:0:-1], paths[-2::-1], strict=True):
-        if os.path.exists(newer):
-            os.replace(newer, older)

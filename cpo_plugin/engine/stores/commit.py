@@ -1,20 +1,25 @@
-"""Making a judgement last: its audit records, then its state writes."""
+"""Saves a judgement: first its audit records, then its writes to the state."""
 
 from cpo_plugin.engine.context import RunContext
-from cpo_plugin.engine.decision import Finding, Judgement, decide
+from cpo_plugin.engine.decision import Decision, Finding, Judgement, decide
 from cpo_plugin.engine.gates import KEEP_WORKING
 from cpo_plugin.engine.on_error import fails_open, own_failure
 from cpo_plugin.engine.stores.state import Conflict
 from cpo_plugin.events.call import Call
-from cpo_plugin.policy.model import Rulebook
+from cpo_plugin.policy.model import Policy, Rulebook
 from cpo_plugin.system.errors import describe
 
 
 def commit(judgement: Judgement, call: Call, rules: Rulebook, context: RunContext) -> None:
-    """Raises Conflict, having written nothing, if the call must be evaluated again."""
-    receipt = (context.call_id, judgement.decision) if context.in_worker else None
+    """Save a judgement, or raise Conflict, having saved nothing, if the call must be judged again.
+
+    If the state can't be saved, the judgement gets a new decision that reports the failure.
+    """
+    receipt = None
+    if context.in_worker:
+        receipt = (context.call_id, judgement.decision)
     unlogged = judgement.findings + judgement.observed
-    writers = {write.space for write in context.state.writes}
+    written_spaces = {write.space for write in context.state.writes}
     try:
         with context.state.committing(receipt):
             _log(unlogged, judgement, call, rules, context)
@@ -22,47 +27,75 @@ def commit(judgement: Judgement, call: Call, rules: Rulebook, context: RunContex
     except Conflict:
         raise
     except Exception as error:
-        failure = _go_on_without_state(judgement, call, rules, writers, error)
+        failure = _save_failure(error, judgement, call, rules, written_spaces)
+        judgement.decision = _decide_again(judgement, call, failure)
         _log([*unlogged, failure], judgement, call, rules, context)
 
 
-def _go_on_without_state(
-    judgement: Judgement, call: Call, rules: Rulebook, writers: set[str], error: Exception
+def _save_failure(
+    error: Exception, judgement: Judgement, call: Call, rules: Rulebook, written_spaces: set[str]
 ) -> Finding:
-    """Uncounted refusals could go on for ever, and an unspent pass could be used again."""
-    findings, old = judgement.findings, judgement.decision
-    fired = (finding.policy for finding in findings if finding.policy)
-    writer = next((policy for policy in fired if policy.bundle in writers or policy.once), None)
-    matters = writer or any(finding.effect == "override" for finding in findings)
+    """Make the finding for state that could not be saved. It refuses only if the loss matters."""
+    writer = _first_writer(judgement.findings, written_spaces)
+    # An override that isn't marked as used could be used again.
+    loss_matters = writer is not None or judgement.has("override")
+    lets_through = not loss_matters or fails_open(writer or rules)
     text = f"CPO could not save the session's state: {describe(error)}"
-    failure = own_failure(text, call.kind, fails_open(writer or rules) or not matters, writer)
-    if call.kind.keeps_working and getattr(call.data, "stop_hook_active", True):
-        findings = [
-            Finding("message", f.text, f.policy) if f.effect in KEEP_WORKING else f
-            for f in findings
-        ]
-    new = judgement.decision = decide([*findings, failure], allowed=False)
-    new.updated_output, new.watch_paths = old.updated_output, old.watch_paths
+    return own_failure(text, call.kind, lets_through, writer)
+
+
+def _first_writer(findings: list[Finding], written_spaces: set[str]) -> Policy | None:
+    """Return the first policy that fired and relies on this commit."""
+    for finding in findings:
+        policy = finding.policy
+        if policy and (policy.once or policy.bundle in written_spaces):
+            return policy
+    return None
+
+
+def _decide_again(judgement: Judgement, call: Call, failure: Finding) -> Decision:
+    """Make a decision that includes the failure, and keeps what the old one had changed."""
+    findings = judgement.findings
+    is_repeated_stop = call.kind.keeps_working and getattr(call.data, "stop_hook_active", True)
+    if is_repeated_stop:
+        # Without the state that counts them, refusals to stop could go on for ever.
+        findings = [_without_blocking(finding) for finding in findings]
+
+    old = judgement.decision
+    new = decide([*findings, failure], allowed=False)
+    new.updated_output = old.updated_output
+    new.watch_paths = old.watch_paths
     new.replaced = old.replaced
     new.updated_input = None if new.verdict == "deny" else old.updated_input
-    return failure
+    return new
+
+
+def _without_blocking(finding: Finding) -> Finding:
+    """Turn a finding that would keep the agent working into a message for the user."""
+    if finding.effect in KEEP_WORKING:
+        return Finding("message", finding.text, finding.policy)
+    return finding
 
 
 def _log(
     findings: list[Finding], judgement: Judgement, call: Call, rules: Rulebook, context: RunContext
 ) -> None:
-    """A log that can't be written changes no verdict."""
-    if not (context.live and findings):
+    """Record the findings that belong in the audit log. A failure to write changes no verdict."""
+    if not context.live or not findings:
         return
+    # Imported late: most calls have no finding, and this would add to the start-up of all.
     from cpo_plugin.engine.stores import audit
 
-    worthy = [f for f in findings if f.effect in audit.LOGGED or (f.policy and f.policy.observed)]
-    records = audit.records_of(worthy, call, rules, context.clock)
+    logged = [finding for finding in findings if audit.is_logged(finding)]
+    records = audit.records_of(logged, call, rules, context.clock)
+    if not records:
+        return
     for record in records:
         record.call_id = context.call_id
-        record.fingerprint = judgement.fingerprint if record.verdict == "deny" else ""
+        if record.verdict == "deny":
+            record.fingerprint = judgement.fingerprint
+    retried_call_id = context.call_id if context.retry else ""
     try:
-        if records:
-            audit.append(records, context.call_id if context.retry else "", call.environment)
+        audit.append(records, retried_call_id, call.environment)
     except OSError as error:
         judgement.decision.errors.append(f"The audit log could not be written: {describe(error)}")
