@@ -1,12 +1,9 @@
 """From an argument list to a Command and its effects."""
 
-import importlib
 import os
-from collections.abc import Callable
-from functools import cache
 
-from cpo_plugin.shell import limits
-from cpo_plugin.shell.handlers import HANDLERS
+from cpo_plugin.shell import handlers, limits
+from cpo_plugin.shell.handlers.registry import handler_for
 from cpo_plugin.shell.model import Command
 from cpo_plugin.shell.options import Options, parse_options
 from cpo_plugin.shell.output import Output, opaque
@@ -24,13 +21,13 @@ def invoke(scope: Scope, argv: list[str], env: dict[str, str]) -> Output:
     run = record_command(scope, argv, env)
     entry, options = run.options.program, run.options
     if "/" in argv[0] and entry is UNLISTED and not argv[0].startswith(_SYSTEM_FOLDERS):
-        return _handler("shells.executable")(run)
+        return handlers.shells.executable(run)
     if entry.name != "git":
         for folder in options.all_of(options.entry.row.chdir_flags):
             run.move_to(folder)
     if options.has(*options.entry.row.dry_run_flags) or _asks_for_help(run):
         return opaque()
-    return _act(run)
+    return handler_for(run.options)(run)
 
 
 def _asks_for_help(run: Run) -> bool:
@@ -46,7 +43,7 @@ def _asks_for_help(run: Run) -> bool:
 def act_as(run: Run, argv: list[str]) -> Output:
     """Give a command the effects of another, as `Remove-Item` has those of `rm`."""
     run.argv, run.options = argv, _options(run.scope, argv[0], argv[1:])
-    return _act(run)
+    return handler_for(run.options)(run)
 
 
 def record_command(scope: Scope, argv: list[str], env: dict[str, str]) -> Run:
@@ -109,18 +106,3 @@ def _options(scope: Scope, name: str, args: list[str]) -> Options:
     programs = scope.analysis.programs
     entry = programs.find(name) or programs.find(name.rstrip("0123456789.")) or UNLISTED
     return parse_options(name, args, entry, programs)
-
-
-def _act(run: Run) -> Output:
-    handler = HANDLERS.get(run.options.entry.name) or HANDLERS.get(run.options.program.name)
-    return _handler(handler or "generic.by_table")(run)
-
-
-@cache
-def _handler(name: str) -> Callable[[Run], Output]:
-    module, _, function = name.rpartition(".")
-    package = "cpo_plugin.shell" + ("" if "." in module else ".handlers")
-    handler: Callable[[Run], Output] = getattr(
-        importlib.import_module(f"{package}.{module}"), function
-    )
-    return handler

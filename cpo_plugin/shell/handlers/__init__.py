@@ -1,75 +1,35 @@
-"""Programs whose behaviour a table row can't express. Each module is imported on first use."""
+"""Code for the programs whose behaviour a row of the table can't express.
 
-# By the first name of the program's row.
-HANDLERS = {
-    "cd": "builtins.change_folder",
-    "popd": "builtins.pop_folder",
-    "set": "builtins.set_options",
-    "shopt": "builtins.shopt",
-    "setopt": "builtins.setopt",
-    "shift": "builtins.shift",
-    "unset": "builtins.unset",
-    "read": "builtins.read",
-    "mapfile": "builtins.mapfile",
-    "test": "builtins.test",
-    "exit": "builtins.leave",
-    "true": "builtins.nothing",
-    "alias": "builtins.redefine",
-    "echo": "printers.echo",
-    "printf": "printers.printf",
-    "pwd": "printers.pwd",
-    "dirname": "printers.dirname",
-    "basename": "printers.basename",
-    "realpath": "printers.realpath",
-    "mktemp": "printers.mktemp",
-    "ls": "printers.ls",
-    "printenv": "printers.printenv",
-    "sh": "shells.shell",
-    "source": "shells.source",
-    "eval": "shells.evaluate",
-    "script": "shells.script",
-    "trap": "shells.trap",
-    "pwsh": "shells.powershell",
-    "python": "interpreters.python",
-    "node": "interpreters.node",
-    "bun": "interpreters.node",
-    "deno eval": "interpreters.node",
-    "php": "interpreters.perl",
-    "perl": "interpreters.perl",
-    "xargs": "fanout.xargs",
-    "parallel": "fanout.parallel",
-    "find": "find.find",
-    "fd": "find.fd",
-    "grep": "search.grep",
-    "rg": "search.ripgrep",
-    "ag": "search.ripgrep",
-    "cat": "filters.cat",
-    "head": "filters.head",
-    "sort": "filters.sort",
-    "tr": "filters.translate",
-    "cut": "filters.cut",
-    "sed": "filters.sed",
-    "awk": "filters.awk",
-    "jq": "filters.jq",
-    "mkdir": "copies.mkdir",
-    "cp": "copies.copy",
-    "ditto": "copies.ditto",
-    "install": "copies.install",
-    "mv": "copies.move",
-    "ln": "copies.link",
-    "rsync": "copies.sync",
-    "scp": "copies.sync",
-    "aws s3 cp": "copies.sync",
-    "dd": "copies.dd",
-    "tar": "archives.tar",
-    "zip": "archives.zip_files",
-    "unzip": "archives.unzip",
-    "gzip": "archives.compress",
-    "patch": "patches.patch",
-    "ssh-keygen": "keys.ssh_keygen",
-    "openssl rsa": "keys.openssl_key",
-    "curl": "network.curl",
-    "wget": "network.wget",
-    "http": "network.httpie",
-    "git": "git.command.git",
-}
+A handler takes a `Run`, records the command's effects through it, and returns what the command
+prints. `registry` says which program has which handler.
+
+A hook needs few of these modules, so each is imported when it is first used as an attribute of
+this package. The imports below are for mypy, which can then check every such use.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from cpo_plugin.shell.handlers import archives as archives
+    from cpo_plugin.shell.handlers import builtins as builtins
+    from cpo_plugin.shell.handlers import copies as copies
+    from cpo_plugin.shell.handlers import fanout as fanout
+    from cpo_plugin.shell.handlers import filters as filters
+    from cpo_plugin.shell.handlers import find as find
+    from cpo_plugin.shell.handlers import generic as generic
+    from cpo_plugin.shell.handlers import interpreters as interpreters
+    from cpo_plugin.shell.handlers import keys as keys
+    from cpo_plugin.shell.handlers import network as network
+    from cpo_plugin.shell.handlers import patches as patches
+    from cpo_plugin.shell.handlers import printers as printers
+    from cpo_plugin.shell.handlers import search as search
+    from cpo_plugin.shell.handlers import shells as shells
+else:
+
+    def __getattr__(name):
+        """Import the module of this name."""
+        try:
+            return importlib.import_module(f"{__name__}.{name}")
+        except ModuleNotFoundError as error:
+            raise AttributeError(name) from error
