@@ -12,7 +12,6 @@ from typing import Any
 from msgspec import Struct
 
 from cpo_plugin.cli import project_files
-from cpo_plugin.engine import lets
 from cpo_plugin.events import KINDS
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.lifecycle import TurnEnd
@@ -20,6 +19,7 @@ from cpo_plugin.events.model import Session
 from cpo_plugin.policy import sources
 from cpo_plugin.policy.bundle import BundleDocument
 from cpo_plugin.policy.globs import expand_braces
+from cpo_plugin.policy.let_forms.first import first
 from cpo_plugin.policy.operators import OPERATORS
 from cpo_plugin.policy.values import Subject
 from cpo_plugin.system import files, places
@@ -73,7 +73,7 @@ class Survey:
         return [proposal for find in (*finders, self._by_signs) for proposal in find()]
 
     def _fitting(self, choices: list[dict[str, Any]]) -> Any:
-        return lets.first(choices, self.subject, self.project, lambda path: f"{{{path}}}")
+        return first(choices, self.subject, self.project, lambda path: f"{{{path}}}")
 
     def _managed(self, argv: list[str]) -> list[str]:
         """Through the project's own package manager, where that is how one runs it."""

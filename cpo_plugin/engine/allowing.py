@@ -5,12 +5,13 @@ from typing import Any
 
 from cpo_plugin.engine.context import RunContext
 from cpo_plugin.engine.decision import Finding
-from cpo_plugin.engine.evaluate import Evaluation, History
+from cpo_plugin.engine.evaluate import OWN_WORK_SECONDS, dry_run
 from cpo_plugin.events import KINDS
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.derive import derive
 from cpo_plugin.events.lifecycle import ToolCall, ToolPermission, ToolUse
 from cpo_plugin.events.module import ToolCheck
+from cpo_plugin.policy.effects.verdicts import Grant
 from cpo_plugin.policy.model import Condition, Policy, Rulebook, Test
 from cpo_plugin.policy.operators import command_words, listed
 from cpo_plugin.shell.model import Command, Redirect, Script
@@ -40,7 +41,7 @@ _SIDE_EFFECT_FLAGS = {
 
 
 def covered(call: Call, findings: list[Finding]) -> bool:
-    grants = [finding for finding in findings if finding.effect == "allow"]
+    grants = [finding for finding in findings if isinstance(finding, Grant)]
     if not grants or call.script is None:
         return bool(grants)
     script = call.script
@@ -113,13 +114,14 @@ def was_questioned(call: Call, rules: Rulebook, context: RunContext) -> bool:
 def _would_question(
     call: Call, name: str, use: ToolUse, rules: Rulebook, context: RunContext
 ) -> bool:
-    earlier = Call(KINDS[name], call.session, use)
+    earlier = Call(KINDS[name], call.session, use, call.environment)
     earlier.programs = call.programs
-    derive(earlier)
-    dry = Evaluation(
-        earlier, rules, RunContext(state=context.state.reader(), clock=context.clock), History()
+    with context.clock.limit(OWN_WORK_SECONDS):
+        derive(earlier)
+    reader = RunContext(
+        state=context.state.reader(), environment=context.environment, clock=context.clock
     )
-    dry.run()
+    dry = dry_run(earlier, rules, reader)
     unsure = any("ask" in t.policy.then for t in dry.traces if t.outcome in ("undecided", "spent"))
     return unsure or any(finding.effect in ("ask", "deny") for finding in dry.findings)
 
@@ -137,14 +139,14 @@ def _covers_any_text(policy: Policy) -> bool:
     )
 
 
-def _covers(grant: Finding, command: Command, script: Script) -> bool:
+def _covers(grant: Grant, command: Command, script: Script) -> bool:
     policy = grant.policy
     if policy is None or command.unknown:
         return False
     reads = policy.reads
     if len(script.commands) > 1 and _tests_text(policy.when, policy) and not _names_it(policy.when):
         return False  # a pattern on the whole text says nothing of the second command in it
-    if policy.per_command and not any(command is matched for matched in grant.detail):
+    if policy.per_command and not any(command is matched for matched in grant.commands):
         return False
     forms = [form for form in _forms(policy.when) if command.begins_with(command_words(form))]
     if forms and not any(command.begins_with(command_words(form), surely=True) for form in forms):

@@ -2,34 +2,44 @@
 
 from msgspec.structs import replace
 
-from cpo_plugin.engine.decision import Finding
+from cpo_plugin.engine.decision import Finding, Verdict
 from cpo_plugin.events.actions import AgentSpawn
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.lifecycle import ToolCall
 from cpo_plugin.host.claude.tools import TOOLS, is_unknown
+from cpo_plugin.policy.effects import effect_of
 
 
 def weighed(finding: Finding, call: Call) -> Finding | None:
-    """A guess can only ask. Neither a guess nor a part can allow or rewrite the whole call."""
-    event, policy = finding.event, finding.policy
-    if not isinstance(call.data, ToolCall) or event is None or policy is None:
+    """Return the finding as far as its event supports it, or None to drop it.
+
+    A guess can only ask. Neither a guess nor a part can allow or rewrite the whole call.
+    """
+    event = finding.event
+    if not isinstance(call.data, ToolCall) or event is None or finding.policy is None:
         return finding
-    if event.parent is None and not policy.per_command:
+    if event.parent is None and not finding.policy.per_command:
         return finding  # it is about the tool itself
-    name = call.data.tool_name
-    if is_unknown(name):
-        return _as_question(finding, f"CPO doesn't know what the tool {name} does.")
+
+    tool = call.data.tool_name
+    if is_unknown(tool):
+        return _from_guess(finding, f"CPO doesn't know what the tool {tool} does.")
     if isinstance(event.data, AgentSpawn) and event.data.unknown:
-        return _as_question(finding, "CPO can't tell whether this skill starts a subagent.")
-    is_a_part = name in TOOLS and TOOLS[name].does_more
-    if is_a_part and finding.effect in ("allow", "rewrite"):
+        return _from_guess(finding, "CPO can't tell whether this skill starts a subagent.")
+    is_only_a_part = tool in TOOLS and TOOLS[tool].does_more
+    if is_only_a_part and _speaks_for_whole_call(finding):
         return None
     return finding
 
 
-def _as_question(finding: Finding, doubt: str) -> Finding | None:
-    if finding.effect in ("deny", "ask"):
+def _from_guess(finding: Finding, doubt: str) -> Finding | None:
+    """Turn an objection into a question that states the doubt, and drop what needs certainty."""
+    if finding.verdict >= Verdict.ASK:
         return replace(finding, effect="ask", text=f"{doubt} This may apply: {finding.text}")
-    if finding.effect in ("allow", "rewrite", "steer", "message"):
+    if effect_of(finding).needs_certainty:
         return None
     return finding
+
+
+def _speaks_for_whole_call(finding: Finding) -> bool:
+    return finding.verdict is Verdict.ALLOW or effect_of(finding).changes_input

@@ -1,66 +1,57 @@
-"""What the policies found, and the one decision that follows. Plain data: `host` renders it."""
+"""Merging what the policies found into one decision."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
 from cpo_plugin.engine.context_limit import MAX_CONTEXT, fit
 from cpo_plugin.events.model import Event, Kind
+from cpo_plugin.policy.effects import effect_of, group_by_effect
+from cpo_plugin.policy.effects.base import Merge
+from cpo_plugin.policy.findings import Decision, Finding, Line, Verdict, joined
 from cpo_plugin.policy.model import Condition, Policy
 from cpo_plugin.system.text import printable, shorten
 
-Verdict = Literal["deny", "ask", "allow", "pass"]
+__all__ = [
+    "Decision",
+    "Finding",
+    "Judgement",
+    "Miss",
+    "Outcome",
+    "Trace",
+    "Verdict",
+    "carried",
+    "decide",
+    "strictest",
+]
+
+# spent: its `once` was used up. undecided: a dry run needed a program. cut: it was not tried.
 Outcome = Literal["fired", "unmatched", "failed", "spent", "undecided", "cut"]
 
-MAX_LINES_PER_POLICY = 10
+_MAX_LABELS_LENGTH = 500
 
 
-class Finding(Struct):
-    """One effect that fired. Without a policy, it is CPO's own."""
+class Miss(NamedTuple):
+    """The part of a condition that did not hold, and the value that it saw."""
 
-    effect: str
-    text: str
-    policy: Policy | None = None
-    event: Event | None = None
-    detail: Any = None
-    # Set if it stands for a failure rather than for a rule that matched.
-    failure: bool = False
-
-    @property
-    def label(self) -> str:
-        return self.policy.id if self.policy else "cpo"
+    condition: Condition
+    value: Any
 
 
 class Trace(Struct):
-    """How one planned step went."""
+    """How one policy fared on one event."""
 
     policy: Policy
     event: Event
     outcome: Outcome
-    # For each command tried: the test that failed, and the value it saw.
-    misses: list[tuple[Condition, Any]] = []
+    # One for each command that was tried.
+    misses: list[Miss] = []
     note: str = ""
 
 
-class Decision(Struct, omit_defaults=True):
-    verdict: Verdict = "pass"
-    reason: str = ""
-    context: str = ""
-    message: str = ""
-    updated_input: dict[str, Any] | None = None
-    updated_output: Any = None
-    notification: str = ""
-    watch_paths: list[str] = []
-    # For an event with a text: the parts that `replace` changed, by place, and what to add.
-    replaced: dict[int, str] = {}
-    appended: str = ""
-    # Whether anything failed, let pass or not.
-    failed: bool = False
-    # Failures that were let pass.
-    errors: list[str] = []
-
-
 class Judgement(Struct):
+    """A decision, and all that led to it."""
+
     decision: Decision
     findings: list[Finding] = []
     # What observed policies would have done.
@@ -71,78 +62,61 @@ class Judgement(Struct):
     fingerprint: str = ""
 
     def has(self, effect: str) -> bool:
+        """Whether an effect of this name fired."""
         return any(finding.effect == effect for finding in self.findings)
 
 
+def strictest(findings: list[Finding]) -> Verdict:
+    """Return the strictest verdict that any of the findings gives."""
+    return max((finding.verdict for finding in findings), default=Verdict.PASS)
+
+
 def carried(finding: Finding, kind: Kind) -> Finding | None:
-    """An action event also arises on hooks that can do less than its usual one."""
-    effect, text = finding.effect, finding.text
-    if effect in kind.carries or effect not in ("ask", "allow", "steer", "rewrite"):
+    """Return a finding as this hook can carry it, or None if it can't.
+
+    An action event also arises on hooks that can do less than its usual one.
+    """
+    if finding.effect in kind.carries:
         return finding
-    if effect == "ask":
-        effect = "message" if kind.name in ("tool.result", "tool.error") else "deny"
-    elif effect == "rewrite" and "ask" in kind.carries:
-        effect, text = "deny", f"This command must be rewritten, which a skill's can't be: {text}"
-    else:
-        return None
-    return Finding(effect, text, finding.policy, finding.event)
+    return effect_of(finding).without_hook(finding, kind)
 
 
 def decide(findings: list[Finding], allowed: bool, reason_is_context: bool = False) -> Decision:
-    """`allowed` says whether the `allow`s cover the whole call. With `reason_is_context`, the hook
-    sends a refusal's reason as context, so it takes a share of that room."""
-    present = {finding.effect for finding in findings}
-    decision = Decision(
-        message=_join(findings, "message", labelled=False),
-        # Those that reached the desktop need not ring the terminal too.
-        notification=_join([f for f in findings if not f.detail], "notify", labelled=False),
-        errors=[printable(f"{f.text} [{f.label}]") for f in findings if f.effect == "error"],
-    )
-    decision.failed = any(finding.failure for finding in findings)
-    if "append" in present:
-        texts = (finding.text.strip() for finding in findings if finding.effect == "append")
-        decision.appended = printable("\n\n".join(filter(None, texts)))
-    if "deny" in present:
-        decision.verdict = "deny"
-    elif "ask" in present:
-        decision.verdict = "ask"
-    elif allowed:
-        decision.verdict = "allow"
-    decision.reason = _join(findings, decision.verdict, labelled=True)
-    _set_context(decision, _texts(findings, "steer", labelled=False), reason_is_context)
+    """Merge findings into a decision.
+
+    `allowed` says whether the `allow`s cover the whole call. With `reason_is_context`, the hook
+    sends a refusal's reason as context, so the reason takes a share of that room.
+    """
+    verdict = strictest(findings)
+    if verdict <= Verdict.ALLOW:
+        verdict = Verdict.ALLOW if allowed else Verdict.PASS
+    decision = Decision(verdict, failed=any(finding.failure for finding in findings))
+    if verdict is not Verdict.PASS:
+        deciding = [finding for finding in findings if finding.verdict is verdict]
+        decision.reason = joined(deciding, labelled=True)
+
+    merge = Merge(decision)
+    for effect, own_findings in group_by_effect(findings).items():
+        effect.merge(own_findings, merge)
+    _set_context(decision, merge.context, reason_is_context)
     return decision
 
 
-def _set_context(decision: Decision, steers: list[tuple[str, str]], with_reason: bool) -> None:
-    """Fit the steers into one answer, and tell the user whose text was cut."""
-    reasons = [decision.reason] if with_reason and decision.reason else []
-    fitted = fit(reasons + [text for _, text in steers])
-    if reasons:
-        decision.reason = fitted.pop(0)
+def _set_context(decision: Decision, lines: list[Line], reason_is_context: bool) -> None:
+    """Fit the texts for the agent into one answer, and tell the user whose text was cut."""
+    texts = [line.text for line in lines]
+    if reason_is_context and decision.reason:
+        decision.reason, *fitted = fit([decision.reason, *texts])
+    else:
+        fitted = fit(texts)
     decision.context = "\n".join(fitted)
+
     whole = set(fitted)
-    if cut := list(dict.fromkeys(label for label, text in steers if text not in whole)):
+    cut_labels = dict.fromkeys(line.label for line in lines if line.text not in whole)
+    if cut_labels:
+        labels = shorten(", ".join(cut_labels), _MAX_LABELS_LENGTH)
         notice = (
-            f"CPO: Claude got only part of the `steer` text of {shorten(', '.join(cut), 500)}. "
+            f"CPO: Claude got only part of the `steer` text of {labels}. "
             f"One answer holds {MAX_CONTEXT:,} characters in all. Shorten the texts."
         )
         decision.message = f"{decision.message}\n{printable(notice)}".lstrip("\n")
-
-
-def _join(findings: list[Finding], effect: str, labelled: bool) -> str:
-    return "\n".join(text for _, text in _texts(findings, effect, labelled))
-
-
-def _texts(findings: list[Finding], effect: str, labelled: bool) -> list[tuple[str, str]]:
-    """The distinct texts of one effect, each after its policy's label."""
-    texts: dict[str, dict[str, None]] = {}
-    for finding in findings:
-        if finding.effect == effect:
-            texts.setdefault(finding.label, {})[finding.text.strip()] = None
-    lines = []
-    for label, distinct in texts.items():
-        shown = list(distinct)[:MAX_LINES_PER_POLICY]
-        if len(distinct) > len(shown):
-            shown.append(f"And {len(distinct) - len(shown)} more like these.")
-        lines += [(label, f"{text} [{label}]".lstrip() if labelled else text) for text in shown]
-    return [(label, printable(text)) for label, text in lines if text]

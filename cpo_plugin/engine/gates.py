@@ -1,34 +1,62 @@
-"""A gate that can't be satisfied must not keep Claude working for ever."""
+"""Gates: policies that refuse a stop, and so send the agent back to work."""
 
 from cpo_plugin.engine.decision import Finding
 from cpo_plugin.engine.stores.state import TURN, State
 from cpo_plugin.events.call import Call
+from cpo_plugin.policy.effects import EFFECTS, effect_of
+from cpo_plugin.policy.model import Policy
 
-KEEP_WORKING = ("deny", "steer")
+# The effects that send the agent back to work.
+KEEP_WORKING = tuple(name for name, effect in EFFECTS.items() if effect.keeps_agent_working)
 
 
 def within_max_blocks(findings: list[Finding], call: Call, state: State) -> list[Finding]:
-    """Count each policy's refusal, and past its limit tell the user instead."""
-    agent = call.session.agent_id or getattr(call.data, "teammate_name", None) or ""
-    spent: dict[str, bool] = {}
+    """Count each gate's refusal, and past its `maxBlocks` tell the user instead.
+
+    Otherwise a gate that can't be satisfied would keep the agent working for ever.
+    """
+    may_block: dict[str, bool] = {}
     kept = []
     for finding in findings:
         policy = finding.policy
-        if policy and finding.effect in KEEP_WORKING:
-            if policy.id not in spent:
-                key = f"{call.session.prompt_id} blocks {call.kind.name} {agent} {policy.id}"
-                spent[policy.id] = (state.get(TURN, key) or 0) >= policy.max_blocks
-                if not spent[policy.id]:
-                    state.write(TURN, "add", key, 1)
-            if spent[policy.id]:
-                gave_up = f"CPO gave up after {policy.max_blocks} refusals this turn."
-                text = f"{gave_up} Still failing: {finding.text} [{policy.id}]"
-                finding = Finding("message", text, policy, finding.event)
-        kept.append(finding)
+        if policy is None or finding.effect not in KEEP_WORKING:
+            kept.append(finding)
+            continue
+        if policy.id not in may_block:
+            may_block[policy.id] = _count_block(policy, call, state)
+        if may_block[policy.id]:
+            kept.append(finding)
+        else:
+            kept.append(_given_up(finding, policy))
     return kept
 
 
 def without_early_notice(findings: list[Finding]) -> list[Finding]:
-    """While a gate sends Claude back to work, it has not stopped: only that gate may notify."""
-    gates = {finding.label for finding in findings if finding.effect in ("deny", "steer")}
-    return [f for f in findings if f.effect != "notify" or not gates or f.label in gates]
+    """Drop the effects that wait for a stop if a gate refuses it, except that gate's own."""
+    gates = {finding.label for finding in findings if finding.effect in KEEP_WORKING}
+    if not gates:
+        return findings
+    return [
+        finding
+        for finding in findings
+        if finding.label in gates or not effect_of(finding).waits_for_stop
+    ]
+
+
+def _count_block(policy: Policy, call: Call, state: State) -> bool:
+    """Count one refusal of this agent's stop in this turn. Return False if none is left."""
+    agent = call.session.agent_id or getattr(call.data, "teammate_name", None) or ""
+    key = f"{call.session.prompt_id} blocks {call.kind.name} {agent} {policy.id}"
+    blocks = state.get(TURN, key) or 0
+    if blocks >= policy.max_blocks:
+        return False
+    state.write(TURN, "add", key, 1)
+    return True
+
+
+def _given_up(finding: Finding, policy: Policy) -> Finding:
+    text = (
+        f"CPO gave up after {policy.max_blocks} refusals this turn."
+        f" Still failing: {finding.text} [{policy.id}]"
+    )
+    return finding.recast("message", text)

@@ -1,19 +1,26 @@
-"""The pipeline for one call: derive, plan, evaluate, decide, commit."""
+"""The pipeline for one call: derive its events, evaluate, act, decide, commit."""
 
 import contextlib
 import math
-import time
 from collections.abc import Iterator
-from functools import partial
 
-from cpo_plugin.engine import notify, shell_writes, upkeep
+from cpo_plugin.engine import gates, shell_writes, upkeep
 from cpo_plugin.engine.certainty import weighed
 from cpo_plugin.engine.context import RunContext
-from cpo_plugin.engine.decision import Decision, Finding, Judgement, carried, decide
-from cpo_plugin.engine.evaluate import Evaluation, History
-from cpo_plugin.engine.gates import within_max_blocks, without_early_notice
+from cpo_plugin.engine.decision import (
+    Decision,
+    Finding,
+    Judgement,
+    Verdict,
+    carried,
+    decide,
+    strictest,
+)
+from cpo_plugin.engine.evaluate import OWN_WORK_SECONDS, Evaluation
 from cpo_plugin.engine.invalid_config import findings_for
 from cpo_plugin.engine.on_error import fails_open, own_failure
+from cpo_plugin.engine.programs import History
+from cpo_plugin.engine.round import Round
 from cpo_plugin.engine.stores.commit import commit
 from cpo_plugin.engine.stores.state import Conflict
 from cpo_plugin.engine.watching import watch_paths
@@ -21,7 +28,8 @@ from cpo_plugin.events.actions import AFTER, BEFORE
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.derive import derive
 from cpo_plugin.events.lifecycle import AgentStop
-from cpo_plugin.events.module import Editable
+from cpo_plugin.policy import effects
+from cpo_plugin.policy.effects.base import Conclusion
 from cpo_plugin.policy.model import Rulebook
 from cpo_plugin.system.clock import OutOfTime
 from cpo_plugin.system.errors import describe
@@ -29,141 +37,225 @@ from cpo_plugin.system.errors import describe
 __all__ = ["Judgement", "judge"]
 
 MAX_REWRITES = 10
-OWN_WORK_SECONDS = 20
 
 
 def judge(call: Call, rules: Rulebook, context: RunContext) -> Judgement:
-    """Needs the main thread, for its timer. Action events are added to `call.events`."""
-    if context.retry and (decided := context.state.receipt(context.call_id)):
-        return Judgement(decided)
+    """Judge one call by the rules, adding its action events to `call.events`.
+
+    Call it from the main thread, which its timer needs.
+    """
+    if context.retry:
+        workers_decision = context.state.receipt(context.call_id)
+        if workers_decision is not None:
+            return Judgement(workers_decision)
     if isinstance(call.data, AgentStop) and call.data.agent_type == "":
-        return Judgement(Decision())
+        return Judgement(Decision())  # one of the host's own helpers, such as for compaction
     call.programs = rules.programs
     with context.clock.running():
-        return _Trial(call, rules, context).run()
+        return Pipeline(call, rules, context).run()
 
 
-class _Trial:
+class Pipeline:
+    """The steps of judging one call, in the order in which they run."""
+
     def __init__(self, call: Call, rules: Rulebook, context: RunContext) -> None:
-        self.call, self.rules, self.context = call, rules, context
-        self.history = History()
+        self._call = call
+        self._rules = rules
+        self._context = context
+        self._history = History()
+        # What the current attempt has found.
+        self._judgement = Judgement(Decision())
+        # Whether its `allow`s cover the whole call.
+        self._allowed = False
 
     def run(self) -> Judgement:
-        call, failures = self.call, list[Finding]()
-        with self._own_work(failures):
-            derive(call)
-            if call.kind.name in AFTER:
-                shell_writes.derive_after(call, self.rules, self.context)
-        if self.context.live and call.kind.name == "workspace.directory" and call.events[0].path:
+        """Judge and commit. If a parallel hook changed the state meanwhile, judge again."""
+        self._derive_events()
+        if self._context.live:
+            self._keep_house()
+        early_failures = self._judgement.findings
+        while True:
+            self._judgement = Judgement(Decision(), list(early_failures))
+            self._allowed = False
+            self._attempt()
+            try:
+                commit(self._judgement, self._call, self._rules, self._context)
+            except Conflict:
+                continue
+            return self._judgement
+
+    def _attempt(self) -> None:
+        """Reach a decision from the state as it is now."""
+        is_about_to_run = self._context.live and self._call.kind.name in BEFORE
+        self._add_own_findings()
+        last_round = self._evaluate()
+        if self._call.kind.keeps_working:
+            self._limit_gates()
+        if is_about_to_run and self._is_refused():
+            self._honour_or_offer_override()
+        self._let_effects_act(last_round)
+        if is_about_to_run and not self._is_refused():
+            with self._own_work():
+                shell_writes.note_before(last_round.call, self._rules)
+        self._decide(last_round)
+
+    def _derive_events(self) -> None:
+        with self._own_work():
+            derive(self._call)
+            if self._call.kind.name in AFTER:
+                shell_writes.derive_after(self._call, self._rules, self._context)
+
+    def _keep_house(self) -> None:
+        """Remember a folder that was added to the session, and remove what has expired."""
+        call = self._call
+        if call.kind.name == "workspace.directory" and call.events[0].path:
             from cpo_plugin.host.claude import added_folders
 
-            with self._own_work(failures):
+            with self._own_work():
                 added_folders.remember(call.session.id, call.events[0].path)
-        if self.context.live and call.kind.name == "session.start":
-            upkeep.prune(call.session.id)
-        if self.context.live:
-            upkeep.drop_snapshots(call)
-        while True:
-            judgement = self._attempt(list(failures))
-            with contextlib.suppress(Conflict):
-                commit(judgement, call, self.rules, self.context)
-                return judgement
-
-    @contextlib.contextmanager
-    def _own_work(self, findings: list[Finding]) -> Iterator[None]:
-        """Work that is no one policy's. If it fails, the call is refused with the cause."""
-        clock = self.context.clock
-        clock.deadline = time.monotonic() + OWN_WORK_SECONDS
-        try:
-            yield
-        except (Exception, OutOfTime) as error:
-            late = isinstance(error, OutOfTime)
-            cause = f"it took over {OWN_WORK_SECONDS} s" if late else describe(error)
-            text = f"CPO could not check this: {cause}"
-            findings.append(own_failure(text, self.call.kind, fails_open(self.rules)))
-        finally:
-            clock.deadline = math.inf
-
-    def _attempt(self, findings: list[Finding]) -> Judgement:
-        call, rules, context = self.call, self.rules, self.context
-        result = Judgement(Decision(), findings)
-        with self._own_work(findings):
-            findings += upkeep.begin(call, context.state)
-            findings += upkeep.notices(call, rules, context.state) if context.live else []
-        if rules.faults:
-            with self._own_work(findings):
-                findings += findings_for(call, rules)
-        last, allowed = self._evaluate(result)
-        if call.kind.keeps_working:
-            result.findings = without_early_notice(within_max_blocks(findings, call, context.state))
-        for finding in result.findings:
-            if finding.effect == "notify" and context.live:
-                start = partial(last.start, effect_of=finding.label)
-                finding.detail = notify.desktop(finding.text, start)
-        if context.live and call.kind.name in BEFORE:
-            self._prepare_to_run(result, last.call)
-        replaced = self._replaced(call.data, result) if isinstance(call.data, Editable) else {}
-        watched: list[str] = []
         if call.kind.name == "session.start":
-            watched, messages = watch_paths(call, rules)
-            result.findings += messages
-        reason_is_context = call.kind.gate == "context"
-        decision = result.decision = decide(result.findings, allowed, reason_is_context)
-        decision.replaced = replaced
-        decision.watch_paths = watched
-        if last.call is not call and decision.verdict != "deny":
-            decision.updated_input = last.tool_input
-        if result.has("redact"):
-            decision.updated_output = last.tool_result
-        return result
+            upkeep.prune(call.session.id, call.environment)
+        upkeep.drop_snapshots(call)
 
-    def _replaced(self, data: Editable, result: Judgement) -> dict[int, str]:
-        from cpo_plugin.engine.editing import replaced
+    def _add_own_findings(self) -> None:
+        """Add what CPO itself has to say: redeemed override codes, notices and invalid files."""
+        findings = self._judgement.findings
+        state = self._context.state
+        with self._own_work():
+            findings += upkeep.begin(self._call, state)
+            if self._context.live:
+                findings += upkeep.notices(self._call, self._rules, state)
+        if self._rules.faults:
+            with self._own_work():
+                findings += findings_for(self._call, self._rules)
 
-        with self._own_work(result.findings):
-            return replaced(data.parts(), result.findings)
-        return {}
-
-    def _evaluate(self, result: Judgement) -> tuple[Evaluation, bool]:
-        """Again after each rewrite. Gives the last round, and whether the call is allowed."""
-        call, evaluation, allowed = self.call, None, False
+    def _evaluate(self) -> Round:
+        """Run the policies, and again after each rewrite. Return the last round."""
+        call = self._call
+        evaluation = None
         for _ in range(MAX_REWRITES + 1):
-            evaluation = Evaluation(call, self.rules, self.context, self.history, evaluation)
-            with self._own_work(result.findings):
+            evaluation = Evaluation(call, self._rules, self._context, self._history, evaluation)
+            with self._own_work(seconds=math.inf):  # each policy has a limit of its own
                 evaluation.run()
-            found = [f for finding in evaluation.findings if (f := weighed(finding, call))]
-            found = [f for finding in found if (f := carried(finding, call.kind))]
-            result.findings += found
-            result.observed += evaluation.observed
-            result.traces += evaluation.traces
-            allowed = allowed or self._allows(call, found, result)
-            rewriters = [finding.policy for finding in found if finding.effect == "rewrite"]
-            unchanged = evaluation.tool_input == getattr(call.data, "tool_input", {})
-            if not rewriters or unchanged or any(finding.effect == "deny" for finding in found):
-                # A check that failed, even one let pass, might have refused.
-                return evaluation, allowed and not any(f.failure for f in result.findings)
+            found = self._collect(evaluation.round)
+            if not self._allowed:
+                self._allowed = self._is_covered(call, found)
+
+            rewrites = [finding for finding in found if effects.effect_of(finding).changes_input]
+            new_input = evaluation.round.draft.tool_input
+            is_unchanged = new_input == getattr(call.data, "tool_input", {})
+            if not rewrites or is_unchanged or strictest(found) is Verdict.DENY:
+                # A check that failed, even one that failed open, might have refused.
+                if any(finding.failure for finding in self._judgement.findings):
+                    self._allowed = False
+                return evaluation.round
+
             # An `allow` of the old input holds for the new only if it came with the rewrite.
-            allowed = allowed and all(policy and "allow" in policy.then for policy in rewriters)
-            call = call.with_input(evaluation.tool_input)
-            with self._own_work(result.findings):
+            if not all(_comes_with_allow(rewrite) for rewrite in rewrites):
+                self._allowed = False
+            call = call.with_input(new_input)
+            with self._own_work():
                 derive(call)
+
         text = f"This call was rewritten over {MAX_REWRITES} times. Merge the policies that do so."
-        result.findings.append(Finding("deny", text, failure=True))
-        return Evaluation(self.call, self.rules, self.context, self.history), False
+        self._judgement.findings.append(Finding("deny", text, failure=True))
+        self._allowed = False
+        return Evaluation(self._call, self._rules, self._context, self._history).round
 
-    def _allows(self, call: Call, found: list[Finding], result: Judgement) -> bool:
-        if result.has("allow") and not self.rules.faults:
-            from cpo_plugin.engine.allowing import covered, was_questioned
+    def _collect(self, round: Round) -> list[Finding]:
+        """Add a round's results to the judgement. Return the findings that count on this hook."""
+        found = []
+        for finding in round.findings:
+            kept = weighed(finding, round.call)
+            if kept is not None:
+                kept = carried(kept, round.call.kind)
+            if kept is not None:
+                found.append(kept)
+        self._judgement.findings += found
+        self._judgement.observed += round.observed
+        self._judgement.traces += round.traces
+        return found
 
-            with self._own_work(result.findings):
-                return covered(call, found) and not was_questioned(call, self.rules, self.context)
+    def _is_covered(self, call: Call, found: list[Finding]) -> bool:
+        """Whether a round's `allow`s cover the whole call."""
+        if self._rules.faults or all(finding.verdict is not Verdict.ALLOW for finding in found):
+            return False
+        # Late: few calls are allowed, and this brings in the table of shell programs.
+        from cpo_plugin.engine.allowing import covered, was_questioned
+
+        is_covered = False
+        with self._own_work():
+            is_covered = covered(call, found)
+        if not is_covered:
+            return False
+        with self._own_work(seconds=math.inf):  # it runs policies, which have their own limits
+            return not was_questioned(call, self._rules, self._context)
         return False
 
-    def _prepare_to_run(self, result: Judgement, final: Call) -> None:
-        if result.has("deny"):
-            from cpo_plugin.engine import overrides
+    def _limit_gates(self) -> None:
+        findings = self._judgement.findings
+        findings = gates.within_max_blocks(findings, self._call, self._context.state)
+        self._judgement.findings = gates.without_early_notice(findings)
 
-            overrides.honour_or_offer(result, self.call, self.rules, self.context.state)
-        if not result.has("deny"):
-            with self._own_work(result.findings):
-                shell_writes.note_before(final, self.rules)
+    def _honour_or_offer_override(self) -> None:
+        # Late: only a refusal needs it, and it brings in hmac and the audit log.
+        from cpo_plugin.engine import overrides
+
+        overrides.honour_or_offer(self._judgement, self._call, self._rules, self._context.state)
+
+    def _let_effects_act(self, last_round: Round) -> None:
+        """Let each effect do what had to wait for the verdict, or for the tool to have run."""
+        conclusion = Conclusion(
+            call=last_round.call,
+            draft=last_round.draft,
+            refused=self._is_refused(),
+            live=self._context.live,
+            start=last_round.programs.run_effect,
+            report=self._judgement.findings.append,
+        )
+        for effect, findings in effects.group_by_effect(self._judgement.findings).items():
+            with self._own_work():
+                effect.act(findings, conclusion)
+        if self._call.kind.name in AFTER:
+            with self._own_work():
+                for effect in self._rules.derived(effects.in_force):
+                    effect.after_call(conclusion)
+
+    def _decide(self, last_round: Round) -> None:
+        judgement = self._judgement
+        watched: list[str] = []
+        if self._call.kind.name == "session.start":
+            watched, messages = watch_paths(self._call, self._rules)
+            judgement.findings += messages
+
+        reason_is_context = self._call.kind.gate == "context"
+        decision = decide(judgement.findings, self._allowed, reason_is_context)
+        decision.watch_paths = watched
+        decision.replaced = last_round.draft.replaced
+        was_rewritten = last_round.call is not self._call
+        if was_rewritten and decision.verdict is not Verdict.DENY:
+            decision.updated_input = last_round.draft.tool_input
+        judgement.decision = decision
+
+    def _is_refused(self) -> bool:
+        return strictest(self._judgement.findings) is Verdict.DENY
+
+    @contextlib.contextmanager
+    def _own_work(self, seconds: float = OWN_WORK_SECONDS) -> Iterator[None]:
+        """Do work that is no one policy's. If it fails, report the cause and go on."""
+        try:
+            with self._context.clock.limit(seconds):
+                yield
+        except OutOfTime:
+            self._report_failure(f"it took over {OWN_WORK_SECONDS} s")
+        except Exception as error:
+            self._report_failure(describe(error))
+
+    def _report_failure(self, cause: str) -> None:
+        text = f"CPO could not check this: {cause}"
+        is_open = fails_open(self._rules, self._context.environment)
+        self._judgement.findings.append(own_failure(text, self._call.kind, is_open))
+
+
+def _comes_with_allow(finding: Finding) -> bool:
+    return finding.policy is not None and effects.can_give(finding.policy.then, Verdict.ALLOW)

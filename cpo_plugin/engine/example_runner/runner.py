@@ -19,7 +19,6 @@ from cpo_plugin.policy.effects import EFFECTS, VERDICTS
 from cpo_plugin.policy.examples import flatten, read_examples
 from cpo_plugin.policy.model import Policy, Rulebook
 from cpo_plugin.policy.syntax import Example
-from cpo_plugin.policy.templates import render
 from cpo_plugin.system.confinement import confined_to
 from cpo_plugin.system.errors import CpoError, describe
 from cpo_plugin.system.files import within
@@ -138,7 +137,7 @@ def _mismatch(example: Example, policy: Policy, judgement: Judgement) -> str:
     holds = {None: True, "nothing": not fired, "pass": fired.isdisjoint(VERDICTS)}
     if not holds.get(example.expect, example.expect in fired):
         return f"expected {example.expect}, got {' and '.join(got) or 'pass'}"
-    said = "\n".join(render(f.detail) if f.effect == "redact" else f.text for f in own)
+    said = "\n".join(finding.said for finding in own)
     if example.says and example.says not in said:
         return f"expected it to say {example.says!r}, but it said {said!r}"
     return ""

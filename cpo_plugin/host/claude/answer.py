@@ -80,7 +80,7 @@ def _alert(text: str) -> str:
     """Make OSC 9 for terminals that show it, and a bell for the rest. Claude Code prints it."""
     if not text:
         return ""
-    from cpo_plugin.engine.notify import one_line
+    from cpo_plugin.policy.effects.notify import one_line
 
     return f"\x1b]9;Claude Code: {one_line(text)}\x07\x07"
 

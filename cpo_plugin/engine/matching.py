@@ -1,0 +1,125 @@
+"""Whether a policy's `when` holds. Each condition is compiled once, into nested functions."""
+
+from collections.abc import Callable
+
+from cpo_plugin.engine.decision import Miss
+from cpo_plugin.engine.step import OWN_ROOTS, Step
+from cpo_plugin.policy.model import Condition, Group, Test
+from cpo_plugin.policy.name_tests import NAME_VALUES, passes_in_any_case
+from cpo_plugin.policy.operators import OPERATORS, Check
+from cpo_plugin.system.text import MASK
+
+Predicate = Callable[[Step], bool]
+
+
+def holds(step: Step) -> bool:
+    """Whether the step's policy matches its subject. If not, `step.miss` says why."""
+    # Kept beside the policy's fields, where the cache on disk doesn't see it.
+    compiled: dict[str, Predicate] = step.policy.__dict__
+    if "holds" not in compiled:
+        compiled["holds"] = _compile(step.policy.when)
+    return compiled["holds"](step)
+
+
+def _compile(condition: Condition) -> Predicate:
+    if isinstance(condition, Test):
+        return _CompiledTest(condition).holds
+    members = [_compile(member) for member in condition.members]
+    if condition.mode == "all":
+        return _all_of(members)
+    if condition.mode == "any":
+        return _any_of(members)
+    return _negation(condition, _all_of(members))
+
+
+def _all_of(members: list[Predicate]) -> Predicate:
+    if len(members) == 1:
+        return members[0]
+
+    def all_hold(step: Step) -> bool:
+        for member in members:  # noqa: SIM110 (a generator costs twice as much)
+            if not member(step):
+                return False
+        return True
+
+    return all_hold
+
+
+def _any_of(members: list[Predicate]) -> Predicate:
+    def any_holds(step: Step) -> bool:
+        return any(member(step) for member in members)
+
+    return any_holds
+
+
+def _negation(group: Group, inner: Predicate) -> Predicate:
+    def does_not_hold(step: Step) -> bool:
+        if not inner(step):
+            return True
+        test = _first_test(group)
+        seen = MASK if test.operator == "secret" else step.get(test.path)
+        step.miss = Miss(group, seen)
+        return False
+
+    return does_not_hold
+
+
+def _first_test(condition: Condition) -> Test:
+    while not isinstance(condition, Test):
+        condition = condition.members[0]
+    return condition
+
+
+class _CompiledTest:
+    """One test, with all that can be worked out before it meets a value."""
+
+    def __init__(self, test: Test) -> None:
+        self._test = test
+        self._operator = OPERATORS[test.operator]
+        self._if_unset = _value_if_unset(test)
+        # Built on first use, since a regex that is never tried need not be compiled.
+        self._check: Check | None = None
+        # Reading straight from the subject is quicker, and skips the checks of `Step.get`.
+        is_own = test.path.startswith(OWN_ROOTS)
+        self._direct_if_trusted = not is_own and not test.path.startswith("git.")
+        # Whether a value holds a token reveals no token, so an untrusted policy may ask that.
+        self._direct_if_untrusted = (
+            test.operator == "secret" and not is_own and not test.path.startswith("env.")
+        )
+
+    def holds(self, step: Step) -> bool:
+        test = self._test
+        subject = step.subject
+        trusted = step.policy.trusted
+        is_direct = self._direct_if_trusted if trusted else self._direct_if_untrusted
+        value = subject.get(test.path) if is_direct else step.get_whole(test.path)
+
+        check = self._check or self._build_check(step)
+        if check(self._if_unset if value is None else value, subject.call):
+            return True
+        if test.path in NAME_VALUES:
+            operand = step.get(test.operand_path) if test.operand_path else test.operand
+            if passes_in_any_case(subject, test.operator, operand, value):
+                return True
+
+        if not step.round.context.live:  # only a dry run says why a policy missed
+            step.miss = Miss(test, MASK if is_direct and not trusted else value)
+        return False
+
+    def _build_check(self, step: Step) -> Check:
+        """Build the check, and keep it unless its operand is another value, which can change."""
+        if self._test.operand_path:
+            return self._operator.check(step.get_whole(self._test.operand_path))
+        self._check = self._operator.check(self._test.operand)
+        return self._check
+
+
+def _value_if_unset(test: Test) -> bool | int | None:
+    """Return what state that was never written counts as: a flag is false, and a counter is 0."""
+    if not test.path.startswith("state.") or test.operator == "exists":
+        return None
+    if test.operand is False:
+        return False
+    if OPERATORS[test.operator].on == "number" or test.operand == 0:
+        return 0
+    return None

@@ -1,0 +1,68 @@
+"""What the steps of one evaluation share."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+from cpo_plugin.engine.context import RunContext
+from cpo_plugin.engine.decision import Finding, Outcome, Trace
+from cpo_plugin.engine.private_files import PrivateFiles
+from cpo_plugin.engine.programs import History, Programs
+from cpo_plugin.engine.stores.state import SESSION
+from cpo_plugin.engine.untrusted import RUN_TRUST, HeldBack
+from cpo_plugin.events.call import Call
+from cpo_plugin.events.model import Event
+from cpo_plugin.policy.effects.base import Draft
+from cpo_plugin.policy.model import Policy, Rulebook
+
+
+class Round:
+    """One pass of the policies over a call, and its results so far. A rewrite starts another."""
+
+    def __init__(
+        self,
+        call: Call,
+        rules: Rulebook,
+        context: RunContext,
+        history: History,
+        is_guarded: Callable[[str], bool],
+    ) -> None:
+        """`is_guarded` says whether a trusted policy would object to a file's being read."""
+        self.call = call
+        self.rules = rules
+        self.context = context
+        self.programs = Programs(context, history)
+        self.draft = Draft(
+            tool_input=getattr(call.data, "tool_input", {}),
+            tool_result=getattr(call.data, "tool_response", None),
+        )
+        self.findings: list[Finding] = []
+        # What observed policies would have done.
+        self.observed: list[Finding] = []
+        self.traces: list[Trace] = []
+        self._is_guarded = is_guarded
+
+    @cached_property
+    def private_files(self) -> PrivateFiles:
+        """The files whose text an untrusted policy may not see."""
+        outermost = self.call.seen_from(self.call.project_folders[-1])
+        return PrivateFiles(outermost, self._is_guarded)
+
+    def trace(self, policy: Policy, event: Event, outcome: Outcome, note: str = "") -> None:
+        """In a dry run, record how a policy fared."""
+        if not self.context.live:
+            self.traces.append(Trace(policy, event, outcome, note=note))
+
+    def hold_back(self, policy: Policy, event: Event, held: HeldBack) -> None:
+        """Record that a policy was not tried, because it may not see something."""
+        self.trace(policy, event, "cut", f"it may not see {held}. {held.way_out}")
+        self.report_held_back(policy, str(held), held.way_out)
+
+    def report_held_back(self, policy: Policy, what: str, way_out: str = RUN_TRUST) -> None:
+        """Tell the user what a policy did not see, once a session. Where no hook can, log it."""
+        text = f"CPO kept {policy.id} from seeing {what}, so it may not have acted. {way_out}"
+        key = f"held back {policy.id}"
+        if "message" not in self.call.kind.carries:
+            self.findings.append(Finding("error", text, policy))
+        elif not self.context.state.get(SESSION, key):
+            self.context.state.write(SESSION, "set", key, True)
+            self.findings.append(Finding("message", text, policy))

@@ -1,0 +1,69 @@
+"""What a policy is tried on: an event, or each of its files and commands."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from cpo_plugin.engine.plan import admits_place, commands_of, targets
+from cpo_plugin.engine.round import Round
+from cpo_plugin.engine.untrusted import HeldBack, secrets_of_scripts
+from cpo_plugin.events.model import Event
+from cpo_plugin.policy.model import Policy
+from cpo_plugin.policy.values import Subject
+from cpo_plugin.shell.model import Command
+
+
+class Subjects:
+    """The subjects of one round. Policies share them, so that each value is computed once."""
+
+    def __init__(self, round: Round) -> None:
+        self._round = round
+        # By the event's number, the command's identity and the policy's folder.
+        self._made: dict[tuple[int, int, str | None], Subject] = {}
+
+    def of(self, policy: Policy, event: Event) -> Iterable[Subject]:
+        """Return the subjects in this event that the policy's `paths` and `scope` admit."""
+        if policy.per_command or _tests_path(policy):
+            return self._admitted(policy, event)
+        return [self._subject(policy, event, event.command)]
+
+    def _admitted(self, policy: Policy, event: Event) -> Iterator[Subject]:
+        call = self._round.call
+        if _tests_path(policy) and not policy.trusted and self._path_holds_secret(event):
+            self._round.hold_back(policy, event, HeldBack("a path made of a script's secret"))
+            return
+        for target in targets(policy, call, event):
+            for command in self._commands(policy, target):
+                subject = self._subject(policy, target, command)
+                if admits_place(policy, call, subject.place):
+                    yield subject
+
+    def _commands(self, policy: Policy, event: Event) -> Sequence[Command | None]:
+        """Return the commands to try the policy on. None stands for the event without one."""
+        if policy.per_command:
+            commands = commands_of(self._round.call, event)
+            if commands:
+                return commands
+        # Any tool can read or write a file, so a policy on that is tried without a command too.
+        comes_from_any_tool = event.parent is not None and event.name != "shell.exec"
+        if comes_from_any_tool or not policy.needs_command:
+            return [event.command]
+        return []
+
+    def _path_holds_secret(self, event: Event) -> bool:
+        """Whether the event's path holds a secret, at which `paths` could then guess."""
+        if event.path is None:
+            return False
+        secrets = secrets_of_scripts(self._round.call, self._round.private_files)
+        return any(secret in event.path for secret in secrets)
+
+    def _subject(self, policy: Policy, event: Event, command: Command | None) -> Subject:
+        key = (event.seq, id(command), policy.folder)
+        if key not in self._made:
+            round = self._round
+            call = round.call.seen_from(policy.folder)
+            given = round.context.given
+            self._made[key] = Subject(call, event, command, given, round.rules.policies)
+        return self._made[key]
+
+
+def _tests_path(policy: Policy) -> bool:
+    return policy.paths is not None or bool(policy.exclude)
