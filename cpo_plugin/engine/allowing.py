@@ -4,23 +4,25 @@ import os
 from typing import Any
 
 from cpo_plugin.engine.context import RunContext
-from cpo_plugin.engine.decision import Finding
+from cpo_plugin.engine.decision import Finding, Verdict, strictest
 from cpo_plugin.engine.evaluate import OWN_WORK_SECONDS, dry_run
 from cpo_plugin.events import KINDS
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.derive import derive
 from cpo_plugin.events.lifecycle import ToolCall, ToolPermission, ToolUse
 from cpo_plugin.events.module import ToolCheck
+from cpo_plugin.policy import effects
 from cpo_plugin.policy.effects.verdicts import Grant
-from cpo_plugin.policy.model import Condition, Policy, Rulebook, Test
-from cpo_plugin.policy.operators import command_words, listed
+from cpo_plugin.policy.model import Policy, Rulebook
+from cpo_plugin.policy.operators import command_words
 from cpo_plugin.shell.model import Command, Redirect, Script
 from cpo_plugin.shell.table import read_only
 
 _SYSTEM_FOLDERS = ("/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin")
 _HARMLESS_TARGETS = ("/dev/null", "/dev/stdout", "/dev/stderr")
-_SHELL_TEXT = ("data.command", "data.toolInput", "data.input")
-_LEAVES_SANDBOX = "dangerouslyDisableSandbox"
+# The values that are a shell call's whole text, and the prefixes of those that can hold it.
+_SHELL_TEXT = ("data.command", "data.toolInput.command", "data.input.command")
+_HOLDS_SHELL_TEXT = ("data.command", "data.toolInput", "data.input")
 # Whoever allows one of these by name thinks of reading, though an argument can make it write.
 _READERS = read_only.PROGRAMS | {"awk", "base64", "iconv", "less", "sed", "shuf", "xxd", "yq"}
 _WRITING_FLAGS = frozenset({"-i", "-I", "--in-place", "--inplace", "-o", "--output", "-delete"})
@@ -41,150 +43,145 @@ _SIDE_EFFECT_FLAGS = {
 
 
 def covered(call: Call, findings: list[Finding]) -> bool:
+    """Whether the findings allow the call: for a shell call, each command and redirection in it."""
     grants = [finding for finding in findings if isinstance(finding, Grant)]
-    if not grants or call.script is None:
-        return bool(grants)
-    script = call.script
-    if call.tool_use.tool_input.get(_LEAVES_SANDBOX) and not any(map(_is_about_sandbox, grants)):
+    if not grants:
         return False
-    of_commands = [
-        g for g in grants if g.event and (g.event.parent is None or g.event.name == "shell.exec")
-    ]
-    if any(grant.policy and _covers_any_text(grant.policy) for grant in of_commands):
+    script = call.script
+    if script is None:
+        return True
+    sandbox_field = call.shell.sandbox_field if call.shell else None
+    if sandbox_field and not any(_mentions(grant, sandbox_field) for grant in grants):
+        return False
+
+    shell_grants = [grant for grant in grants if _is_for_shell(grant)]
+    if any(grant.policy and _covers_whole_text(grant.policy) for grant in shell_grants):
         return True
     if not script.complete or not script.commands:
         return False
-    granted = {grant.event.seq for grant in grants if grant.event}
+
+    granted_events = {grant.event.seq for grant in grants if grant.event}
     writes = [event for event in call.events if event.name == "file.write"]
-    other_writes = [event for event in writes if event.seq not in granted]
-    if any(map(_writes, script.redirects)) and (other_writes or not writes):
+    other_writes = [event for event in writes if event.seq not in granted_events]
+    redirects_to_file = any(_writes_file(redirect) for redirect in script.redirects)
+    if redirects_to_file and (other_writes or not writes):
         return False
+
     writers = {id(event.command) for event in other_writes}
     for command in script.commands:
-        policies = [g.policy for g in of_commands if g.policy and _covers(g, command, script)]
-        if all(_does_more(command, policy, id(command) in writers) for policy in policies):
+        writes_more = id(command) in writers
+        if not any(_covers(grant, command, script, writes_more) for grant in shell_grants):
             return False
     return True
 
 
-def _is_about_sandbox(grant: Finding) -> bool:
+def _mentions(grant: Grant, field: str) -> bool:
+    """Whether the grant's policy reads this field of the tool's input."""
     if grant.policy is None:
         return False
-    return any(read.endswith(_LEAVES_SANDBOX) for read in grant.policy.reads)
+    return any(path.endswith(field) for path in grant.policy.reads)
 
 
-def _does_more(command: Command, policy: Policy, writes: bool) -> bool:
-    """Whether the command has a side effect that a policy which names it does not mention."""
-    if not _names_it(policy.when):
+def _is_for_shell(grant: Grant) -> bool:
+    """Whether it is for the tool call or its commands, rather than for a file that they touch."""
+    if grant.event is None:
         return False
-    mentioned = {word.partition("=")[0] for word in _words(policy.when)}
-    given = {*command.flags, *(arg for arg in command.args if arg.startswith("-"))}
-    for name in (command.program, " ".join([command.program, *command.words[:1]])):
+    return grant.event.parent is None or grant.event.name == "shell.exec"
+
+
+def _covers_whole_text(policy: Policy) -> bool:
+    """Whether the policy allows the shell whatever it runs, or names the very text."""
+    if policy.per_command:
+        return False
+    if not any(path.startswith(_HOLDS_SHELL_TEXT) for path in policy.reads):
+        return True
+    return any(path in _SHELL_TEXT for path in policy.pinned_values)
+
+
+def _writes_file(redirect: Redirect) -> bool:
+    if ">" not in redirect.op or redirect.target in _HARMLESS_TARGETS:
+        return False
+    names_descriptor = redirect.target.isdigit() or redirect.target == "-"
+    return not (redirect.op.endswith("&") and names_descriptor)
+
+
+def _covers(grant: Grant, command: Command, script: Script, writes_more: bool) -> bool:
+    """Whether one grant covers one command. `writes_more`: it writes a file that none allows."""
+    policy = grant.policy
+    if policy is None or command.unknown:
+        return False
+    tests_text = any(path.startswith(_HOLDS_SHELL_TEXT) for path in policy.tested_values)
+    if len(script.commands) > 1 and tests_text and not policy.names_command:
+        return False  # a pattern on the whole text says nothing of the second command in it
+    if policy.per_command and not any(command is matched for matched in grant.commands):
+        return False
+    if not _is_the_command_meant(command, policy):
+        return False
+    return not (policy.names_command and _has_side_effect(command, policy, writes_more))
+
+
+def _is_the_command_meant(command: Command, policy: Policy) -> bool:
+    """Whether a command that matched is surely the one that the policy's author had in mind.
+
+    `LD_PRELOAD=x ls` and `./ls` are not `ls`, unless the policy says so.
+    """
+    patterns = [
+        each for each in policy.command_patterns if command.begins_with(command_words(each))
+    ]
+    surely_fits = any(command.begins_with(command_words(each), surely=True) for each in patterns)
+    if patterns and not surely_fits:
+        return False
+    if "command.env" not in policy.reads:
+        for variable in command.env:
+            if f"command.env.{variable}" not in policy.reads:
+                return False
+    if os.path.dirname(command.invoked) in ("", *_SYSTEM_FOLDERS):
+        return True
+    if "command.invoked" in policy.reads:
+        return True
+    return any(pattern.split()[0] == command.invoked for pattern in patterns)
+
+
+def _has_side_effect(command: Command, policy: Policy, writes_more: bool) -> bool:
+    """Whether the command does something that the policy which names it does not mention."""
+    mentioned = {word.partition("=")[0] for word in policy.operand_words}
+    given = set(command.flags)
+    given.update(arg for arg in command.args if arg.startswith("-"))
+    with_subcommand = " ".join([command.program, *command.words[:1]])
+    for name in (command.program, with_subcommand):
         if given.intersection(_SIDE_EFFECT_FLAGS.get(name, ())) - mentioned:
             return True
-    return writes and command.program in _READERS and given.isdisjoint(mentioned & _WRITING_FLAGS)
-
-
-def _words(condition: Condition) -> list[str]:
-    """The words of the texts that a condition asks for."""
-    if isinstance(condition, Test):
-        texts = [text for text in listed(condition.operand) if isinstance(text, str)]
-        return " ".join(texts).split()
-    if condition.mode == "not":
-        return []
-    return [word for member in condition.members for word in _words(member)]
+    is_meant_to_write = bool(given & mentioned & _WRITING_FLAGS)
+    return writes_more and command.program in _READERS and not is_meant_to_write
 
 
 def was_questioned(call: Call, rules: Rulebook, context: RunContext) -> bool:
-    """No `allow` may answer a permission prompt that a policy asked for."""
+    """Whether this is a permission prompt that a policy asked for, which no `allow` may answer."""
     data = call.data
     if not isinstance(data, ToolPermission | ToolCheck):
         return False
     if isinstance(data, ToolCheck) and not data.can_be_settled():
         return True
     tool: dict[str, Any] = {"tool_name": data.tool_name, "tool_input": data.tool_input}
-    moments: list[tuple[str, ToolUse]] = [("tool.call", ToolCall(**tool))]
+    earlier_events: list[tuple[str, ToolUse]] = [("tool.call", ToolCall(**tool))]
     if isinstance(data, ToolPermission):
-        # What Claude Code had decided before a policy tightened it is no longer known.
-        moments.append(("tool.check", ToolCheck(**tool, decision="allow")))
-        moments.append(("tool.check", ToolCheck(**tool, decision="ask")))
-    return any(_would_question(call, name, use, rules, context) for name, use in moments)
+        # What the host had decided before a policy tightened it is no longer known, so try both.
+        earlier_events.append(("tool.check", ToolCheck(**tool, decision="allow")))
+        earlier_events.append(("tool.check", ToolCheck(**tool, decision="ask")))
+    earlier_calls = (call.at(KINDS[name], use) for name, use in earlier_events)
+    return any(_might_object(earlier, rules, context) for earlier in earlier_calls)
 
 
-def _would_question(
-    call: Call, name: str, use: ToolUse, rules: Rulebook, context: RunContext
-) -> bool:
-    earlier = Call(KINDS[name], call.session, use, call.environment)
-    earlier.programs = call.programs
+def _might_object(call: Call, rules: Rulebook, context: RunContext) -> bool:
+    """Whether a dry run of the call refuses or asks, or can't rule out that a policy asked."""
     with context.clock.limit(OWN_WORK_SECONDS):
-        derive(earlier)
-    reader = RunContext(
+        derive(call)
+    reading_only = RunContext(
         state=context.state.reader(), environment=context.environment, clock=context.clock
     )
-    dry = dry_run(earlier, rules, reader)
-    unsure = any("ask" in t.policy.then for t in dry.traces if t.outcome in ("undecided", "spent"))
-    return unsure or any(finding.effect in ("ask", "deny") for finding in dry.findings)
-
-
-def _covers_any_text(policy: Policy) -> bool:
-    """It allows the shell whatever it runs, or names the very text."""
-    if policy.per_command:
-        return False
-    about_text = [read for read in policy.reads if read.startswith(_SHELL_TEXT)]
-    exact = (
-        t.path for t in policy.when.members if isinstance(t, Test) and t.operator in ("eq", "in")
-    )
-    return not about_text or any(
-        path in ("data.command", "data.toolInput.command", "data.input.command") for path in exact
-    )
-
-
-def _covers(grant: Grant, command: Command, script: Script) -> bool:
-    policy = grant.policy
-    if policy is None or command.unknown:
-        return False
-    reads = policy.reads
-    if len(script.commands) > 1 and _tests_text(policy.when, policy) and not _names_it(policy.when):
-        return False  # a pattern on the whole text says nothing of the second command in it
-    if policy.per_command and not any(command is matched for matched in grant.commands):
-        return False
-    forms = [form for form in _forms(policy.when) if command.begins_with(command_words(form))]
-    if forms and not any(command.begins_with(command_words(form), surely=True) for form in forms):
-        return False
-    # LD_PRELOAD=x ls, and ./ls, are not the ls that the policy has in mind, unless it says so.
-    if "command.env" not in reads and any(f"command.env.{v}" not in reads for v in command.env):
-        return False
-    return (
-        os.path.dirname(command.invoked) in ("", *_SYSTEM_FOLDERS)
-        or "command.invoked" in reads
-        or any(form.split()[0] == command.invoked for form in forms)
-    )
-
-
-def _tests_text(condition: Condition, policy: Policy) -> bool:
-    """Whether it can pass for what the whole text holds, seen directly or through a `let`."""
-    if isinstance(condition, Test):
-        paths = policy.reads if condition.path.startswith("let.") else [condition.path]
-        return any(path.startswith(_SHELL_TEXT) for path in (*paths, condition.operand_path or ""))
-    return any(_tests_text(member, policy) for member in condition.members)
-
-
-def _names_it(condition: Condition) -> bool:
-    """Whether it passes only for a command that it names."""
-    if isinstance(condition, Test):
-        return condition.path in ("command", "command.program", "command.text")
-    parts = map(_names_it, condition.members)
-    return condition.mode != "not" and (any(parts) if condition.mode == "all" else all(parts))
-
-
-def _forms(condition: Condition) -> list[str]:
-    """The commands that a condition asks for by name."""
-    if isinstance(condition, Test):
-        return listed(condition.operand) if condition.operator == "is" else []
-    members = [] if condition.mode == "not" else condition.members
-    return [form for member in members for form in _forms(member)]
-
-
-def _writes(redirect: Redirect) -> bool:
-    duplicates = redirect.op.endswith("&") and (redirect.target.isdigit() or redirect.target == "-")
-    return ">" in redirect.op and not duplicates and redirect.target not in _HARMLESS_TARGETS
+    round = dry_run(call, rules, reading_only)
+    for trace in round.traces:
+        is_unknown = trace.outcome in ("undecided", "spent")
+        if is_unknown and effects.can_give(trace.policy.then, Verdict.ASK):
+            return True
+    return strictest(round.findings) >= Verdict.ASK

@@ -6,7 +6,6 @@ from cpo_plugin.engine.decision import Finding, Verdict
 from cpo_plugin.events.actions import AgentSpawn
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.lifecycle import ToolCall
-from cpo_plugin.host.claude.tools import TOOLS, is_unknown
 from cpo_plugin.policy.effects import effect_of
 
 
@@ -21,13 +20,12 @@ def weighed(finding: Finding, call: Call) -> Finding | None:
     if event.parent is None and not finding.policy.per_command:
         return finding  # it is about the tool itself
 
-    tool = call.data.tool_name
-    if is_unknown(tool):
+    if call.coverage == "guess":
+        tool = call.data.tool_name
         return _from_guess(finding, f"CPO doesn't know what the tool {tool} does.")
     if isinstance(event.data, AgentSpawn) and event.data.unknown:
         return _from_guess(finding, "CPO can't tell whether this skill starts a subagent.")
-    is_only_a_part = tool in TOOLS and TOOLS[tool].does_more
-    if is_only_a_part and _speaks_for_whole_call(finding):
+    if call.coverage == "part" and _speaks_for_whole_call(finding):
         return None
     return finding
 

@@ -15,8 +15,7 @@ from cpo_plugin.engine.subjects import Subjects
 from cpo_plugin.engine.untrusted import HeldBack
 from cpo_plugin.events.actions import FileRead
 from cpo_plugin.events.call import Call
-from cpo_plugin.events.lifecycle import ToolCall
-from cpo_plugin.events.model import KINDS, Event
+from cpo_plugin.events.model import Event
 from cpo_plugin.policy import effects
 from cpo_plugin.policy.effects import EFFECTS, effect_of
 from cpo_plugin.policy.model import Policy, Rulebook
@@ -203,11 +202,8 @@ class Evaluation:
 
     def _is_guarded(self, path: str) -> bool:
         """Whether a trusted policy would refuse, or ask about, reading this file."""
-        original = self.round.call
-        read = ToolCall(tool_name="Read", tool_input={"file_path": path})
-        call = Call(KINDS["tool.call"], original.session, read, original.environment)
-        call.repos = original.repos
-        call.add("file.read", FileRead(path=path, via="Read"), call.events[0])
+        call = self.round.call.reading(path)
+        call.add("file.read", FileRead(path=path, via=call.tool_use.tool_name), call.events[0])
 
         context = RunContext(environment=self.round.context.environment)
         findings = dry_run(call, self.round.rules.derived(_read_guards), context).findings

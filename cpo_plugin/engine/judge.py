@@ -4,6 +4,8 @@ import contextlib
 import math
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from cpo_plugin.engine import gates, shell_writes, upkeep
 from cpo_plugin.engine.certainty import weighed
 from cpo_plugin.engine.context import RunContext
@@ -27,7 +29,6 @@ from cpo_plugin.engine.watching import watch_paths
 from cpo_plugin.events.actions import AFTER, BEFORE
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.derive import derive
-from cpo_plugin.events.lifecycle import AgentStop
 from cpo_plugin.policy import effects
 from cpo_plugin.policy.effects.base import Conclusion
 from cpo_plugin.policy.model import Rulebook
@@ -48,8 +49,8 @@ def judge(call: Call, rules: Rulebook, context: RunContext) -> Judgement:
         workers_decision = context.state.receipt(context.call_id)
         if workers_decision is not None:
             return Judgement(workers_decision)
-    if isinstance(call.data, AgentStop) and call.data.agent_type == "":
-        return Judgement(Decision())  # one of the host's own helpers, such as for compaction
+    if call.agent.ignores(call):
+        return Judgement(Decision())
     call.programs = rules.programs
     with context.clock.running():
         return Pipeline(call, rules, context).run()
@@ -109,10 +110,8 @@ class Pipeline:
         """Remember a folder that was added to the session, and remove what has expired."""
         call = self._call
         if call.kind.name == "workspace.directory" and call.events[0].path:
-            from cpo_plugin.host.claude import added_folders
-
             with self._own_work():
-                added_folders.remember(call.session.id, call.events[0].path)
+                call.remember_folder(call.events[0].path)
         if call.kind.name == "session.start":
             upkeep.prune(call.session.id, call.environment)
         upkeep.drop_snapshots(call)
@@ -164,11 +163,13 @@ class Pipeline:
 
     def _collect(self, round: Round) -> list[Finding]:
         """Add a round's results to the judgement. Return the findings that count on this hook."""
+        # This agent's hook may carry less than the event usually can.
+        kind = replace(round.call.kind, carries=round.call.carries)
         found = []
         for finding in round.findings:
             kept = weighed(finding, round.call)
             if kept is not None:
-                kept = carried(kept, round.call.kind)
+                kept = carried(kept, kind)
             if kept is not None:
                 found.append(kept)
         self._judgement.findings += found

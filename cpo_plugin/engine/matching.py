@@ -5,8 +5,8 @@ from collections.abc import Callable
 from cpo_plugin.engine.decision import Miss
 from cpo_plugin.engine.step import OWN_ROOTS, Step
 from cpo_plugin.policy.model import Condition, Group, Test
-from cpo_plugin.policy.name_tests import NAME_VALUES, passes_in_any_case
 from cpo_plugin.policy.operators import OPERATORS, Check
+from cpo_plugin.policy.path_matching import NAME_VALUES, passes_in_any_case
 from cpo_plugin.system.text import MASK
 
 Predicate = Callable[[Step], bool]

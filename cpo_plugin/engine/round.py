@@ -61,7 +61,7 @@ class Round:
         """Tell the user what a policy did not see, once a session. Where no hook can, log it."""
         text = f"CPO kept {policy.id} from seeing {what}, so it may not have acted. {way_out}"
         key = f"held back {policy.id}"
-        if "message" not in self.call.kind.carries:
+        if "message" not in self.call.carries:
             self.findings.append(Finding("error", text, policy))
         elif not self.context.state.get(SESSION, key):
             self.context.state.write(SESSION, "set", key, True)

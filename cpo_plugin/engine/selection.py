@@ -8,6 +8,8 @@ from msgspec.structs import replace
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.from_shell import access_data
 from cpo_plugin.events.model import Event
+from cpo_plugin.policy.effects import can_give
+from cpo_plugin.policy.findings import Verdict
 from cpo_plugin.policy.globs import fits, literal_prefix
 from cpo_plugin.policy.model import Glob, Policy
 from cpo_plugin.shell.model import Access
@@ -67,7 +69,7 @@ def targets(policy: Policy, call: Call, event: Event) -> Iterator[Event]:
         return
 
     # A link or a surrounding folder can bring a call under a rule, but never under an `allow`.
-    if "allow" in policy.then:
+    if can_give(policy.then, Verdict.ALLOW):
         return
     link = _link_to(event)
     if link and admits_path(policy, call, link, is_folder):
@@ -87,7 +89,7 @@ def _views(policy: Policy, call: Call) -> list[Call]:
 
     A user's rule for a repository's root must hold in a package that has policies of its own.
     """
-    if policy.layer == "project" or "allow" in policy.then:
+    if policy.layer == "project" or can_give(policy.then, Verdict.ALLOW):
         return [call.seen_from(policy.folder)]
     return [call.seen_from(folder) for folder in call.project_folders]
 

@@ -14,12 +14,12 @@ from cpo_plugin.engine.private_files import PrivateFiles, holds_a_secret
 from cpo_plugin.engine.script_secrets import reads_of, secrets_of_scripts
 from cpo_plugin.events.actions import CONTENT_VALUES, FileWrite
 from cpo_plugin.events.fields import attributes, child
-from cpo_plugin.policy.effects import mask_result
+from cpo_plugin.policy.effects.redact import redacted_by
 from cpo_plugin.policy.model import Rulebook
-from cpo_plugin.policy.operators import leaves, listed
+from cpo_plugin.policy.operators import leaves
 from cpo_plugin.policy.values import Subject
 from cpo_plugin.system import files
-from cpo_plugin.system.text import MASK, token_pattern
+from cpo_plugin.system.text import MASK
 
 __all__ = ["RUN_TRUST", "HeldBack", "UntrustedView", "may_be_kept_back", "secrets_of_scripts"]
 
@@ -170,11 +170,7 @@ class UntrustedView:
 
     def _without_redacted(self, result: Any) -> Any:
         """Mask in a tool's result what any `redact` policy would."""
-        masked = result
-        for policy in self._rules.policies:
-            for pattern in listed(policy.then.get("redact")):
-                regex = token_pattern() if pattern is True else re.compile(pattern)
-                masked = mask_result(masked, regex)
+        masked = redacted_by(self._rules.policies, result)
         if masked != result:
             self.left_out = "what another policy redacts"
         return masked

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from cpo_plugin.engine.context import RunContext
-from cpo_plugin.engine.decision import Decision
+from cpo_plugin.engine.decision import Decision, Verdict
 from cpo_plugin.engine.judge import judge
 from cpo_plugin.engine.on_error import fails_open, failure_refuses
 from cpo_plugin.engine.stores import state
@@ -90,7 +90,7 @@ class _Handler:
 
     def _decide_failure(self, kind: Kind, error: Exception) -> Decision:
         text = printable(f"CPO could not check this: {describe(error)}")
-        if fails_open(self.rules or self._rules_if_possible()):
+        if fails_open(self.rules or self._rules_if_possible(), self.environment):
             return Decision(errors=[text])
         text += (
             f". Run `cpo doctor`, or start {self.host.product} with CPO_ON_ERROR=pass to go on"
@@ -98,7 +98,7 @@ class _Handler:
         )
         if not failure_refuses(kind):
             return Decision(message=text)
-        return Decision("deny", f"{text} [cpo]", failed=True)
+        return Decision(Verdict.DENY, f"{text} [cpo]", failed=True)
 
     def _rules_if_possible(self) -> Rulebook:
         """Load the policies without the payload's help, to learn whether failures may pass."""

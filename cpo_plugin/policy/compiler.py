@@ -1,27 +1,25 @@
 """Checks one [[policy]] table and turns it into a Policy."""
 
 import re
-from collections.abc import Iterable
 from typing import Any
 
-from cpo_plugin.policy import facts
+from cpo_plugin.policy import effects, facts
 from cpo_plugin.policy.conditions import read_when
 from cpo_plugin.policy.document import Document, Invalid, Key, convert, unknown
 from cpo_plugin.policy.effects import EFFECTS, VERDICTS
+from cpo_plugin.policy.findings import Verdict
 from cpo_plugin.policy.globs import compile_glob
 from cpo_plugin.policy.lets import check_lets, read_lets
 from cpo_plugin.policy.model import Glob, Policy
 from cpo_plugin.policy.operands import check_regex
 from cpo_plugin.policy.operators import listed
 from cpo_plugin.policy.options import refuse_bare_name, with_options
-from cpo_plugin.policy.syntax import MAX_TIMEOUT, Let, PolicyEntry, Seconds
+from cpo_plugin.policy.syntax import PolicyEntry
 from cpo_plugin.policy.templates import placeholders
+from cpo_plugin.policy.timeouts import DEFAULT_RUN_TIMEOUT, Seconds, default_timeout
 from cpo_plugin.policy.triggers import check_against_events, read_on
 from cpo_plugin.policy.vocabulary import Vocabulary
 from cpo_plugin.system.environment import PROCESS, Environment
-
-DEFAULT_TIMEOUT = 5.0
-DEFAULT_RUN_TIMEOUT = 60.0
 
 # One word in braces, such as {branch}. It is no placeholder, though its author may have meant one.
 _WORD_IN_BRACES = r"(?<![${])\{(?!command\}|path\})(\w+)\}"
@@ -80,7 +78,7 @@ class PolicyCompiler:
             when=when,
             then=then,
             stop_on_first=entry.stop_on_first,
-            timeout=entry.timeout or _default_timeout(lets.values(), then.get("run")),
+            timeout=entry.timeout or default_timeout(facts.programs_started(lets, then)),
             run_timeout=entry.timeout or DEFAULT_RUN_TIMEOUT,
             on_error=entry.on_error,
             max_blocks=entry.max_blocks,
@@ -90,7 +88,7 @@ class PolicyCompiler:
             policy.agents = listed(entry.agents)
         if entry.paths is not None:
             # `allow` with paths = ["*.md"] must not open up every Markdown file on the machine.
-            beyond_project = "allow" not in then or "scope" in table
+            beyond_project = not effects.can_give(then, Verdict.ALLOW) or "scope" in table
             policy.paths = self._read_globs((*key, "paths"), entry.paths, beyond_project)
         policy.exclude = self._read_globs((*key, "exclude"), entry.exclude, beyond_project=True)
         self._add_facts(policy, vocabulary)
@@ -111,6 +109,7 @@ class PolicyCompiler:
         policy.pinned_values = facts.pinned_values(when)
         policy.required_names = facts.required_names(when, policy.events)
         policy.sees_applied = facts.sees_applied(policy.events, when, policy.then)
+        policy.changes_call = facts.changes_call(policy.then)
         policy.needs_trust = facts.needs_trust(
             policy.then, vocabulary.lets.values(), roots, self.project, self.environment
         )
@@ -147,12 +146,13 @@ class PolicyCompiler:
     def _check_effect(self, key: Key, name: str, value: Any) -> None:
         if name not in EFFECTS:
             raise unknown("effect", name, EFFECTS)
-        convert(value, EFFECTS[name].takes, name)
-        if value is False or value in ([], {}) or (value == "" and name != "replace"):
+        effect = EFFECTS[name]
+        convert(value, effect.takes, name)
+        if effect.is_empty(value):
             raise Invalid(f'"{name}" is empty, so it would do nothing. Fill it or remove it.')
-        if name == "run" and isinstance(value, dict):
-            convert(value.get("timeout"), Seconds | None, "timeout")
-        for pattern in EFFECTS[name].regexes(value):
+        for program in effect.programs(value):
+            convert(program.get("timeout"), Seconds | None, "timeout")
+        for pattern in effect.regexes(value):
             check_regex(self.document, key, pattern)
 
     def _check_templates(self, key: Key, then: dict[str, Any], vocabulary: Vocabulary) -> None:
@@ -187,14 +187,3 @@ class PolicyCompiler:
             fix = 'Put "**" first, or use exclude.'
             self.document.error(key, f'every glob here begins with "!", so none can match. {fix}')
         return globs
-
-
-def _default_timeout(lets: Iterable[Let], run: Any) -> float:
-    """Return the time for one evaluation: a few seconds, plus what its programs may take."""
-    limits = [let.timeout for let in lets if let.run]
-    if isinstance(run, dict):
-        limits.append(run.get("timeout"))
-    elif run:
-        limits.append(None)
-    for_programs = sum(limit or DEFAULT_RUN_TIMEOUT for limit in limits)
-    return min(MAX_TIMEOUT, DEFAULT_TIMEOUT + for_programs)

@@ -2,15 +2,13 @@
 
 from typing import Any
 
-import msgspec
-
 from cpo_plugin.events import KINDS
 from cpo_plugin.policy.bundle import BundleDocument
 from cpo_plugin.policy.document import Invalid, Key, convert, unknown
 from cpo_plugin.policy.effects import EFFECTS
 from cpo_plugin.policy.model import Policy
 from cpo_plugin.policy.options import with_options
-from cpo_plugin.policy.syntax import Example, Let
+from cpo_plugin.policy.syntax import Example
 from cpo_plugin.policy.value_types import record_type
 from cpo_plugin.policy.vocabulary import Vocabulary
 
@@ -70,13 +68,9 @@ def _read(document: BundleDocument, key: Key, table: dict[str, Any], policy: Pol
     # In a sequence the whole bundle runs, so any of its policies' `let`s can be assumed.
     tables = (entry.get("let") for entry in document.header.policy)
     written = {name: let for lets in tables if isinstance(lets, dict) for name, let in lets.items()}
-    lets = (
-        msgspec.convert(
-            with_options(written, document.header.options) | policy.lets, dict[str, Let]
-        )
-        if document.valid
-        else {}
-    )
+    lets = {}
+    if document.valid:
+        lets = with_options(written, document.header.options) | policy.lets
     vocabulary = Vocabulary(list(KINDS), document.header.options, lets)
     for path in flatten(example.given) if document.valid else ():
         vocabulary.type_at(path)

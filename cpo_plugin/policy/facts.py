@@ -11,9 +11,10 @@ from typing import Any
 
 from cpo_plugin.events import KINDS
 from cpo_plugin.policy.effects import EFFECTS
+from cpo_plugin.policy.let_forms import form_of
+from cpo_plugin.policy.let_forms.base import Table
 from cpo_plugin.policy.model import Condition, Group, Test
 from cpo_plugin.policy.operators import command_words, listed
-from cpo_plugin.policy.syntax import Let
 from cpo_plugin.policy.templates import placeholders
 from cpo_plugin.system.environment import PROCESS, Environment
 from cpo_plugin.system.files import within
@@ -22,8 +23,6 @@ _EQUALITY = ("eq", "in")
 # The value and the operator of each test whose operand begins with a program's name.
 _PROGRAM_TESTS = (("command", "is"), ("command.program", "eq"), ("command.program", "in"))
 _COMMAND_NAMES = ("command", "command.program", "command.text")
-# These come too late once a file is written.
-_ONLY_BEFORE_A_WRITE = frozenset({"allow", "rewrite"})
 
 
 def root_of(path: str) -> str:
@@ -184,7 +183,8 @@ def sees_applied(events: list[str], when: Condition, effects: Collection[str]) -
     """Whether the policy can match a file that a shell has already written."""
     if "file.written" in events:
         return True
-    if "file.write" not in events or _ONLY_BEFORE_A_WRITE.issuperset(effects):
+    comes_too_late = all(EFFECTS[name].only_before_call for name in effects)
+    if "file.write" not in events or comes_too_late:
         return False
     return _can_hold_once_applied(when)
 
@@ -202,20 +202,37 @@ def _can_hold_once_applied(condition: Condition) -> bool:
     return any(members)
 
 
+def changes_call(effects: Collection[str]) -> bool:
+    """Whether the policy can change a tool's input or result."""
+    return any(EFFECTS[name].changes_input or EFFECTS[name].changes_result for name in effects)
+
+
+def programs_started(lets: dict[str, Table], then: dict[str, Any]) -> list[Table]:
+    """Return a table of `run`, `timeout` and so on for each program that a policy may start."""
+    programs = []
+    for let in lets.values():
+        programs += form_of(let).programs(let)
+    for name, value in then.items():
+        programs += EFFECTS[name].programs(value)
+    return programs
+
+
 def needs_trust(
     effects: Collection[str],
-    lets: Collection[Let],
+    lets: Collection[Table],
     roots: set[str],
     project: str,
     environment: Environment = PROCESS,
 ) -> list[str]:
     """Return each reason why the policy needs `cpo trust` in a project, such as "uses run"."""
     reasons = [f"uses {name}" for name in effects if EFFECTS[name].needs_trust]
-    if any(let.run for let in lets):
+    if any(form_of(let).programs(let) for let in lets):
         reasons.append("uses run")
     if "env" in roots:
         reasons.append("reads env")
-    files = [let.file for let in lets if let.file]
+    files = []
+    for let in lets:
+        files += form_of(let).files(let)
     if not all(_stays_inside(file, project, environment) for file in files):
         reasons.append("may read a file outside the project")
     return list(dict.fromkeys(reasons))

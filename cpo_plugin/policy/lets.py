@@ -1,70 +1,112 @@
-"""Checking a policy's `let`s."""
+"""Checks a policy's `let`s when it is loaded. Their forms are declared in `let_forms`."""
 
 import graphlib
-from typing import Any
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
 
 from cpo_plugin.policy.document import Document, Invalid, Key, convert
+from cpo_plugin.policy.let_forms import FORMS, form_of
+from cpo_plugin.policy.let_forms.base import Form, Table
 from cpo_plugin.policy.operands import check_regex
-from cpo_plugin.policy.operators import leaves, listed
-from cpo_plugin.policy.syntax import Let
-from cpo_plugin.policy.templates import placeholders
 from cpo_plugin.policy.vocabulary import Vocabulary
 
-_FORMS = [{"run"}, {"file"}, {"first"}, {"which"}]
-_FORMS += [{"from", how} for how in ("capture", "count", "keep", "drop")]
-_WITH_RUN = {"stdin", "cwd", "timeout", "check"}
+_DESCRIPTION = (
+    "A named value, computed on first use: one of run, file, first, which, or from with capture,"
+    " count, keep or drop."
+)
 
 
-def read_lets(document: Document, key: Key, tables: dict[str, Any]) -> dict[str, Let]:
-    """A faulty one stays as a blank, so that those who read it draw no second fault."""
-    lets = {name: Let() for name in tables}
+def _struct_of_all_keys() -> type[Struct]:
+    """Build the type of a `let`'s table, for validation, the schema and the reference."""
+    fields = {}
+    for form in FORMS:
+        for key in form.keys:
+            takes = Annotated[key.takes, Meta(description=key.description)]  # type: ignore[name-defined]
+            fields[key.name] = (key.name, takes, key.default)
+    return msgspec.defstruct(
+        "Let", fields.values(), namespace={"__doc__": _DESCRIPTION}, forbid_unknown_fields=True
+    )
+
+
+Let = _struct_of_all_keys()
+
+
+def read_lets(document: Document, key: Key, tables: dict[str, Any]) -> dict[str, Table]:
+    """Check each `let`'s keys, and return the tables by name.
+
+    A faulty one stays as an empty table, so that those who read it draw no second error.
+    """
+    lets: dict[str, Table] = {name: {} for name in tables}
     for name, table in tables.items():
         with document.at((*key, name)):
-            table = convert(table, dict[str, Any], f"let.{name}")
-            let = document.read((*key, name), table, Let) or Let()
-            extras = _WITH_RUN if "run" in table else set()
-            if "first" in table:
-                extras = {"cwd"}
-            if set(table) - extras not in _FORMS or table.get("run") == []:
-                raise Invalid(
-                    f"let.{name} needs run = [argv], or file, or from with capture or count,"
-                    " keep or drop; or first, or which."
-                )
-            if any(choice.matches and not choice.file for choice in let.first or ()):
-                raise Invalid(f'in let.{name}, "matches" needs a "file" to look in.')
-            lets[name] = let
-    while name_in_circle := _in_a_circle(lets):
-        lets[name_in_circle] = Let()
-        with document.at((*key, name_in_circle)):
-            raise Invalid(f"let.{name_in_circle} depends on itself. Break the circle.")
-    return lets
+            lets[name] = _read_let(document, (*key, name), name, table)
+    while True:
+        name_in_cycle = _find_cycle(lets)
+        if name_in_cycle is None:
+            return lets
+        lets[name_in_cycle] = {}
+        message = f"let.{name_in_cycle} depends on itself. Break the circle."
+        document.error((*key, name_in_cycle), message)
 
 
 def check_lets(document: Document, key: Key, vocabulary: Vocabulary) -> None:
-    for name, let in vocabulary.lets.items():
+    """Check the values that each `let` reads, and its regexes."""
+    for name, table in vocabulary.lets.items():
+        form = form_of(table)
         with document.at((*key, name)):
-            for path in _reads(let):
+            for path in form.reads(table):
                 vocabulary.mention(path)
-            regexes = [let.capture, let.count, let.keep, let.drop]
-            regexes += [choice.matches for choice in let.first or ()]
-            for pattern in filter(None, leaves(regexes)):
-                check_regex(document, (*key, name), pattern)
+            for regex in form.regexes(table):
+                check_regex(document, (*key, name), regex)
 
 
-def _reads(let: Let) -> list[str]:
-    written = [let.run, let.stdin, let.cwd, let.file, let.which]
-    written += [choice.value for choice in let.first or ()]
-    texts = (text for text in leaves(written) if isinstance(text, str))
-    return [path for text in texts for path in placeholders(text)] + listed(let.source)
+def _read_let(document: Document, key: Key, name: str, written: Any) -> Table:
+    table: Table = convert(written, dict[str, Any], f"let.{name}")
+    try:
+        msgspec.convert(table, Let)
+    except msgspec.ValidationError:
+        document.read(key, table, Let)  # reports each wrong key on its own line
+        return {}
+    form = form_of(table)
+    _check_keys(name, table, form)
+    mistake = form.mistake(table)
+    if mistake is not None:
+        raise Invalid(f"in let.{name}, {mistake}")
+    return table
 
 
-def _in_a_circle(lets: dict[str, Let]) -> str | None:
-    needs = {
-        name: [path.split(".")[1] for path in _reads(let) if path.startswith("let.")]
-        for name, let in lets.items()
-    }
+def _check_keys(name: str, table: Table, form: Form) -> None:
+    """Check that the table has the keys of exactly one form."""
+    if form not in FORMS:
+        choices = ", ".join(each.name for each in _forms_taking(table) or FORMS)
+        raise Invalid(f"let.{name} doesn't say how to get its value. Add one of: {choices}.")
+    own_keys = [key.name for key in form.keys]
+    for written in table:
+        if written not in own_keys:
+            cause = f'let.{name} has "{form.name}", which "{written}" doesn\'t go with.'
+            raise Invalid(f"{cause} Remove one of them, or write two lets.")
+    for key in form.keys:
+        if key.required and key.name not in table:
+            cause = f'let.{name} has "{form.name}" but no "{key.name}".'
+            raise Invalid(f"{cause} Add it. {key.description}")
+
+
+def _forms_taking(table: Table) -> list[Form]:
+    """Return the forms that take every key of the table."""
+    return [form for form in FORMS if table.keys() <= {key.name for key in form.keys}]
+
+
+def _find_cycle(lets: dict[str, Table]) -> str | None:
+    """Return the name of a `let` that depends on itself, if there is one."""
+    needs = {}
+    for name, table in lets.items():
+        paths = form_of(table).reads(table)
+        needs[name] = [path.split(".")[1] for path in paths if path.startswith("let.")]
     try:
         graphlib.TopologicalSorter(needs).prepare()
     except graphlib.CycleError as error:
-        return str(error.args[1][0])
+        cycle: list[str] = error.args[1]
+        return cycle[0]
     return None

@@ -19,7 +19,7 @@ _MAX_PROJECTS_IN_MEMORY = 4
 _MAX_CACHE_BYTES = 64 * 2**20
 _CHECKSUM_BYTES = 4
 # The folders, from this one, whose code decides how a policy is compiled.
-_COMPILER_FOLDERS = (".", "values", "effects", "lets", "../events", "../shell", "../system")
+_COMPILER_FOLDERS = (".", "values", "effects", "let_forms", "../events", "../shell", "../system")
 
 
 class _GlobOnDisk(NamedTuple):

@@ -117,6 +117,8 @@ class Policy(Struct, kw_only=True, dict=True, omit_defaults=True):
     pinned_values: list[str] = []
     required_names: dict[str, list[Any]] = {}
     sees_applied: bool = False
+    # Whether it can change a tool's input or result.
+    changes_call: bool = False
     needs_trust: list[str] = []
 
     # What the layers decide.
@@ -134,8 +136,7 @@ class Policy(Struct, kw_only=True, dict=True, omit_defaults=True):
 
         A managed redaction or rewrite goes first, so that no other can spoil what it looks for.
         """
-        changes_text = "redact" in self.then or "rewrite" in self.then
-        goes_first = self.locked and changes_text
+        goes_first = self.locked and self.changes_call
         return not goes_first, -self.priority, self.when.cost, self.id
 
     @property

@@ -2,9 +2,10 @@
 
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct
 
-MAX_TIMEOUT = 840  # hooks.json gives a hook 900 seconds
+from cpo_plugin.policy.timeouts import Seconds
+
 FORMAT_VERSION = 1
 
 
@@ -12,7 +13,6 @@ def doc(text: str, **limits: Any) -> Meta:
     return Meta(description=text, **limits)
 
 
-Seconds = Annotated[float, Meta(gt=0, le=MAX_TIMEOUT)]
 OneOrMore = str | list[str]
 Table = dict[str, Any]
 Version = Annotated[Literal[1], doc("The version of this file's format.")]
@@ -21,70 +21,6 @@ OnError = Literal["deny", "pass"]
 
 class Written(Struct, rename="camel", forbid_unknown_fields=True):
     pass
-
-
-class Choice(Written):
-    """One of a `first`'s choices. It fits if all that it names holds and its value isn't empty."""
-
-    value: Annotated[Any, doc("What it gives. Texts take placeholders.")]
-    glob: Annotated[OneOrMore | None, doc("Globs, one of which the event's path must fit.")] = None
-    file: Annotated[
-        OneOrMore | None,
-        doc(
-            "Names or globs, one of which must exist in the project: in the folder of the event's"
-            " path or command, or above. The choice with the nearest file wins."
-        ),
-    ] = None
-    matches: Annotated[str | None, doc("A regex that must be found in that file.")] = None
-
-
-class Let(Written):
-    """A named value, computed on first use: one of run, file, first, which, or from with capture,
-    count, keep or drop."""
-
-    run: Annotated[
-        list[str] | None, doc("A program and its arguments. Gives ok, code and output.")
-    ] = None
-    stdin: Annotated[str | None, doc("Text for the program's standard input.")] = None
-    cwd: Annotated[
-        str | None,
-        doc(
-            "Where the program runs; by default in the project's root. With `first`, where to"
-            " look for files, from the event's own folder."
-        ),
-    ] = None
-    timeout: Annotated[
-        Seconds | None, doc("Seconds the program may take. Default: the policy's timeout, else 60.")
-    ] = None
-    check: Annotated[bool, doc("If true, a status other than 0 is a failure of the policy.")] = (
-        False
-    )
-    file: Annotated[str | None, doc("A file, from the project's root. Gives exists and text.")] = (
-        None
-    )
-    source: Annotated[str | None, doc("The value for capture, count, keep or drop.")] = field(
-        default=None, name="from"
-    )
-    capture: Annotated[
-        str | None, doc("A regex. Gives its first group, else the whole match; null if none.")
-    ] = None
-    count: Annotated[str | None, doc("A regex. Gives the number of matches.")] = None
-    keep: Annotated[
-        OneOrMore | None, doc("A regex or several. Gives the items, or lines, that match one.")
-    ] = None
-    drop: Annotated[
-        OneOrMore | None, doc("A regex or several. Gives the items, or lines, that match none.")
-    ] = None
-    first: Annotated[
-        list[Choice] | None, doc("Choices. Gives the value of the first that fits; null if none.")
-    ] = None
-    which: Annotated[
-        list[str] | None,
-        doc(
-            "An argv. Gives it with the program's full path, from the project's .venv/bin,"
-            " node_modules/.bin and the like, else from PATH; an empty list if it is not installed."
-        ),
-    ] = None
 
 
 class Example(Written):

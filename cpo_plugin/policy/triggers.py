@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Collection, Iterator
 from fnmatch import fnmatchcase
+from typing import Any
 
 from cpo_plugin.events import KINDS
 from cpo_plugin.events.fields import attributes
@@ -16,18 +17,7 @@ from cpo_plugin.policy.syntax import PolicyEntry
 # The key at fault within the policy, and what is wrong.
 Objection = tuple[Key, str]
 
-_INSTEAD = {"ask": "deny", "steer": "message"}
-_INSTEAD_FOR_TEXT = {"deny": "replace", "rewrite": "replace", "steer": "append"}
 _FILE_INPUTS = {name.replace("_", ""): name for name in ("file_path", "old_string", "new_string")}
-# The input fields of the tools behind each action event. A shell raises most of them too.
-_SHELL = "command description timeout timeout_ms run_in_background dangerouslyDisableSandbox"
-_EDITS = "old_string new_string replace_all edits"
-_REWRITABLE = {
-    "shell.exec": _SHELL,
-    "file.write": f"{_SHELL} {_EDITS} file_path content notebook_path new_source",
-    "file.read": f"{_SHELL} file_path offset limit pages path glob output_mode head_limit",
-    "net.fetch": f"{_SHELL} url prompt query allowed_domains blocked_domains",
-}
 
 
 def read_on(
@@ -71,13 +61,21 @@ def check_against_events(
             if not any(itertools.starmap(_overlap, itertools.product(ones, others))):
                 cause = "all tests must hold of one command, which can't be both of these."
                 raise Invalid(f"{cause} Use a list for either, or test data.commands.program.")
-    known = [_REWRITABLE.get(event) for event in events]
-    for field in (
-        entry.then.get("rewrite", ()) if isinstance(entry.then.get("rewrite"), dict) else ()
-    ):
-        with document.at((*key, "then", "rewrite", field)):
-            if all(known) and field not in (names := " ".join(filter(None, known)).split()):
-                raise unknown("field of the tool's input", field, names)
+    _check_effect_keys(document, (*key, "then"), entry.then, events)
+
+
+def _check_effect_keys(
+    document: Document, key: Key, then: dict[str, Any], events: list[str]
+) -> None:
+    """Check the keys of each effect whose table depends on the events."""
+    for name, value in then.items():
+        if name not in EFFECTS or not isinstance(value, dict):
+            continue
+        known = EFFECTS[name].known_keys(events)
+        for written in value:
+            with document.at((*key, name, written)):
+                if known is not None and written not in known.names:
+                    raise unknown(known.noun, written, known.names)
 
 
 def _required(condition: Condition) -> Iterator[Test]:
@@ -138,6 +136,6 @@ def _objection(kind: Kind, entry: PolicyEntry, effects: Collection[str]) -> Obje
 
 def _cannot_carry(kind: Kind, effect: str) -> str:
     carriers = ", ".join(other.name for other in KINDS.values() if effect in other.carries)
-    instead = (_INSTEAD_FOR_TEXT if kind.gate == "text" else _INSTEAD).get(effect)
-    hint = f'Did you mean "{instead}"? ' if instead in kind.carries else ""
+    alternatives = [name for name in EFFECTS[effect].alternatives if name in kind.carries]
+    hint = f'Did you mean "{alternatives[0]}"? ' if alternatives else ""
     return f'{kind.name} can\'t carry "{effect}". {hint}It works on: {carriers}.'

@@ -8,7 +8,8 @@ from cpo_plugin.events.actions import CONTENT_VALUES
 from cpo_plugin.events.fields import is_index
 from cpo_plugin.events.model import Session
 from cpo_plugin.policy.document import Invalid, suggestion, unknown
-from cpo_plugin.policy.syntax import Let
+from cpo_plugin.policy.let_forms import form_of
+from cpo_plugin.policy.let_forms.base import Table
 from cpo_plugin.policy.value_types import (
     ANY,
     NUMBER,
@@ -19,8 +20,7 @@ from cpo_plugin.policy.value_types import (
     type_of,
 )
 from cpo_plugin.policy.values import VALUES
-from cpo_plugin.policy.values.registry import IN_MEMORY, PARSES, READS_DISK, RUNS_PROGRAM
-from cpo_plugin.system.process import Ran
+from cpo_plugin.policy.values.registry import IN_MEMORY, PARSES, READS_DISK
 
 # These only group other values, and can't be read whole.
 _NAMESPACES = ("git", "rules", "env", "let")
@@ -30,14 +30,14 @@ _MAX_EVENTS_NAMED = 3
 class Vocabulary:
     """Resolves the value paths of one policy, and remembers which ones it mentions."""
 
-    def __init__(self, events: list[str], options: dict[str, Any], lets: dict[str, Let]) -> None:
+    def __init__(self, events: list[str], options: dict[str, Any], lets: dict[str, Table]) -> None:
         self.events = events
         self.options = options
         self.lets = lets
         # Used as a set that keeps its order.
         self.mentioned: dict[str, None] = {}
         option_types = {name: type_of(type(default)) for name, default in options.items()}
-        let_types = {name: _let_type(let) for name, let in lets.items()}
+        let_types = {name: type_of(form_of(let).gives) for name, let in lets.items()}
         self.roots = {
             "data": _data_type(events),
             "session": record_type(Session),
@@ -98,20 +98,13 @@ class Vocabulary:
         if value in VALUES:
             return VALUES[value].cost
         if root == "let":
-            return self._let_cost(name)
+            let = self.lets.get(name, {})  # an unknown one has its fault already
+            return form_of(let).cost(let, self.cost)
         if root == "state" or value in CONTENT_VALUES:
             return READS_DISK
         if root == "command":
             return PARSES
         return IN_MEMORY
-
-    def _let_cost(self, name: str) -> int:
-        let = self.lets.get(name, Let())  # an unknown one has its fault already
-        if let.run:
-            return RUNS_PROGRAM
-        if let.source:
-            return self.cost(let.source)
-        return READS_DISK
 
     def _root_type(self, name: str) -> ValueType:
         if name not in self.roots:
@@ -148,17 +141,3 @@ def _data_type(events: Iterable[str]) -> ValueType:
             else:
                 fields[name] = ANY
     return ValueType("record", fields=fields)
-
-
-def _let_type(let: Let) -> ValueType:
-    if let.run is not None:
-        return record_type(Ran)
-    if let.file is not None:
-        return ValueType("record", fields={"exists": ValueType("boolean"), "text": TEXT})
-    if (let.which, let.keep, let.drop) != (None, None, None):
-        return TEXT.as_list()
-    if let.count is not None:
-        return NUMBER
-    if let.capture is not None:
-        return TEXT
-    return ANY

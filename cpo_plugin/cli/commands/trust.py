@@ -2,7 +2,6 @@
 
 import shlex
 import sys
-from typing import Any
 
 import click
 
@@ -11,6 +10,7 @@ from cpo_plugin.cli.workspace import Workspace
 from cpo_plugin.host.claude import added_folders, settings
 from cpo_plugin.policy import sources, trust
 from cpo_plugin.policy.examples import flatten
+from cpo_plugin.policy.facts import programs_started
 from cpo_plugin.policy.model import Policy, Source
 from cpo_plugin.policy.settings import SettingsDocument
 from cpo_plugin.system import places
@@ -93,9 +93,8 @@ def _unlocks(workspace: Workspace) -> list[str]:
 def _powers(policy: Policy) -> list[str]:
     if policy.layer != "project":
         return [f"{policy.id} ({policy.layer}) {power}" for power in policy.needs_trust]
-    run: Any = policy.then.get("run")
-    specs = [*policy.lets.values(), run if isinstance(run, dict) else {"run": run}]
-    programs = [f"runs `{shlex.join(spec['run'])}`" for spec in specs if spec.get("run")]
+    tables = programs_started(policy.lets, policy.then)
+    programs = [f"runs `{shlex.join(table['run'])}`" for table in tables if table["run"]]
     choices = (choice for let in policy.lets.values() for choice in let.get("first", ()))
     values = [wording.literal(choice["value"], sys.maxsize) for choice in choices]
     if programs and values:

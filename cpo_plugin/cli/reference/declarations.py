@@ -11,6 +11,8 @@ from cpo_plugin.events import KINDS
 from cpo_plugin.events.model import Kind, Session
 from cpo_plugin.policy import syntax
 from cpo_plugin.policy.effects import EFFECTS
+from cpo_plugin.policy.let_forms.first import Choice
+from cpo_plugin.policy.lets import Let
 from cpo_plugin.policy.operators import OPERATORS
 from cpo_plugin.policy.value_types import declared_type, record_type
 from cpo_plugin.policy.values import VALUES
@@ -21,8 +23,8 @@ Json = dict[str, Any]
 TABLES: dict[str, type[Struct]] = {
     "bundle": syntax.BundleFile,
     "policy": syntax.PolicyEntry,
-    "let": syntax.Let,
-    "choice": syntax.Choice,
+    "let": Let,
+    "choice": Choice,
     "example": syntax.Example,
     "cpo.toml": syntax.SettingsFile,
     "program": Program,
@@ -118,7 +120,7 @@ def _effect(name: str) -> Json:
     return {
         "name": name,
         "takes": type_words(effect.takes),
-        "description": about(effect.apply),
+        "description": about(effect),
         "needsTrust": effect.needs_trust,
         "events": carriers if effect.needs_hook else None,
     }

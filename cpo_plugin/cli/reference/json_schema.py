@@ -12,6 +12,7 @@ from cpo_plugin.cli.reference.declarations import Json, about
 from cpo_plugin.events import KINDS
 from cpo_plugin.policy import syntax
 from cpo_plugin.policy.effects import EFFECTS
+from cpo_plugin.policy.lets import Let
 from cpo_plugin.policy.operators import OPERATORS
 from cpo_plugin.policy.value_types import record_type
 from cpo_plugin.shell.programs import Program
@@ -55,11 +56,11 @@ def bundle_schema() -> Json:
     builder.definitions["PolicyEntry"]["items"] = entry
     builder.fields(syntax.BundleFile)["policy"]["items"] = entry
     policy, example = builder.fields(syntax.PolicyEntry), builder.fields(syntax.Example)
-    policy["let"]["additionalProperties"] = builder.of(syntax.Let)
+    policy["let"]["additionalProperties"] = builder.of(Let)
     policy["examples"]["items"] = builder.of(syntax.Example)
     conditions, policy["when"] = _conditions(policy["when"]["description"]), _ref("When")
     policy["on"]["anyOf"] = [_ref("Events"), {"type": "array", "items": _ref("Events")}]
-    effects = {n: _described(builder.of(e.takes), about(e.apply)) for n, e in EFFECTS.items()}
+    effects = {n: _described(builder.of(e.takes), about(e)) for n, e in EFFECTS.items()}
     policy["then"] |= {"properties": effects, "additionalProperties": False}
     example["event"] = _described(_ref("Event"), example["event"]["description"])
     example["expect"]["enum"] = ["pass", "nothing", *EFFECTS]

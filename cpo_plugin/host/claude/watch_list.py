@@ -54,7 +54,7 @@ def watch_list(rules: Rulebook, found: Found, environment: Environment = PROCESS
     watched = WatchList(
         events=_watched_events(rules),
         files=_mtimes(found),
-        fails_open=fails_open(rules),
+        fails_open=fails_open(rules, environment),
         texts=_texts(found),
         bundle_counts=bundle_counts(found),
     )

@@ -40,7 +40,7 @@ __all__ = [
 
 # A policy's effects apply in this order, whatever their order in its file.
 _IN_ORDER: tuple[Effect[Any], ...] = (
-    run.Run(),
+    run.RunProgram(),
     state.Set(),
     state.Add(),
     state.Remove(),

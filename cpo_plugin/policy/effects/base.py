@@ -1,7 +1,7 @@
 """What an effect declares, and what the loader and the engine hand to it at each stage."""
 
 from collections.abc import Callable
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from msgspec import Struct
 
@@ -16,6 +16,13 @@ from cpo_plugin.system.process import Job, Ran
 
 # The type of an effect's own findings.
 FindingT = TypeVar("FindingT", bound=Finding)
+
+
+class KnownKeys(NamedTuple):
+    """The keys that an effect's table may have, and what to call one in an error."""
+
+    noun: str
+    names: list[str]
 
 
 class Draft(Struct):
@@ -98,6 +105,8 @@ class Effect(Generic[FindingT]):
     takes: Any = str
     # Whether only the events that list it in `carries` can carry it.
     needs_hook = False
+    # The effects to suggest, best first, on an event that can't carry it.
+    alternatives: tuple[str, ...] = ()
     # Whether it can loosen or redirect, and so needs `cpo trust` in a project.
     needs_trust = False
     # The verdicts that it can give. An effect with any applies again after a rewrite.
@@ -107,6 +116,8 @@ class Effect(Generic[FindingT]):
     starts_programs = False
     changes_input = False
     changes_result = False
+    # Whether it means nothing once the tool has run.
+    only_before_call = False
     # Whether it is dropped where the event is only a guess at what a tool does.
     needs_certainty = False
     # Whether, on a stop, it sends the agent back to work. That counts against `maxBlocks`.
@@ -127,6 +138,10 @@ class Effect(Generic[FindingT]):
     def regexes(self, value: Any) -> list[str]:
         """Return the regexes in the value, for the loader to check."""
         return []
+
+    def known_keys(self, events: list[str]) -> KnownKeys | None:
+        """Return the keys that its table may have on these events, or None for any."""
+        return None
 
     def programs(self, value: Any) -> list[dict[str, Any]]:
         """Return a table, as for `Firing.start`, of each program that the value starts."""

@@ -14,15 +14,6 @@ from cpo_plugin.system.text import mask_secrets, printable, shorten
 
 MAX_LENGTH = 300
 
-_MACOS_NOTIFIER = (
-    "osascript",
-    *("-e", "on run argv"),
-    *("-e", 'display notification (item 1 of argv) with title "Claude Code"'),
-    *("-e", "end run"),
-    "--",
-)
-_LINUX_NOTIFIER = ("notify-send", "--app-name=Claude Code", "--")
-
 
 class Notification(Finding, kw_only=True):
     """A `notify` that fired."""
@@ -43,9 +34,12 @@ class Notify(Effect[Notification]):
     def act(self, findings: list[Notification], conclusion: Conclusion) -> None:
         if not conclusion.live:
             return
+        call = conclusion.call
         for finding in findings:
             start = partial(conclusion.start, finding.label)
-            finding.reached_desktop = desktop(finding.text, start, conclusion.call.environment)
+            finding.reached_desktop = desktop(
+                finding.text, start, call.environment, call.agent.product
+            )
 
     def merge(self, findings: list[Notification], merge: Merge) -> None:
         """Ring the terminal only for those that did not reach the desktop."""
@@ -53,9 +47,14 @@ class Notify(Effect[Notification]):
         merge.decision.notification = joined(unsent)
 
 
-def desktop(text: str, start: Callable[[Job], object], environment: Environment = PROCESS) -> bool:
+def desktop(
+    text: str,
+    start: Callable[[Job], object],
+    environment: Environment = PROCESS,
+    title: str = "CPO",
+) -> bool:
     """Start this machine's notifier on the text. Return False if it has none."""
-    for notifier in (_MACOS_NOTIFIER, _LINUX_NOTIFIER):
+    for notifier in _notifiers(title):
         if environment.which(notifier[0]) is None:
             continue
         argv = (*notifier, one_line(text, environment))
@@ -63,6 +62,15 @@ def desktop(text: str, start: Callable[[Job], object], environment: Environment 
             start(Job(argv, cwd=os.sep, timeout=0, wait=False))
             return True
     return False
+
+
+def _notifiers(title: str) -> list[tuple[str, ...]]:
+    """Return the argv, all but its text, of macOS's notifier and of Linux's."""
+    script = f'display notification (item 1 of argv) with title "{title}"'
+    return [
+        ("osascript", "-e", "on run argv", "-e", script, "-e", "end run", "--"),
+        ("notify-send", f"--app-name={title}", "--"),
+    ]
 
 
 def one_line(text: str, environment: Environment = PROCESS) -> str:

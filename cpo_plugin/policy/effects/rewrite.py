@@ -5,7 +5,7 @@ import shlex
 from typing import Any, Literal
 
 from cpo_plugin.events.model import Kind
-from cpo_plugin.policy.effects.base import Draft, Effect, Firing, texts_in
+from cpo_plugin.policy.effects.base import Draft, Effect, Firing, KnownKeys, texts_in
 from cpo_plugin.policy.findings import Finding
 from cpo_plugin.policy.model import Policy
 from cpo_plugin.policy.operators import listed
@@ -16,6 +16,16 @@ from cpo_plugin.system.errors import CpoError
 # The field of a shell call's input that holds its text.
 _COMMAND = "command"
 _WHOLE_LINE_VALUES = ("data.command", "data.toolInput.command")
+
+# The input fields of the tools behind each action event. A shell raises most of them too.
+_SHELL = "command description timeout timeout_ms run_in_background dangerouslyDisableSandbox"
+_EDITS = "old_string new_string replace_all edits"
+_INPUT_FIELDS = {
+    "shell.exec": _SHELL,
+    "file.write": f"{_SHELL} {_EDITS} file_path content notebook_path new_source",
+    "file.read": f"{_SHELL} file_path offset limit pages path glob output_mode head_limit",
+    "net.fetch": f"{_SHELL} url prompt query allowed_domains blocked_domains",
+}
 
 
 class Change(Finding, kw_only=True):
@@ -32,8 +42,10 @@ class Rewrite(Effect[Change]):
     name = "rewrite"
     takes = dict[str, str | bool | int | float | list[Any] | dict[Literal["matches", "with"], str]]
     needs_hook = True
+    alternatives = ("replace",)
     needs_trust = True
     changes_input = True
+    only_before_call = True
     needs_certainty = True
 
     def templates(self, value: dict[str, Any]) -> list[str]:
@@ -47,6 +59,14 @@ class Rewrite(Effect[Change]):
 
     def regexes(self, value: dict[str, Any]) -> list[str]:
         return [new.get("matches", "") for new in value.values() if isinstance(new, dict)]
+
+    def known_keys(self, events: list[str]) -> KnownKeys | None:
+        names = []
+        for event in events:
+            if event not in _INPUT_FIELDS:
+                return None
+            names += _INPUT_FIELDS[event].split()
+        return KnownKeys("field of the tool's input", names)
 
     def apply(self, firing: Firing, value: dict[str, Any]) -> None:
         fields = {}

@@ -10,7 +10,7 @@ from cpo_plugin.policy.templates import fill_argv
 from cpo_plugin.system.errors import CpoError
 
 
-class RunTable(Struct, rename="camel", forbid_unknown_fields=True):
+class Run(Struct, rename="camel", forbid_unknown_fields=True):
     # The long form of the value. It has no docstring, which the schema would show.
     run: list[str]
     stdin: str | None = None
@@ -20,13 +20,13 @@ class RunTable(Struct, rename="camel", forbid_unknown_fields=True):
     on_failure: Literal["steer", "message"] | None = None
 
 
-class Run(Effect[Finding]):
+class RunProgram(Effect[Finding]):
     """Start a program: an argv, or a table of `run`, `stdin`, `cwd`, `timeout` and `wait`. A status
     other than 0 is a failure of the policy, unless `onFailure` is `steer` or `message`, which only
     tell Claude or the user. With `wait = false` it is left to itself."""
 
     name = "run"
-    takes = list[str] | RunTable
+    takes = list[str] | Run
     needs_trust = True
     starts_programs = True
 

@@ -10,6 +10,7 @@ class Steer(Effect[Finding]):
 
     name = "steer"
     needs_hook = True
+    alternatives = ("append", "message")
     needs_certainty = True
     keeps_agent_working = True
 

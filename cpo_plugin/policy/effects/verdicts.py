@@ -13,6 +13,7 @@ class Deny(Effect[Finding]):
 
     name = "deny"
     needs_hook = True
+    alternatives = ("replace",)
     verdicts = (Verdict.DENY,)
     audited = True
     keeps_agent_working = True
@@ -23,6 +24,7 @@ class Ask(Effect[Finding]):
 
     name = "ask"
     needs_hook = True
+    alternatives = ("deny",)
     verdicts = (Verdict.ASK,)
     audited = True
 
@@ -49,6 +51,7 @@ class Allow(Effect[Grant]):
     needs_hook = True
     needs_trust = True
     verdicts = (Verdict.ALLOW,)
+    only_before_call = True
     needs_certainty = True
 
     def apply(self, firing: Firing, value: str | bool) -> None:
