@@ -74,7 +74,7 @@ def faults(box, *lines, severity="error"):
         (('on = "tool.error"', 'then.redact = "x"'), "tool.result"),
         (('on = "session.end"', 'then.steer = "x"'), "can't carry"),
         ((SHELL, DENY, 'let.a = { from = "let.a", count = "x" }'), "depends on itself"),
-        ((SHELL, DENY, 'let.a = { from = "data.command" }'), "capture or count"),
+        ((SHELL, DENY, 'let.a = { from = "data.command" }'), "Add one of: capture"),
         ((SHELL, DENY, "when.let.a = 1", 'let.a = { from = "let.b", count = "x" }'), "unknown"),
         ((SHELL, DENY, "when.let.a = 1", 'let.a = { from = "let", count = "x" }'), "Name a part"),
         ((SHELL, DENY, 'when.data.command.matches = "\\d"'), "single quotes"),
