@@ -69,6 +69,7 @@ MODULES = {
 
 # An old module's old names, each with the name that it has now.
 NAMES = {
+    "engine.screen": {"Screen": "Prefilter"},
     "cli.screen": {"flat": "one_line", "short": "short_path"},
     "cli.suspicions": {"look_over": "lint_bundle"},
     "engine.means": {"Means": "RunContext"},

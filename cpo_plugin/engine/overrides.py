@@ -60,8 +60,8 @@ def redeem(prompt: str, call: Call, state: State) -> list[Finding]:
             findings += _grant(refusals[code], state)
         else:
             text = (
-                f"CPO has no refused call with the code {code} in this session. Have Claude"
-                " try again for a new code."
+                f"CPO has no refused call with the code {code} in this session."
+                f" Have {call.agent.assistant} try again for a new code."
             )
             findings.append(Finding("message", text))
     return findings
@@ -122,7 +122,7 @@ def _fingerprint(call: Call) -> str:
     tool = getattr(call.data, "tool_name", "")
     # The agent words a shell call's description anew each time, so only its command counts.
     tool_input = call.shell_text or getattr(call.data, "tool_input", None)
-    identity = msgspec.json.encode([tool, tool_input, call.session.cwd], order="sorted")
+    identity = msgspec.json.encode([tool, tool_input, call.working_folder], order="sorted")
     return _sign(identity, call.environment).hex()[:_FINGERPRINT_LENGTH]
 
 

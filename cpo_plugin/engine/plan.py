@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from cpo_plugin.engine.context import RunContext
-from cpo_plugin.engine.prefilter import Screen
+from cpo_plugin.engine.prefilter import Prefilter
 from cpo_plugin.engine.private_files import PrivateFiles
 from cpo_plugin.engine.selection import admits_agent, admits_path, admits_place, targets
 from cpo_plugin.events.call import Call
@@ -41,7 +41,7 @@ def plan(call: Call, rules: Rulebook, context: RunContext, private: PrivateFiles
     for event in call.events:
         prefilter = _prefilter_for(rules, event.name)
         commands = partial(commands_of, call, event)
-        candidates = set(prefilter.passing(call, event, commands, context, private))
+        candidates = set(prefilter.candidates(call, event, commands, context, private))
         if context.live:
             ranks = candidates
         else:
@@ -66,15 +66,15 @@ def commands_of(call: Call, event: Event) -> list[Command]:
     return []
 
 
-def _prefilter_for(rules: Rulebook, event_name: str) -> Screen:
+def _prefilter_for(rules: Rulebook, event_name: str) -> Prefilter:
     """Return the prefilter for one kind of event. It is built once, and kept with the rules."""
     prefilters = rules.derived(_new_prefilter_cache)
     if event_name not in prefilters:
-        prefilters[event_name] = Screen(_policies_on(rules, event_name))
+        prefilters[event_name] = Prefilter(_policies_on(rules, event_name))
     return prefilters[event_name]
 
 
-def _new_prefilter_cache(_: Rulebook) -> dict[str, Screen]:
+def _new_prefilter_cache(_: Rulebook) -> dict[str, Prefilter]:
     return {}
 
 

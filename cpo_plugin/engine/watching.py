@@ -12,12 +12,12 @@ from cpo_plugin.events.actions import AFTER, BEFORE
 from cpo_plugin.events.call import Call
 from cpo_plugin.policy.globs import literal_prefix
 from cpo_plugin.policy.model import Glob, Policy, Rulebook
+from cpo_plugin.system.dependency_folders import NEVER_LISTED
 
 # Both limits are for each pattern.
 MAX_WATCHED_FILES = 1000
 MAX_SEARCHED_FILES = 50_000
 
-_SKIPPED_FOLDERS = {".git", ".venv", "node_modules"}
 # The events that CPO needs for itself, whatever the policies are.
 _ALWAYS_WATCHED = (
     "session.start",  # to warn, and to prune old files
@@ -99,6 +99,6 @@ def _cover(glob: Glob, policy: Policy, call: Call) -> _Coverage:
 def _files_below(start: str) -> Iterator[str]:
     """Yield the files in a tree in a fixed order, without git's or a package manager's."""
     for folder, subfolders, names in os.walk(start):
-        subfolders[:] = sorted(set(subfolders) - _SKIPPED_FOLDERS)
+        subfolders[:] = sorted(set(subfolders) - NEVER_LISTED)
         for name in sorted(names):
             yield os.path.join(folder, name)

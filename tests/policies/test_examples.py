@@ -1,7 +1,7 @@
 import pytest
 
 from cpo_plugin.engine.example_runner.runner import run_examples
-from cpo_plugin.engine.prefilter import Screen
+from cpo_plugin.engine.prefilter import Prefilter
 from cpo_plugin.policy import sources
 from cpo_plugin.policy.bundle import BundleDocument
 from tests.sandbox import ROOT
@@ -18,8 +18,8 @@ def test_every_example_of_a_shipped_bundle_holds(path):
     assert {result.policy for result in results} == set(document.ids)
 
 
-def test_examples_go_through_the_screen(monkeypatch):
-    monkeypatch.setattr(Screen, "passing", lambda *_: iter(()))
+def test_examples_go_through_the_prefilter(monkeypatch):
+    monkeypatch.setattr(Prefilter, "candidates", lambda *_: iter(()))
     path = ROOT / "policies/network.toml"
     document = BundleDocument(sources.read("bundle", "shipped", str(path)))
     failed = {result.policy for result in run_examples(document) if result.failure}

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from cpo_plugin.engine.prefilter import Screen
+from cpo_plugin.engine.prefilter import Prefilter
 from tests.sandbox import PAYLOADS
 
 DENY = 'then.deny = "No."'
@@ -23,9 +23,9 @@ def test_it_gives_the_event_tree_and_exits_zero_on_a_refusal(cpo, bare):
     assert not (bare.project / "out.txt").exists()
 
 
-def test_it_goes_through_the_same_screen_as_a_hook(cpo, bare, monkeypatch):
+def test_it_goes_through_the_same_prefilter_as_a_hook(cpo, bare, monkeypatch):
     bare.policy('on = "shell.exec"', DENY)
-    monkeypatch.setattr(Screen, "passing", lambda *_: iter(()))
+    monkeypatch.setattr(Prefilter, "candidates", lambda *_: iter(()))
     report = cpo("explain", "--json", "ls").json
     assert report["verdict"] == bare.bash("ls").verdict == "pass"
     assert "CPO ruled it out" in report["steps"][0]["why"][0]
