@@ -1,4 +1,4 @@
-"""The call that an example stands for."""
+"""Builds the call that an example stands for."""
 
 from typing import Any
 
@@ -14,7 +14,13 @@ from cpo_plugin.events.from_shell import host_of
 from cpo_plugin.events.lifecycle import ToolUse
 from cpo_plugin.events.model import Kind, Session
 from cpo_plugin.policy.syntax import Example
-from cpo_plugin.system.environment import PROCESS
+from cpo_plugin.system.environment import PROCESS, Environment
+
+# An event's fields, by the names that policies use.
+Fields = dict[str, Any]
+
+# The fields of a tool call that gives rise to no action event.
+_NO_TOOL: Fields = {"toolName": "", "toolInput": {}}
 
 
 def call_for(
@@ -23,109 +29,146 @@ def call_for(
     project: str,
     given: dict[str, Any],
     in_sequence: bool = False,
+    environment: Environment = PROCESS,
 ) -> Call:
-    """`events` are the policy's. They settle what the example leaves open."""
-    assumed = {
-        path.removeprefix("session."): v for path, v in given.items() if path.startswith("session.")
-    }
-    session = msgspec.convert(
-        {"id": "example", "cwd": project, "project": project} | assumed, Session
-    )
-    if use := _tool_use(example, project):
-        kind = _moment(example, [] if in_sequence else events)
-        fields = {"toolName": use[0], "toolInput": use[1]} | _outcome(
-            example, kind, use[0], use[1], project
-        )
-        return Call(kind, session, msgspec.convert(fields | example.data, kind.data))
+    """Build an example's call. The policy's `events` settle what the example leaves open.
+
+    `given` holds values to assume, by dotted path. `in_sequence` marks one of several `steps`,
+    which may be meant for any policy in the bundle.
+    """
+    session = _session(project, given)
+    use = _tool_use(example)
+    if use is not None:
+        kind = _tool_moment(example, [] if in_sequence else events)
+        fields = _fields_of(use) | _outcome(example, kind, use, project, environment)
+        return _lifecycle_call(kind, fields | example.data, session, environment)
+
     if example.prompt is not None:
         kind = KINDS[example.event or "turn.prompt"]
-        kind = KINDS["turn.prompt"] if kind.sources else kind
-        return Call(
-            kind, session, msgspec.convert({"prompt": example.prompt} | example.data, kind.data)
-        )
+        if kind.sources:
+            kind = KINDS["turn.prompt"]
+        fields = {"prompt": example.prompt}
+        return _lifecycle_call(kind, fields | example.data, session, environment)
+
     kind = KINDS[example.event or events[0]]
     if kind.sources:
-        return _action(kind, example.data, session)
-    blank = {"toolName": "", "toolInput": {}} if issubclass(kind.data, ToolUse) else {}
-    if agent := kind.name in ("agent.start", "agent.stop") and example.data.get("agentType"):
-        session.agent_id, session.agent_type = "example", agent
-    return Call(kind, session, msgspec.convert(blank | example.data, kind.data))
+        return _action_call(kind, example.data, session, environment)
+    if kind.name in ("agent.start", "agent.stop") and example.data.get("agentType"):
+        session.agent_id = "example"
+        session.agent_type = example.data["agentType"]
+    defaults = _NO_TOOL if issubclass(kind.data, ToolUse) else {}
+    return _lifecycle_call(kind, defaults | example.data, session, environment)
 
 
-def _tool_use(example: Example, project: str) -> tuple[str, dict[str, Any]] | None:
-    shorthands: list[tuple[str, str, str | None, dict[str, Any]]] = [
-        ("Bash", "command", example.shell, {}),
-        ("Write", "file_path", example.write, {"content": example.content}),
-        ("Edit", "file_path", example.edit, {"old_string": example.old, "new_string": example.new}),
-        ("Read", "file_path", example.read, {}),
-        ("WebFetch", "url", example.fetch, {}),
-    ]
-    for tool, key, value, rest in shorthands:
-        if value is not None:
-            return example.tool or tool, {key: value} | rest | example.input
-    return (example.tool, example.input) if example.tool else None
+def _session(project: str, given: dict[str, Any]) -> Session:
+    """Make a session in `project`, with the `session.*` values that are given."""
+    fields = {"id": "example", "cwd": project, "project": project}
+    for path, value in given.items():
+        if path.startswith("session."):
+            fields[path.removeprefix("session.")] = value
+    return msgspec.convert(fields, Session)
 
 
-def _moment(example: Example, events: list[str]) -> Kind:
-    """Before the tool runs, unless the example or the policy is about another moment."""
-    names = [example.event] if example.event else events
-    kinds = [KINDS[(KINDS[name].sources or [name])[0]] for name in names]
-    moments = [kind for kind in kinds if issubclass(kind.data, ToolUse)]
+def _lifecycle_call(kind: Kind, fields: Fields, session: Session, environment: Environment) -> Call:
+    return Call(kind, session, msgspec.convert(fields, kind.data), environment)
+
+
+def _fields_of(use: ToolUse) -> Fields:
+    return {"toolName": use.tool_name, "toolInput": use.tool_input}
+
+
+def _tool_use(example: Example) -> ToolUse | None:
+    """Return the example's tool call, if it has one. `tool` and `input` adjust a shorthand."""
+    shorthand = _expand_shorthand(example)
+    if shorthand is not None:
+        name = example.tool or shorthand.tool_name
+        return ToolUse(tool_name=name, tool_input=shorthand.tool_input | example.input)
+    if example.tool:
+        return ToolUse(tool_name=example.tool, tool_input=example.input)
+    return None
+
+
+def _expand_shorthand(example: Example) -> ToolUse | None:
+    """Have the agent spell out `shell`, `write`, `edit`, `read` or `fetch` as a tool call."""
+    agent = default_agent()
+    if example.shell is not None:
+        return agent.spell("shell", example.shell)
+    if example.write is not None:
+        return agent.spell("write", example.write, content=example.content)
+    if example.edit is not None:
+        return agent.spell("edit", example.edit, old=example.old, new=example.new)
+    if example.read is not None:
+        return agent.spell("read", example.read)
+    if example.fetch is not None:
+        return agent.spell("fetch", example.fetch)
+    return None
+
+
+def _tool_moment(example: Example, events: list[str]) -> Kind:
+    """Choose the tool's event: `tool.call`, unless the example or the policy is about another."""
+    if example.event:
+        events = [example.event]
+    moments = []
+    for name in events:
+        sources = KINDS[name].sources or [name]
+        if issubclass(KINDS[sources[0]].data, ToolUse):
+            moments.append(sources[0])
+
     if example.output is not None and not example.event:
-        return KINDS["tool.error" if moments == [KINDS["tool.error"]] else "tool.result"]
-    return moments[0] if moments and KINDS["tool.call"] not in moments else KINDS["tool.call"]
+        if moments == ["tool.error"]:
+            return KINDS["tool.error"]
+        return KINDS["tool.result"]
+    if not moments or "tool.call" in moments:
+        return KINDS["tool.call"]
+    return KINDS[moments[0]]
 
 
 def _outcome(
-    example: Example, kind: Kind, tool: str, fields: dict[str, Any], project: str
-) -> dict[str, Any]:
+    example: Example, kind: Kind, use: ToolUse, project: str, environment: Environment
+) -> Fields:
+    """Return the fields that say how the tool ended, if this event comes after it."""
     if kind.name == "tool.error":
         return {"error": example.output or ""}
-    if kind.name != "tool.result":
-        return {}
-    use = ToolUse(tool_name=tool, tool_input=fields)
-    return {"toolResponse": default_agent().spell_result(use, example.output, project, PROCESS)}
+    if kind.name == "tool.result":
+        response = default_agent().spell_result(use, example.output, project, environment)
+        return {"toolResponse": response}
+    return {}
 
 
-def _action(kind: Kind, data: dict[str, Any], session: Session) -> Call:
-    """An action event from its fields, under a tool call that gives rise to nothing else."""
+def _action_call(kind: Kind, data: Fields, session: Session, environment: Environment) -> Call:
+    """Build a call with one action event, such as `file.write`, straight from its fields."""
     if kind.name == "shell.exec":
-        tool_input = {
-            "command": data.get("command", ""),
-            "run_in_background": data.get("background"),
-        }
-        use = KINDS["tool.call"].data
-        return Call(
-            KINDS["tool.call"],
-            session,
-            msgspec.convert({"toolName": "Bash", "toolInput": tool_input}, use),
-        )
+        command = data.get("command", "")
+        use = default_agent().spell("shell", command, background=data.get("background"))
+        return _lifecycle_call(KINDS["tool.call"], _fields_of(use), session, environment)
+
     applied = kind.name == "file.written" or bool(data.get("applied"))
     source = KINDS["tool.result" if applied else "tool.call"]
-    call = Call(source, session, msgspec.convert({"toolName": "", "toolInput": {}}, source.data))
-    required = (field.name for field in msgspec.structs.fields(kind.data) if field.required)
-    fields: dict[str, Any] = dict.fromkeys(required, "") | data
+    call = _lifecycle_call(source, _NO_TOOL, session, environment)
+
+    required = [field.name for field in msgspec.structs.fields(kind.data) if field.required]
+    fields: Fields = dict.fromkeys(required, "") | data
     if kind.path_field:
         fields["path"] = call.resolve(str(data.get("path", ".")))
     if issubclass(kind.data, FileWrite):
-        before, after = fields.pop("before", None), fields.pop("after", None)
-        contents = Contents(
-            lambda: before, lambda _: after, deleted=data.get("operation") == "delete"
-        )
-        vars(contents).update(
-            {key: fields.pop(key) for key in ("added", "removed") if key in fields}
-        )
-        fields |= {
-            "_contents": lambda: contents,
-            "applied": applied,
-            "operation": data.get("operation", "edit"),
-        }
+        fields = _file_write_fields(fields, data.get("operation", "edit"), applied)
     if kind.name == "net.fetch" and "url" in data:
         fields.setdefault("host", host_of(data["url"]))
-    names = attributes(kind.data)
-    call.add(
-        kind.name,
-        kind.data(**{names.get(key, key): v for key, v in fields.items()}),
-        call.events[0],
-    )
+
+    attribute_names = attributes(kind.data)
+    arguments = {attribute_names.get(name, name): value for name, value in fields.items()}
+    call.add(kind.name, kind.data(**arguments), call.events[0])
     return call
+
+
+def _file_write_fields(given: Fields, operation: str, applied: bool) -> Fields:
+    """Move a write's texts into the Contents object from which its event reads them."""
+    fields = dict(given)
+    before = fields.pop("before", None)
+    after = fields.pop("after", None)
+    contents = Contents(lambda: before, lambda _: after, deleted=operation == "delete")
+    # These are cached properties, so a given value takes the place of the computed one.
+    for name in ("added", "removed"):
+        if name in fields:
+            setattr(contents, name, fields.pop(name))
+    return fields | {"_contents": lambda: contents, "applied": applied, "operation": operation}
