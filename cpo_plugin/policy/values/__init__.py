@@ -1,8 +1,14 @@
-"""The values that policies read. To add one, write a decorated function in a module here."""
+"""The values that policies read, such as `git.branch`.
 
-from cpo_plugin.policy.values import (
+To add one, write a function with `@value` in a module here. Its return type is the value's type,
+and its docstring is what users read in the reference. A new module must be imported below.
+"""
+
+from cpo_plugin.policy.values import (  # noqa: F401  (importing a module declares its values)
     command,
     git,
+    git_changes,
+    git_history,
     git_refs,
     path,
     path_forms,
@@ -12,15 +18,4 @@ from cpo_plugin.policy.values import (
 )
 from cpo_plugin.policy.values.registry import VALUES, Subject
 
-__all__ = [
-    "VALUES",
-    "Subject",
-    "command",
-    "git",
-    "git_refs",
-    "path",
-    "path_forms",
-    "path_work",
-    "path_zones",
-    "rules",
-]
+__all__ = ["VALUES", "Subject"]

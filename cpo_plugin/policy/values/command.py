@@ -1,18 +1,31 @@
 """`command.*` values beyond the fields of the parsed command."""
 
+import shlex
+from collections.abc import Iterable
+
+from msgspec import Struct
+
 from cpo_plugin.policy.values.registry import PARSES, READS_DISK, Subject, value
 from cpo_plugin.shell.model import Access, Command
 from cpo_plugin.system.files import from_folder, read_text
 from cpo_plugin.system.spelling import real_path
 
-# By program: the flags that give a message's parts, in order, and those that name its file.
+
+class _MessageFlags(Struct):
+    """The flags from which a program puts a message together, each kind in order."""
+
+    texts: tuple[str, ...]
+    files: tuple[str, ...] = ()
+    trailers: tuple[str, ...] = ()
+
+
 _MESSAGE_FLAGS = {
-    "git": (("-m", "--message", "--trailer"), ("-F", "--file")),
-    "gh": (
+    "git": _MessageFlags(("-m", "--message"), files=("-F", "--file"), trailers=("--trailer",)),
+    "gh": _MessageFlags(
         ("-t", "--title", "--subject", "-b", "--body", "--notes"),
-        ("-F", "--body-file", "--notes-file"),
+        files=("-F", "--body-file", "--notes-file"),
     ),
-    "glab": (("-t", "--title", "--description", "--message"), ()),
+    "glab": _MessageFlags(("-t", "--title", "--description", "--message")),
 }
 _GIT_WITH_MESSAGE = ("commit", "merge", "tag", "notes", "stash")
 
@@ -20,10 +33,10 @@ _GIT_WITH_MESSAGE = ("commit", "merge", "tag", "notes", "stash")
 @value("command.text", PARSES)
 def text(subject: Subject) -> str | None:
     """The program and its arguments, as one line of shell."""
-    import shlex
-
     command = subject.command
-    return shlex.join([command.program, *command.args]) if command else None
+    if command is None:
+        return None
+    return shlex.join([command.program, *command.args])
 
 
 @value("command.paths", READS_DISK)
@@ -32,7 +45,9 @@ def paths(subject: Subject) -> list[str]:
     command = subject.command
     if command is None or command.remote:
         return []
-    words = [word for word in command.words if command.cwd or word.startswith("/")]
+    words = command.words
+    if not command.cwd:
+        words = [word for word in words if word.startswith("/")]
     return [real_path(from_folder(command.cwd or "/", word)) for word in words]
 
 
@@ -41,36 +56,60 @@ def message(subject: Subject) -> str | None:
     """The message of a commit or tag, or the title and body of a pull request or issue: from
     flags, a heredoc or a file. Null if the command gives none, or its start can't be known."""
     command = subject.command
-    if command is None or command.program not in _MESSAGE_FLAGS:
+    if command is None or not _takes_message(command):
         return None
-    if command.program == "git" and "".join(command.words[:1]) not in _GIT_WITH_MESSAGE:
+    flags = _MESSAGE_FLAGS[command.program]
+    parts = _values_of(command, flags.texts)
+    for name in _values_of(command, flags.files):
+        parts.append(_file_text(subject, command, name) or "")
+    if not parts or not parts[0]:
         return None
-    text_flags, file_flags = _MESSAGE_FLAGS[command.program]
-    given = {flag: command.values.get(flag, []) for flag in (*text_flags, *file_flags)}
-    trailers = given.pop("--trailer", [])
-    parts: list[str | None] = [part for flag in text_flags for part in given.get(flag, [])]
-    parts += [_file_text(subject, command, name) for flag in file_flags for name in given[flag]]
-    if not parts or not parts[0] or (command.unknown and parts[0].startswith(("$", "`"))):
+    if command.unknown and parts[0].startswith(("$", "`")):
         return None
-    return "\n\n".join(part.strip() for part in (*parts, *trailers) if part)
+    parts += _values_of(command, flags.trailers)
+    return "\n\n".join(part.strip() for part in parts if part)
 
 
 @value("command.subject", READS_DISK)
 def message_subject(subject: Subject) -> str | None:
     """The first line of `command.message`."""
     whole: str | None = subject.get("command.message")
-    return whole and whole.partition("\n")[0]
+    if whole is None:
+        return None
+    return whole.partition("\n")[0]
+
+
+def _takes_message(command: Command) -> bool:
+    if command.program == "git":
+        return bool(command.words) and command.words[0] in _GIT_WITH_MESSAGE
+    return command.program in _MESSAGE_FLAGS
+
+
+def _values_of(command: Command, flags: Iterable[str]) -> list[str]:
+    values = []
+    for flag in flags:
+        values += command.values.get(flag, [])
+    return values
 
 
 def _file_text(subject: Subject, command: Command, name: str) -> str | None:
+    """Return what a file will hold when the command reads it, or None if that can't be known."""
     if name in ("-", "/dev/stdin"):
         return command.stdin
-    script = subject.call.script
     path = real_path(from_folder(command.cwd or subject.call.session.cwd, name))
-    effects = [e for e in (script.effects if script else ()) if isinstance(e, Access)]
-    writes = [e for e in effects if e.path == path and e.operation not in (None, "delete")]
+    writes = _writes_to(subject, path)
     if not writes:
         return read_text(path)
     if writes[0].operation == "append" or any(write.text is None for write in writes):
         return None
     return "".join(write.text or "" for write in writes)
+
+
+def _writes_to(subject: Subject, path: str) -> list[Access]:
+    """Return the writes to a file in the same shell text."""
+    script = subject.call.script
+    if script is None:
+        return []
+    accesses = [effect for effect in script.effects if isinstance(effect, Access)]
+    to_file = [access for access in accesses if access.path == path]
+    return [access for access in to_file if access.operation not in (None, "delete")]

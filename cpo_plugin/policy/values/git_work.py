@@ -1,35 +1,43 @@
-"""The uncommitted work at a path, through submodules and nested clones."""
+"""Finds the uncommitted work at a path, through submodules and nested clones."""
 
 import os
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
+from operator import attrgetter
 
 from msgspec import Struct
 
-from cpo_plugin.policy.values.git import earlier_steps
+from cpo_plugin.policy.values.earlier import earlier_steps, replay
 from cpo_plugin.policy.values.registry import Subject
+from cpo_plugin.shell.model import GitStep
+from cpo_plugin.system.dependency_folders import REBUILDABLE
 from cpo_plugin.system.files import within
 from cpo_plugin.system.git import Repo
 from cpo_plugin.system.git_status import Scope, has_own_history, scope_of, work
 from cpo_plugin.system.spelling import fold
 
-# Leftovers that are no one's work, even where a .gitignore forgets them.
-_LEFTOVERS = (
-    r"(?:^|/)(?:node_modules|__pycache__|\.venv|venv|\.tox|\.nox|\.\w+_cache|\.cache|[^/]+\.egg-info"
-    r"|build|dist|target|out|coverage|htmlcov|\.next|\.nuxt|\.turbo|\.gradle|\.terraform|tmp)/"
-    r"|(?:\.(?:py[co]|o|class|log|tmp|bak|orig|rej|swp|pid|out|tsbuildinfo|DS_Store|coverage)|~)$"
+# Leftovers are no one's work, even where a .gitignore forgets them.
+_REBUILDABLE_NAMES = "|".join(re.escape(name) for name in sorted(REBUILDABLE))
+_LEFTOVER_FOLDER = rf"(?:^|/)(?:{_REBUILDABLE_NAMES}|\.\w+_cache|[^/]+\.egg-info)/"
+_LEFTOVER_FILE = (
+    r"(?:\.(?:py[co]|o|class|log|tmp|bak|orig|rej|swp|pid|out|tsbuildinfo|DS_Store|coverage)|~)$"
 )
+_LEFTOVER = f"{_LEFTOVER_FOLDER}|{_LEFTOVER_FILE}"
 # How far below a deleted folder to look for clones that git ignores.
 _CLONE_DEPTH = 3
 # Where git lists nothing, what lies past this many files and folders is unknown.
 MAX_WALKED_ENTRIES = 20_000
+# A call with more events than this reads many files, and asks git about the whole checkout.
+_FEW_EVENTS = 3
+_WHOLE_CHECKOUT: Scope = ()
 
 
 class Work(Struct):
     """A file whose content git could not bring back."""
 
     path: str
+    # It is untracked.
     is_new: bool
     # It is the very path that was asked about, in whatever spelling.
     is_whole: bool = False
@@ -41,62 +49,105 @@ class Work(Struct):
     history: bool = False
 
 
+class _Entry(Struct):
+    """A changed file, a submodule or a nested clone."""
+
+    # The path in the form in which it is compared.
+    key: str
+    path: str
+    is_new: bool
+    doubt: str | None = None
+
+
 def work_at(subject: Subject) -> Iterator[Work]:
-    """All at or below the subject's path. Outside a repository, every file is such work."""
-    place, access, repo = subject.place, subject.event.access, subject.repo
+    """Yield the work at or below the subject's path. Outside a repository, that is every file."""
+    place = subject.place
+    access = subject.event.access
+    repo = subject.repo
     if repo:
-        yield from _work_in(subject, repo, place, _scope(subject, repo))
+        yield from _work_in_repo(subject, repo, place, _scope(subject, repo))
     elif access and access.recursive and not access.unknown:
-        yield from _walk(subject, place, os.path.dirname(place), None)
+        yield from _work_on_disk(subject, place, os.path.dirname(place), problem=None)
     elif os.path.isfile(place):
-        yield Work(place, True, is_whole=True)
+        yield Work(place, is_new=True, is_whole=True)
 
 
 def is_leftover(path: str, root: str) -> bool:
+    """Whether a path is a link, or, by its name below `root`, something that a tool left."""
     if os.path.islink(path):
         return True
-    name = path.removeprefix(root) + "/" * os.path.isdir(path)
-    return re.search(_LEFTOVERS, name) is not None
+    name = path.removeprefix(root)
+    if os.path.isdir(path):
+        name += "/"
+    return re.search(_LEFTOVER, name) is not None
+
+
+def is_deletion(subject: Subject) -> bool:
+    """Whether the event deletes its path."""
+    return getattr(subject.event.data, "operation", None) == "delete"
 
 
 def _scope(subject: Subject, repo: Repo) -> Scope:
-    """All the call's paths in this checkout, so that one question to git serves them all."""
+    """Choose the paths to ask git about, so that one question serves all the call's events."""
+    written = _scope_of_writes(subject, repo)
+    if written is not None:
+        folders = written or (repo.root,)
+        if any(within(subject.place, folder) for folder in folders):
+            return written
+    if len(subject.call.events) <= _FEW_EVENTS:
+        return scope_of(repo, [subject.place])
+    return _WHOLE_CHECKOUT
+
+
+def _scope_of_writes(subject: Subject, repo: Repo) -> Scope | None:
+    """Return the scope of all that the call writes in this checkout, or None if that is nothing."""
     events = subject.call.events
-    key = "scope", id(events), len(events)
-    if key not in repo.memo:
-        written = (event.path for event in events if event.name == "file.write" and event.path)
-        paths = [path for path in written if within(path, repo.root)]
-        repo.memo[key] = scope_of(repo, paths) if paths else None
-    shared: Scope | None = repo.memo[key]
-    if shared is not None and any(within(subject.place, path) for path in shared or [repo.root]):
-        return shared
-    # For a read, or the files inside a folder that is read, one answer for the whole checkout.
-    return scope_of(repo, [subject.place]) if len(events) <= 3 else ()
+    memo_key = ("scope", id(events), len(events))
+    if memo_key not in repo.memo:
+        written = [event.path for event in events if event.name == "file.write"]
+        paths = [path for path in written if path and within(path, repo.root)]
+        repo.memo[memo_key] = scope_of(repo, paths) if paths else None
+    scope: Scope | None = repo.memo[memo_key]
+    return scope
 
 
-def _work_in(subject: Subject, repo: Repo, place: str, scope: Scope) -> Iterator[Work]:
-    found = work(repo, scope)
-    if found.problem:
-        yield from _unlisted(subject, repo, place, found.problem)
+def _work_in_repo(subject: Subject, repo: Repo, place: str, scope: Scope) -> Iterator[Work]:
+    """Yield the work that git lists at or below `place`, and that of the clones there."""
+    problem = work(repo, scope).problem
+    if problem:
+        yield from _work_without_git(subject, repo, place, problem)
         return
     if place == repo.root and _is_inner_clone(subject, repo) and has_own_history(repo):
-        yield Work(repo.git_dir, True, history=True)
-    wanted = _comparable(repo, place)
-    entries = _entries_within(_entries(subject, repo, scope), wanted)
-    if getattr(subject.event.data, "operation", None) == "delete":
-        listed = {entry[1] for entry in entries}
-        clones = _clones_below(place, repo.root, _CLONE_DEPTH)
-        entries += [(path, path, True, None) for path in clones if path not in listed]
-    for key, path, is_new, doubt in entries:
-        inner = subject.call.repos.of(path) if os.path.isdir(path) else None
-        if inner and inner.root == path and not os.path.islink(path):
-            yield from _work_in(subject, inner, path, ())
+        yield Work(repo.git_dir, is_new=True, history=True)
+
+    place_key = _key_of(repo, place)
+    entries = _entries_within(_entries(subject, repo, scope), place_key)
+    if is_deletion(subject):
+        listed = {entry.path for entry in entries}
+        for clone in _clones_below(place, repo.root, _CLONE_DEPTH):
+            if clone not in listed:
+                entries.append(_Entry(clone, clone, is_new=True))
+
+    for entry in entries:
+        inner = _checkout_at(subject, entry.path)
+        if inner:
+            yield from _work_in_repo(subject, inner, entry.path, _WHOLE_CHECKOUT)
         else:
-            yield Work(path, is_new, is_whole=key == wanted, doubt=doubt)
+            yield Work(entry.path, entry.is_new, is_whole=entry.key == place_key, doubt=entry.doubt)
+
+
+def _checkout_at(subject: Subject, path: str) -> Repo | None:
+    """Return the checkout whose root is this very folder, if there is one."""
+    if not os.path.isdir(path) or os.path.islink(path):
+        return None
+    repo = subject.call.repos.of(path)
+    if repo and repo.root == path:
+        return repo
+    return None
 
 
 def _clones_below(folder: str, root: str, depth: int) -> Iterator[str]:
-    """Git does not list a clone in an ignored folder, yet its work is as real."""
+    """Yield the clones in a folder. Git lists none in an ignored folder, yet their work is real."""
     if depth == 0 or is_leftover(folder, root):
         return
     _, subfolders, _ = next(os.walk(folder), ("", [], []))
@@ -111,78 +162,94 @@ def _clones_below(folder: str, root: str, depth: int) -> Iterator[str]:
 
 
 def _is_inner_clone(subject: Subject, repo: Repo) -> bool:
-    """A submodule's or a worktree's history lies elsewhere, and outlives its folder."""
+    """Whether a checkout other than the project's keeps its history in its own folder.
+
+    A submodule's or a worktree's history lies elsewhere, and outlives its folder.
+    """
     return within(repo.git_dir, repo.root) and not within(subject.call.session.project, repo.root)
 
 
-# A comparable form of the path, the path, whether it is untracked, and any doubt.
-_Entry = tuple[str, str, bool, str | None]
-
-
 def _entries(subject: Subject, repo: Repo, scope: Scope) -> list[_Entry]:
-    """Sorted, so that each of many targets finds its own by bisection."""
-    from cpo_plugin.shell.git.ledger import Ledger
-
+    """Return all entries in the scope, sorted, so that each of many targets can bisect them."""
     steps = earlier_steps(subject)
-    key = "entries", scope, tuple(map(id, steps))
-    if key not in repo.memo:
-        found = work(repo, scope)
-        pending = Ledger(repo, steps, found.changes).pending
-        facts: dict[str, tuple[bool, str | None]] = dict.fromkeys(found.submodules, (False, None))
-        # No stash or commit saves what is in a nested clone, which git lists as a folder.
-        for change in found.changes:
-            if change.path.endswith("/"):
-                pending[os.path.join(repo.root, change.path)] = change
-        for path, change in pending.items():
-            facts[path.rstrip("/")] = change.untracked, change.doubt
-        repo.memo[key] = sorted((_comparable(repo, path), path, *facts[path]) for path in facts)
-    entries: list[_Entry] = repo.memo[key]
-    return entries
+    memo_key = ("entries", scope, tuple(map(id, steps)))
+    if memo_key not in repo.memo:
+        entries = _entries_after(steps, repo, scope)
+        repo.memo[memo_key] = sorted(entries, key=attrgetter("key", "path"))
+    sorted_entries: list[_Entry] = repo.memo[memo_key]
+    return sorted_entries
 
 
-def _entries_within(entries: list[_Entry], folder: str) -> list[_Entry]:
+def _entries_after(steps: list[GitStep], repo: Repo, scope: Scope) -> list[_Entry]:
+    """Return the submodules, and what is still uncommitted once these steps have run."""
+    found = work(repo, scope)
+    pending = replay(repo, steps, found.changes).pending
+    # No stash or commit saves what is in a nested clone, which git lists as a folder.
+    for change in found.changes:
+        if change.path.endswith("/"):
+            pending[os.path.join(repo.root, change.path)] = change
+
+    by_path = {path: _Entry(_key_of(repo, path), path, is_new=False) for path in found.submodules}
+    for listed_path, change in pending.items():
+        path = listed_path.rstrip("/")
+        by_path[path] = _Entry(_key_of(repo, path), path, change.untracked, change.doubt)
+    return list(by_path.values())
+
+
+def _entries_within(entries: list[_Entry], place_key: str) -> list[_Entry]:
+    """Return the entry for a path and those below it: tracked files first, as git lists them."""
+
     def between(low: str, high: str) -> list[_Entry]:
-        return entries[bisect_left(entries, (low,)) : bisect_left(entries, (high,))]
+        start = bisect_left(entries, low, key=attrgetter("key"))
+        end = bisect_left(entries, high, key=attrgetter("key"))
+        return entries[start:end]
 
+    itself = between(place_key, place_key + "\0")
+    folder = place_key.rstrip("/")
     # "0" is the character after "/".
-    stem = folder.rstrip("/")
-    found = between(folder, folder + "\0") + between(stem + "/", stem + "0")
-    # Tracked files first, as git lists them.
-    return sorted(found, key=lambda entry: entry[2])
+    below = between(folder + "/", folder + "0")
+    return sorted(itself + below, key=attrgetter("is_new"))
 
 
-def _comparable(repo: Repo, path: str) -> str:
-    """The index may spell a name otherwise than the disk does."""
-    return fold(path) if repo.ignores_case else path
+def _key_of(repo: Repo, path: str) -> str:
+    """Return a path in the form for comparing, as the index may spell it unlike the disk."""
+    if repo.ignores_case:
+        return fold(path)
+    return path
 
 
-def _unlisted(subject: Subject, repo: Repo, place: str, problem: str) -> Iterator[Work]:
-    """Any file may hold work, unless git can still say that it is ignored."""
+def _work_without_git(subject: Subject, repo: Repo, place: str, problem: str) -> Iterator[Work]:
+    """Yield every file as doubtful work, unless git can still say that the place is ignored."""
     if repo.ask("check-ignore", "--no-index", "--", place):
         return
-    if not os.path.isdir(place) or os.path.islink(place):
-        yield Work(place, False, is_whole=True, doubt=problem, unlisted=True)
-        return
-    yield from _walk(subject, place, repo.root, problem)
+    if os.path.isdir(place) and not os.path.islink(place):
+        yield from _work_on_disk(subject, place, repo.root, problem)
+    else:
+        yield Work(place, is_new=False, is_whole=True, doubt=problem, unlisted=True)
 
 
-def _walk(subject: Subject, place: str, root: str, problem: str | None) -> Iterator[Work]:
-    """Every file in a folder that git does not list, and the work in the clones below it."""
+def _work_on_disk(subject: Subject, place: str, root: str, problem: str | None) -> Iterator[Work]:
+    """Yield every file in a folder that git does not list, and the work in the clones below it.
+
+    `problem` is why git could not list it, or None outside a repository.
+    """
+    git_failed = problem is not None
     entries_left = MAX_WALKED_ENTRIES
     for folder, subfolders, names in os.walk(place):
         if is_leftover(folder, root) or os.path.basename(folder) == ".git":
             subfolders.clear()
             continue
-        inner = subject.call.repos.of(folder) if ".git" in subfolders + names else None
-        if inner and inner.root == folder and folder != place:
-            subfolders.clear()
-            yield from _work_in(subject, inner, folder, ())
-            continue
+        if folder != place and ".git" in subfolders + names:
+            inner = _checkout_at(subject, folder)
+            if inner:
+                subfolders.clear()
+                yield from _work_in_repo(subject, inner, folder, _WHOLE_CHECKOUT)
+                continue
         for name in sorted(names):
             path = os.path.join(folder, name)
-            yield Work(path, problem is None, doubt=problem, unlisted=problem is not None)
+            yield Work(path, is_new=not git_failed, doubt=problem, unlisted=git_failed)
         entries_left -= len(subfolders) + len(names)
         if entries_left < 0:
-            doubt = f"it holds over {MAX_WALKED_ENTRIES:,} files that git does not list"
-            yield Work(place, False, is_whole=True, doubt=problem or doubt, unlisted=True)
+            doubt = problem or f"it holds over {MAX_WALKED_ENTRIES:,} files that git does not list"
+            yield Work(place, is_new=False, is_whole=True, doubt=doubt, unlisted=True)
             return

@@ -2,11 +2,14 @@
 
 import os
 
+from cpo_plugin.events.model import Event
 from cpo_plugin.policy.values.registry import IN_MEMORY, READS_DISK, Subject, value
 from cpo_plugin.system import places
 from cpo_plugin.system.files import TooLarge, read_text, within
 from cpo_plugin.system.key_files import holds_only_public_keys
 from cpo_plugin.system.spelling import real_path
+
+_MAX_KEY_FILE_BYTES = 2**20
 
 
 @value("path.name", IN_MEMORY)
@@ -31,7 +34,9 @@ def folder(subject: Subject) -> str:
 def relative(subject: Subject) -> str:
     """The path from the project's root; absolute if it lies outside."""
     inside = subject.call.relative(subject.place)
-    return subject.place if inside is None else inside or "."
+    if inside is None:
+        return subject.place
+    return inside or "."
 
 
 @value("path.exists", READS_DISK)
@@ -43,11 +48,14 @@ def exists(subject: Subject) -> bool:
 @value("path.inConfig", READS_DISK)
 def in_config(subject: Subject) -> str | None:
     """The path from Claude Code's user folder (`~/.claude`), `.` for that itself, else null."""
-    event, folder = subject.event, places.config_dir(subject.call.environment)
-    alias = event.alias or (event.access and event.access.alias) or subject.place
-    for path, root in ((subject.place, real_path(folder)), (alias, folder)):
-        if within(path, root):
-            return os.path.relpath(path, root)
+    config = places.config_dir(subject.call.environment)
+    resolved_config = real_path(config)
+    if within(subject.place, resolved_config):
+        return os.path.relpath(subject.place, resolved_config)
+    # A file there may be a link to somewhere else, as with dotfiles.
+    as_named = alias_of(subject.event) or subject.place
+    if within(as_named, config):
+        return os.path.relpath(as_named, config)
     return None
 
 
@@ -55,7 +63,7 @@ def in_config(subject: Subject) -> str | None:
 def public_key(subject: Subject) -> bool:
     """Whether the file holds certificates or public keys, and nothing else."""
     try:
-        text = read_text(subject.place, 2**20) or ""
+        text = read_text(subject.place, _MAX_KEY_FILE_BYTES) or ""
     except (TooLarge, OSError):
         return False
     return holds_only_public_keys(subject.place, text)
@@ -73,16 +81,32 @@ def partial(subject: Subject) -> bool:
 @value("path.expendable", IN_MEMORY)
 def expendable(subject: Subject) -> bool:
     """Whether earlier commands in the same text made the file, copied it or found it absent."""
-    return bool(subject.event.access and subject.event.access.expendable)
+    access = subject.event.access
+    return access is not None and access.expendable
 
 
 @value("path.movedTo", IN_MEMORY)
 def moved_to(subject: Subject) -> str | None:
     """For a deletion that is half of a move: where the file goes."""
-    return subject.event.access.moved_to if subject.event.access else None
+    access = subject.event.access
+    if access is None:
+        return None
+    return access.moved_to
 
 
 @value("path.ifEmpty", IN_MEMORY)
 def if_empty(subject: Subject) -> str | None:
     """For a path with unknown variables: what it comes to if they are empty. Else null."""
-    return subject.event.access.if_empty if subject.event.access else None
+    access = subject.event.access
+    if access is None:
+        return None
+    return access.if_empty
+
+
+def alias_of(event: Event) -> str | None:
+    """Return the event's path as the call named it, if that leads through a link."""
+    if event.alias:
+        return event.alias
+    if event.access:
+        return event.access.alias
+    return None

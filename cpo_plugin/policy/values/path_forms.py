@@ -1,6 +1,7 @@
 """A path in each way that it can be written, for rules that match its text."""
 
 from cpo_plugin.events.call import Call
+from cpo_plugin.policy.values.path import alias_of
 from cpo_plugin.policy.values.registry import READS_DISK, Subject, value
 from cpo_plugin.system.files import within
 
@@ -9,16 +10,20 @@ from cpo_plugin.system.files import within
 def forms(subject: Subject) -> list[str]:
     """The path as `/absolute`, `~/from/home` and `./from/project`, where those apply, both through
     a link and resolved. A folder's forms end in `/`. Unlike `paths`, a folder stands for itself."""
-    event = subject.event
-    alias = event.alias or (event.access.alias if event.access else None)
-    paths = [path for path in (event.path, alias) if path]
-    return [form for path in paths for form in _forms_of(subject.call, path)]
+    found = []
+    for path in (subject.event.path, alias_of(subject.event)):
+        if path:
+            found += _forms_of(subject.call, path)
+    return found
 
 
 @value("command.pathForms", READS_DISK)
 def command_forms(subject: Subject) -> list[str]:
     """As `path.forms`, for each of `command.paths`."""
-    return [form for path in subject.get("command.paths") for form in _forms_of(subject.call, path)]
+    found = []
+    for path in subject.get("command.paths"):
+        found += _forms_of(subject.call, path)
+    return found
 
 
 def _forms_of(call: Call, path: str) -> list[str]:
@@ -27,7 +32,8 @@ def _forms_of(call: Call, path: str) -> list[str]:
     for folder in {home, call.resolve(home)}:
         if within(path, folder):
             found.append("~" + path.removeprefix(folder.rstrip("/")))
-    if (relative := call.relative(path)) is not None:
+    relative = call.relative(path)
+    if relative is not None:
         found.append(f"./{relative}")
     if call.is_folder(path):
         return [form.rstrip("/") + "/" for form in found]

@@ -1,4 +1,4 @@
-"""What a policy is looking at, and how a dotted path becomes a value."""
+"""The table of declared values, and the Subject that computes them for one event."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
@@ -12,12 +12,16 @@ from cpo_plugin.policy.model import Policy
 from cpo_plugin.shell.model import Command
 from cpo_plugin.system.git import Repo
 
-# Costs order a policy's tests, and the policies of one priority.
-IN_MEMORY, PARSES, READS_DISK, ASKS_GIT, RUNS_PROGRAM = range(5)
+# What a value costs to compute. Cheaper tests run first, and so do cheaper policies of a priority.
+IN_MEMORY = 0
+PARSES = 1
+READS_DISK = 2
+ASKS_GIT = 3
+RUNS_PROGRAM = 4
 
 
 class Subject:
-    """An event, and one of its commands if the policy looks at those. Values are computed once."""
+    """What a policy is tested against: an event, and one of its commands if it looks at those."""
 
     __slots__ = ("call", "command", "event", "known", "policies")
 
@@ -29,19 +33,29 @@ class Subject:
         given: Mapping[str, Any],
         policies: Sequence[Policy] = (),
     ) -> None:
-        self.call, self.event, self.command = call, event, command
-        self.known, self.policies = dict(given), policies
+        """`given` holds values to assume, by path. `policies` are those in force."""
+        self.call = call
+        self.event = event
+        self.command = command
+        self.known = dict(given)
+        self.policies = policies
 
     @property
     def place(self) -> str:
-        """The path, else the command's cwd, else the session's."""
-        return self.event.path or (self.command and self.command.cwd) or self.call.session.cwd
+        """The event's path, else the command's cwd, else the session's."""
+        if self.event.path:
+            return self.event.path
+        if self.command and self.command.cwd:
+            return self.command.cwd
+        return self.call.session.cwd
 
     @property
     def repo(self) -> Repo | None:
+        """The repository that the command acts on, or else the one that holds `place`."""
         return self.call.repos.seen_by(self.command, self.place)
 
     def get(self, path: str) -> Any:
+        """Return the value at a dotted path. Each is computed once."""
         if path not in self.known:
             self.known[path] = self._compute(path)
         return self.known[path]
@@ -54,17 +68,17 @@ class Subject:
             return self.call.environment.get(key)
         if parent:
             return child(self.get(parent), key)
-        event = self.event
-        return {
-            "data": event.data,
+        roots = {
+            "data": self.event.data,
             "session": self.call.session,
             "command": self.command,
-            "path": event.path,
-        }[path]
+            "path": self.event.path,
+        }
+        return roots[path]
 
 
 class Value(Struct):
-    """Its type is the function's return type, and its description the docstring."""
+    """A declared value. Its type is the function's return type, its description the docstring."""
 
     compute: Callable[[Subject], Any]
     cost: int
@@ -76,6 +90,8 @@ F = TypeVar("F", bound=Callable[[Subject], Any])
 
 
 def value(name: str, cost: int) -> Callable[[F], F]:
+    """Declare the decorated function as the value at the path `name`."""
+
     def declare(compute: F) -> F:
         VALUES[name] = Value(compute, cost)
         return compute

@@ -1,4 +1,4 @@
-"""The rules in force, in words. The lists change only when a policy file does."""
+"""`rules.*`: the rules in force, in words. The lists change only when a policy file does."""
 
 from cpo_plugin.policy.model import Policy
 from cpo_plugin.policy.templates import fill
@@ -9,13 +9,13 @@ from cpo_plugin.policy.values.registry import IN_MEMORY, Subject, value
 def denying(subject: Subject) -> list[str]:
     """A line for each policy in force that can refuse: its description, else its reason, then its
     [bundle/id]. Observed policies and those of untrusted files are left out."""
-    return _lines(subject, "deny")
+    return _describe_all(subject, "deny")
 
 
 @value("rules.asking", IN_MEMORY)
 def asking(subject: Subject) -> list[str]:
     """As rules.denying, for the policies that can put a question to the user."""
-    return _lines(subject, "ask")
+    return _describe_all(subject, "ask")
 
 
 @value("rules.active", IN_MEMORY)
@@ -25,12 +25,17 @@ def active(subject: Subject) -> list[str]:
     return [policy.id for policy in subject.policies if not policy.observed]
 
 
-def _lines(subject: Subject, effect: str) -> list[str]:
-    # These lines are made for the system prompt, which an untrusted file may not write to.
-    acting = (p for p in subject.policies if effect in p.then and p.trusted and not p.observed)
-    return [_line(policy, effect) for policy in sorted(acting, key=lambda policy: policy.id)]
+def _describe_all(subject: Subject, effect: str) -> list[str]:
+    """Return a line for each policy that has this effect, sorted by id."""
+    lines = []
+    for policy in sorted(subject.policies, key=lambda policy: policy.id):
+        # These lines are made for the system prompt, which an untrusted file may not write to.
+        if effect in policy.then and policy.trusted and not policy.observed:
+            lines.append(_describe(policy, effect))
+    return lines
 
 
-def _line(policy: Policy, effect: str) -> str:
-    words = policy.description or fill(policy.then[effect], lambda _: "…")
-    return f"{' '.join(words.split())} [{policy.id}]"
+def _describe(policy: Policy, effect: str) -> str:
+    text = policy.description or fill(policy.then[effect], lambda _: "…")
+    one_line = " ".join(text.split())
+    return f"{one_line} [{policy.id}]"
