@@ -1,121 +1,168 @@
-"""`when`, from TOML to a checked tree of tests, cheapest first."""
+"""Reads `when` into a checked tree of tests, cheapest first.
+
+In `when.data.command.matches = 'x'`, the keys spell the path of a value (`data.command`) until one
+of them is a test (`matches`) or a group (`all`, `any`, `not`).
+"""
 
 import difflib
 from typing import Any
 
 from cpo_plugin.events.fields import is_index
 from cpo_plugin.policy.document import Document, Invalid, Key, convert, unknown
-from cpo_plugin.policy.model import Condition, Group, Test
+from cpo_plugin.policy.model import Condition, Group, GroupMode, Test
 from cpo_plugin.policy.operands import check_fit, check_operand
 from cpo_plugin.policy.operators import OPERATORS, listed
 from cpo_plugin.policy.options import option_at, reference, refuse_bare_name
 from cpo_plugin.policy.value_types import ValueType
 from cpo_plugin.policy.vocabulary import Vocabulary
 
+_GROUP_MODES: dict[str, GroupMode] = {"all": "all", "any": "any", "not": "not"}
 _OTHER_LANGUAGES_TESTS = ("regex", "equals", "ne", "neq", "startswith", "endswith", "includes")
 
 
 def read_when(document: Document, key: Key, table: dict[str, Any], vocabulary: Vocabulary) -> Group:
-    return _group("all", _Reader(document, vocabulary).table(key, table))
+    """Read a policy's `when`. Mistakes go to the document, and their tests are left out."""
+    reader = _ConditionReader(document, vocabulary)
+    return _group("all", reader.read_table(key, "", table))
 
 
-def _group(mode: Any, members: list[Condition]) -> Group:
-    members = sorted(members, key=lambda member: member.cost)
-    return Group(mode, members, members[-1].cost if members else 0)
+class _ConditionReader:
+    """In each method, `key` is the place in the file and `path` the value's path so far."""
 
-
-class _Reader:
     def __init__(self, document: Document, vocabulary: Vocabulary) -> None:
-        self.document, self.vocabulary = document, vocabulary
+        self.document = document
+        self.vocabulary = vocabulary
 
-    def table(self, key: Key, table: dict[str, Any], path: str = "") -> list[Condition]:
-        """The conditions in `table`, whose keys continue `path` or test the value there."""
-        found: list[Condition] = []
+    def read_table(self, key: Key, path: str, table: dict[str, Any]) -> list[Condition]:
+        """Read a table whose keys continue `path`, or test the value there."""
+        conditions: list[Condition] = []
         for name, value in table.items():
             with self.document.at((*key, name)):
-                found += self._entry((*key, name), path, name, value)
-        return found
+                conditions += self._read_entry((*key, name), path, name, value)
+        return conditions
 
-    def _entry(self, key: Key, path: str, name: str, value: Any) -> list[Condition]:
-        shape = self.vocabulary.type_at(path) if path else None
-        if not (shape and _is_field(shape, name)):
-            if name in ("all", "any", "not"):
-                return [self._nested(key, path, name, value)]
-            if shape and name in OPERATORS and not _is_table(value):
-                return [self._test(key, path, name, value)]
-            if shape and _must_be_a_test(shape, name, value):
+    def _read_entry(self, key: Key, path: str, name: str, value: Any) -> list[Condition]:
+        """Read `name = value`, where the name is a field, a group or a test."""
+        if not path:
+            if name in _GROUP_MODES:
+                return [self._read_group(key, path, _GROUP_MODES[name], value)]
+            return self._read_value(key, name, value)
+
+        value_type = self.vocabulary.type_at(path)
+        if not _is_field(value_type, name):
+            if name in _GROUP_MODES:
+                return [self._read_group(key, path, _GROUP_MODES[name], value)]
+            if name in OPERATORS and not _is_table(value):
+                return [self._read_test(key, path, name, value)]
+            if _was_meant_as_test(value_type, name, value):
                 raise unknown("test", name, OPERATORS)
-        return self._value(key, f"{path}.{name}" if path else name, value)
+        return self._read_value(key, f"{path}.{name}", value)
 
-    def _value(self, key: Key, path: str, value: Any) -> list[Condition]:
-        path = "command" if path == "command.is" else path
-        self.vocabulary.type_at(path)
+    def _read_value(self, key: Key, path: str, value: Any) -> list[Condition]:
+        """Read what stands after a value's path: a table, or a bare operand of `eq` or `in`."""
+        if path == "command.is":
+            path = "command"
+        self.vocabulary.type_at(path)  # raises if there is no such value
         if value == {}:
             raise Invalid(f"{path} has an empty test. Give it one, such as {{ exists = true }}.")
         if _is_table(value):
-            return self.table(key, value, path)
-        option = option_at(reference(value), self.vocabulary.options)
-        # Another value may turn out to be a list, and `in` takes a single one too.
-        several = isinstance(value if option is None else option, list | dict)
-        return [self._test(key, path, "in" if several else "eq", value)]
+            return self.read_table(key, path, value)
 
-    def _nested(self, key: Key, path: str, mode: str, value: Any) -> Group:
+        operand = option_at(reference(value), self.vocabulary.options)
+        if operand is None:
+            operand = value
+        # A reference to another value may turn out to be a list, and `in` takes a single one too.
+        operator = "in" if isinstance(operand, list | dict) else "eq"
+        return [self._read_test(key, path, operator, value)]
+
+    def _read_group(self, key: Key, path: str, mode: GroupMode, value: Any) -> Group:
+        """Read what stands after `all`, `any` or `not`: a table, or a list of tables."""
         if value in ([], {}):
             raise Invalid(f'"{mode}" is empty. Put a test in it, or remove it.')
         if mode == "not" and path:
-            return _group(mode, self._value(key, path, value))
+            return _group(mode, self._read_value(key, path, value))
         if isinstance(value, dict):
-            return _group(mode, self.table(key, value, path))
+            return _group(mode, self.read_table(key, path, value))
+
         tables = convert(value, list[dict[str, Any]], mode)
         if not all(tables):
             raise Invalid(f'"{mode}" holds an empty table. Put a test in it, or remove it.')
-        members: list[Condition] = [
-            _group("all", self.table((*key, n), table, path)) for n, table in enumerate(tables)
-        ]
-        # A list under `not` means none of them.
-        return _group(mode, [_group("any", members)] if mode == "not" else members)
+        members: list[Condition] = []
+        for index, table in enumerate(tables):
+            members.append(_group("all", self.read_table((*key, index), path, table)))
+        if mode == "not":
+            # A list under `not` means none of them.
+            members = [_group("any", members)]
+        return _group(mode, members)
 
-    def _test(self, key: Key, path: str, name: str, operand: Any) -> Test:
+    def _read_test(self, key: Key, path: str, operator: str, operand: Any) -> Test:
+        """Check one test. An operand that names an option is replaced by the option's value."""
         vocabulary = self.vocabulary
-        shape, cost = vocabulary.mention(path), vocabulary.cost(path)
-        source = _operand_path(name, operand)
-        name = "is" if path == "command" and name in ("eq", "in") else name
-        check_fit(path, shape, name)
-        if source:
-            vocabulary.mention(source)
-            if (operand := option_at(source, vocabulary.options)) is None:
-                return Test(path, name, None, source, max(cost, vocabulary.cost(source)))
+        value_type = vocabulary.mention(path)
+        cost = vocabulary.cost(path)
+        operand_path = _operand_path(operator, operand)
+        if path == "command" and operator in ("eq", "in"):
+            operator = "is"
+        check_fit(path, value_type, operator)
+
+        if operand_path:
+            vocabulary.mention(operand_path)
+            operand = option_at(operand_path, vocabulary.options)
+            if operand is None:
+                cost = max(cost, vocabulary.cost(operand_path))
+                return Test(path, operator, None, operand_path, cost)
         elif operand == []:
             raise Invalid(f"the list for {path} is empty, so the test can never pass. Fill it.")
-        convert(operand, OPERATORS[name].operand, source or f"{path}.{name}")
+
+        convert(operand, OPERATORS[operator].operand, operand_path or f"{path}.{operator}")
         for item in listed(operand):
-            check_operand(self.document, key, path, shape, name, item)
+            check_operand(self.document, key, path, value_type, operator, item)
             refuse_bare_name(item, vocabulary.options)
-        return Test(path, name, operand, None, cost)
+        return Test(path, operator, operand, None, cost)
+
+
+def _group(mode: GroupMode, members: list[Condition]) -> Group:
+    """Make a group with its cheapest members first. It costs what its dearest member does."""
+    cheapest_first = sorted(members, key=lambda member: member.cost)
+    cost = max((member.cost for member in members), default=0)
+    return Group(mode, cheapest_first, cost)
 
 
 def _is_table(value: Any) -> bool:
+    """Whether this is a table of keys and tests, and not `{ from = "path" }`."""
     return isinstance(value, dict) and not reference(value)
 
 
-def _is_field(shape: ValueType, name: str) -> bool:
-    """A field wins over the test of its name. A table's `glob` is Grep's input field."""
-    return name in shape.fields or (shape.type == "table" and name == "glob")
-
-
-def _must_be_a_test(shape: ValueType, name: str, value: Any) -> bool:
-    """On a value of unknown type any key could be a field, except the usual slips for a test."""
-    if shape.type in ("table", "record") or (shape.many and (name == "length" or is_index(name))):
-        return False
-    if shape.type != "any":
+def _is_field(value_type: ValueType, name: str) -> bool:
+    """Whether the name is a field of the value. A field wins over a test of the same name."""
+    # A tool's input is a table, and Grep's has a field `glob`.
+    if value_type.type == "table" and name == "glob":
         return True
-    is_close = bool(difflib.get_close_matches(name, OPERATORS, cutoff=0.8))
-    return not isinstance(value, dict) and (is_close or name.lower() in _OTHER_LANGUAGES_TESTS)
+    return name in value_type.fields
+
+
+def _was_meant_as_test(value_type: ValueType, name: str, value: Any) -> bool:
+    """Whether a name that is neither a known field nor a test is a misspelt test."""
+    if value_type.type in ("table", "record"):
+        return False
+    if value_type.many and (name == "length" or is_index(name)):
+        return False
+    if value_type.type != "any":
+        return True
+    # On a value of unknown type any key could be a field, so only the usual slips count.
+    if isinstance(value, dict):
+        return False
+    is_near_miss = bool(difflib.get_close_matches(name, OPERATORS, cutoff=0.8))
+    return is_near_miss or name.lower() in _OTHER_LANGUAGES_TESTS
 
 
 def _operand_path(operator: str, operand: Any) -> str | None:
-    """Where a test takes no text, a text is the path of a value."""
-    if not (isinstance(operand, str) and (operator == "in" or OPERATORS[operator].on == "number")):
+    """Return the path of the value that the operand stands for, or None for a literal.
+
+    That is written `{ from = "path" }`, or just "path" where the test takes no text.
+    """
+    takes_no_text = operator == "in" or OPERATORS[operator].on == "number"
+    if not (takes_no_text and isinstance(operand, str)):
         return reference(operand)
     if "." not in operand:
         wanted = "a list" if operator == "in" else "a number"

@@ -1,29 +1,41 @@
-"""A repository can make a policy file a link to any file, which a fault would then quote."""
+"""Recognises a policy file that is a link to some unrelated file.
+
+A repository could point one at a file of secrets, and the error for it would then quote them.
+"""
 
 import os
 import re
 import tomllib
+
+from cpo_plugin.policy.syntax import BundleFile, SettingsFile
 
 FOREIGN_LINK = (
     "this is a link to a file that is not one of CPO's, so it is neither read nor shown."
     " Point it at a bundle or a cpo.toml, or remove it."
 )
 _TOP_LEVEL_KEYS = frozenset(
-    {"version", "description", "enabled", "options", "policy"}
-    | {"enable", "disable", "observe", "onError", "programs"}
+    BundleFile.__struct_encode_fields__ + SettingsFile.__struct_encode_fields__
 )
+_POLICY_HEADER = r"(?m)^[ \t]*\[\[[ \t]*policy[ \t]*\]\]"
 
 
 def is_foreign_link(path: str, content: bytes) -> bool:
     """Whether `path` leads through a link to something that is no bundle and no cpo.toml."""
-    folder = os.path.dirname(path)
-    if not any(map(os.path.islink, (path, folder, os.path.dirname(folder)))):
+    if not _leads_through_link(path):
+        return False
+    if os.path.basename(os.path.realpath(path)) == "cpo.toml":
         return False
     text = content.decode("utf-8-sig", "replace")
-    has_policies = re.search(r"(?m)^[ \t]*\[\[[ \t]*policy[ \t]*\]\]", text)
-    if has_policies or os.path.basename(os.path.realpath(path)) == "cpo.toml":
+    if re.search(_POLICY_HEADER, text):
         return False
     try:
-        return not set(tomllib.loads(text)) <= _TOP_LEVEL_KEYS
+        keys = tomllib.loads(text).keys()
     except (ValueError, RecursionError):
         return True
+    return not _TOP_LEVEL_KEYS.issuperset(keys)
+
+
+def _leads_through_link(path: str) -> bool:
+    """Whether the file or one of the two folders above it, as in .claude/policies, is a link."""
+    folder = os.path.dirname(path)
+    return any(os.path.islink(each) for each in (path, folder, os.path.dirname(folder)))

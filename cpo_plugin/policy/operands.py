@@ -1,4 +1,4 @@
-"""Whether a test can ever pass, given the value's type and what it is compared with."""
+"""Checks at load that a test can ever pass, given the value's type and the operand."""
 
 import re
 import warnings
@@ -9,45 +9,56 @@ from cpo_plugin.policy.globs import expand_braces
 from cpo_plugin.policy.operators import OPERATORS
 from cpo_plugin.policy.value_types import TEXT, ValueType, type_of
 
+# What TOML makes of a regex's escape in double quotes, and that escape.
 _TOML_ESCAPES = {"\b": r"\b", "\f": r"\f"}
+_ABSOLUTE_PATHS = ("data.path", "path")
 _NEVER_HOLD_A_STAR = ("data.host", "data.toolName", "data.tool", "data.path", "git.branch")
+_SHELL_OPERATORS = ("|", "&&", "||", ";", ">", ">>")
+# A regex that can only match text which begins with a name or a dot, such as ^src/.
+_STARTS_RELATIVE = r"\^(\w|\\\.)[^|]*"
 
 
-def check_fit(path: str, shape: ValueType, operator: str) -> None:
-    wanted = OPERATORS[operator].on
+def check_fit(path: str, value_type: ValueType, operator: str) -> None:
+    """Raise Invalid if the test can't be applied to a value of this type."""
     if operator == "is" and path != "command":
         raise Invalid(f'"is" tests only the command. For {path} use "eq".')
+    # `path` is a text as well as the record of the `path.*` values.
     if path == "path" or operator in ("is", "exists"):
         return
-    if shape.type == "record":
-        part = f"{path}.{next(iter(shape.fields), 'NAME')}"
-        hint = f"Name a part, such as {'data.command' if path == 'command' else part}."
-        raise Invalid(f'"{operator}" can\'t test {path} as a whole. {hint}')
-    if wanted and shape.type not in (wanted, "any", "table"):
-        raise Invalid(f'"{operator}" tests {wanted}, but {path} is {shape}. Use another test.')
+    if value_type.type == "record":
+        part = f"{path}.{next(iter(value_type.fields), 'NAME')}"
+        if path == "command":
+            part = "data.command"
+        raise Invalid(f'"{operator}" can\'t test {path} as a whole. Name a part, such as {part}.')
+    wanted = OPERATORS[operator].on
+    if wanted and value_type.type not in (wanted, "any", "table"):
+        cause = f'"{operator}" tests {wanted}, but {path} is {value_type}.'
+        raise Invalid(f"{cause} Use one of: {', '.join(_tests_for(value_type))}.")
 
 
 def check_operand(
-    document: Document, key: Key, path: str, shape: ValueType, operator: str, item: Any
+    document: Document, key: Key, path: str, value_type: ValueType, operator: str, item: Any
 ) -> None:
-    if operator == "matches":
-        check_regex(document, key, item)
-        if path in ("data.path", "path") and re.fullmatch(r"\^(\w|\\\.)[^|]*", item):
-            raise Invalid(f"{path} is absolute, so '{item}' never matches. Test path.relative.")
-    elif operator == "glob":
-        try:
-            expand_braces(item)
-        except ValueError as error:
-            raise Invalid(f'invalid glob "{item}": {error}.') from None
-    elif operator == "is":
-        _check_command(item)
-    elif operator in ("eq", "in"):
-        _check_type(document, key, path, TEXT if path == "path" else shape, item)
-        if isinstance(item, str):
-            _check_text(document, key, path, item)
+    """Check one item of a test's operand. Errors are raised, and warnings go to the document."""
+    match OPERATORS[operator].syntax:
+        case "regex":
+            check_regex(document, key, item)
+            if path in _ABSOLUTE_PATHS and re.fullmatch(_STARTS_RELATIVE, item):
+                raise Invalid(f"{path} is absolute, so '{item}' never matches. Test path.relative.")
+        case "glob":
+            _check_glob(item)
+        case "command":
+            _check_command(item)
+        case "literal":
+            if path == "path":
+                value_type = TEXT
+            _check_literal_type(document, key, path, value_type, item)
+            if isinstance(item, str):
+                _check_literal_text(document, key, path, item)
 
 
 def check_regex(document: Document, key: Key, pattern: str) -> None:
+    """Raise Invalid if a regex doesn't compile, and warn of the usual slips in one that does."""
     try:
         with warnings.catch_warnings(action="ignore"):
             re.compile(pattern)
@@ -58,51 +69,87 @@ def check_regex(document: Document, key: Key, pattern: str) -> None:
         if character in pattern:
             cause = f'in "double quotes" TOML turns {escape} into a control character.'
             document.warn(key, f"{cause} Put the regex in 'single quotes'.")
-    if posix := re.search(r"\[:[a-z]+:\]", pattern):
-        document.warn(key, rf"Python's regexes have no {posix[0]}. Use \s, \d, \w or a range.")
+    posix_class = re.search(r"\[:[a-z]+:\]", pattern)
+    if posix_class:
+        fix = r"Use \s, \d, \w or a range."
+        document.warn(key, f"Python's regexes have no {posix_class[0]}. {fix}")
 
 
-def _check_type(document: Document, key: Key, path: str, shape: ValueType, item: Any) -> None:
-    given = type_of(type(item)).type
-    if shape.type in ("text", "number", "boolean") and given != shape.type:
-        cause = f"{path} is {shape.type}, so it never equals the {given} {item!r}."
-        raise Invalid(f"{cause} Write it as {shape.type}.")
-    if shape.choices and item not in shape.choices:
-        error = unknown(f"{path} of", item, shape.choices)
-        if not shape.open:
+def _tests_for(value_type: ValueType) -> list[str]:
+    """Return the names of the tests that suit a text, a number or a boolean."""
+    names = []
+    for name, test in OPERATORS.items():
+        if test.on in (None, value_type.type) and test.syntax != "command":
+            names.append(name)
+    return names
+
+
+def _check_glob(pattern: str) -> None:
+    try:
+        expand_braces(pattern)
+    except ValueError as error:
+        raise Invalid(f'invalid glob "{pattern}": {error}. Use * for some of them.') from None
+
+
+def _check_literal_type(
+    document: Document, key: Key, path: str, value_type: ValueType, literal: Any
+) -> None:
+    """Check that a literal has the value's type, and is one of its choices if it has any."""
+    wanted = value_type.type
+    given = type_of(type(literal)).type
+    if wanted in ("text", "number", "boolean") and given != wanted:
+        cause = f"{path} is {wanted}, so it never equals the {given} {literal!r}."
+        raise Invalid(f"{cause} {_how_to_write(wanted)}")
+    if value_type.choices and literal not in value_type.choices:
+        error = unknown(f"{path} of", literal, value_type.choices)
+        if not value_type.open:
             raise error
-        document.warn(key, str(error), item)
+        document.warn(key, str(error), literal)
 
 
-def _check_text(document: Document, key: Key, path: str, text: str) -> None:
-    if path in ("data.path", "path") and not text.startswith("/"):
+def _how_to_write(wanted: str) -> str:
+    if wanted == "text":
+        return "Put it in quotes."
+    if wanted == "number":
+        return "Write a number, without quotes."
+    return "Write true or false, without quotes."
+
+
+def _check_literal_text(document: Document, key: Key, path: str, text: str) -> None:
+    """Catch a text that this particular value never equals."""
+    if path in _ABSOLUTE_PATHS and not text.startswith("/"):
         raise Invalid(f'{path} is absolute, so it never equals "{text}". Use paths = ["{text}"].')
     if path == "data.host" and (text != text.lower() or "/" in text):
-        raise Invalid(
-            f'data.host is a bare name in lower case, such as "example.com", never "{text}".'
-        )
+        cause = 'data.host is a bare name in lower case, such as "example.com"'
+        raise Invalid(f'{cause}, never "{text}".')
     if path == "command.program" and re.search(r"[\s/]", text):
         cause = f'command.program is one base name, never "{text}".'
         raise Invalid(f'{cause} Use when.command = "{text}".')
-    if path == "command.flags" and not re.fullmatch(r"[-+][^= ]*", text):
-        cause = f'command.flags holds flags alone, such as "-f" or "--force", never "{text}".'
-        raise Invalid(f"{cause} For a value use command.values.FLAG.")
-    if path == "command.flags" and re.fullmatch(r"-[A-Za-z]{2,3}", text):
-        cause = f'most programs have "{text}" split into "{text[:2]}" and so on.'
-        document.warn(key, f"{cause} Test those.", text)
+    if path == "command.flags":
+        _check_flag(document, key, text)
     if path in _NEVER_HOLD_A_STAR and "*" in text:
         document.warn(key, f'"*" is plain text here. Write {{ glob = "{text}" }}.', text)
 
 
-def _check_command(form: str) -> None:
-    words = form.split()
+def _check_flag(document: Document, key: Key, flag: str) -> None:
+    if not re.fullmatch(r"[-+][^= ]*", flag):
+        cause = f'command.flags holds flags alone, such as "-f" or "--force", never "{flag}".'
+        raise Invalid(f"{cause} For a value use command.values.FLAG.")
+    if re.fullmatch(r"-[A-Za-z]{2,3}", flag):
+        cause = f'most programs have "{flag}" split into "{flag[:2]}" and so on.'
+        document.warn(key, f"{cause} Test those.", flag)
+
+
+def _check_command(pattern: str) -> None:
+    """Check that a pattern such as "git push" names one command, without options."""
+    words = pattern.split()
     if not words:
         raise Invalid('the command is empty. Name a program, as in "git push".')
     if any(word.startswith("-") for word in words):
         rest = " ".join(word for word in words if not word.startswith("-"))
-        cause = f'"{form}" can never match: a command is named without its options.'
+        cause = f'"{pattern}" can never match: a command is named without its options.'
         fix = f'Write when.command.is = "{rest}" and test when.command.flags, one flag at a time.'
-        raise Invalid(f"{cause} {fix}", form)
-    if any(word in ("|", "&&", "||", ";", ">", ">>") for word in words):
+        raise Invalid(f"{cause} {fix}", pattern)
+    if any(word in _SHELL_OPERATORS for word in words):
         fix = "Name one, and test command.pipedFrom or command.via."
-        raise Invalid(f'"{form}" is more than one command. {fix}', form)
+        raise Invalid(f'"{pattern}" is more than one command. {fix}', pattern)

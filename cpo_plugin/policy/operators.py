@@ -1,130 +1,134 @@
-"""The tests of `when`. To add one, write a decorated function here."""
+"""The tests of `when`, such as `matches` and `gt`.
+
+To add one, write a function with `@operator` here. It takes the operand and returns the check, and
+its docstring is what users read in the reference.
+"""
 
 import os
 import re
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
 from cpo_plugin.events.call import Call
+from cpo_plugin.policy.globs import compile_glob, fits
+from cpo_plugin.policy.model import Glob
+from cpo_plugin.policy.text_globs import TextGlobs
 from cpo_plugin.shell.model import Command
 from cpo_plugin.system.text import token_pattern
 
+# Whether a value passes a test.
 Check = Callable[[Any, Call], bool]
+Builder = Callable[[Any], Check]
 Scalar = str | bool | int | float
+# How an operand is read. That decides how it is checked at load (see `operands`), and how it
+# compares with a file's name where case is ignored (see `path_matching`).
+OperandSyntax = Literal["literal", "substring", "regex", "glob", "command"]
 
 
 class Operator(Struct):
-    """`build` turns an operand into a check; its docstring is the description."""
+    """A declared test."""
 
-    build: Callable[[Any], Check]
+    build: Builder
+    # The type that its operand must have.
     operand: Any
-    # The type of value it can pass on, if only one.
+    # The only type of value that it can pass, such as "text". None if there are several.
     on: str | None
-    # Whether the check gets a list or table whole, not item by item.
+    # Whether the check gets a list or table whole. If not, it passes if any item does.
     whole: bool
+    syntax: OperandSyntax | None = None
 
     def check(self, operand: Any) -> Check:
-        check = self.build(operand)
+        """Return the check of a value against this operand."""
+        check_one = self.build(operand)
         if self.whole:
-            return check
-        return lambda value, call: (
-            any(check(leaf, call) for leaf in leaves(value))
-            if isinstance(value, list | dict)
-            else check(value, call)
-        )
+            return check_one
+
+        def check_any(value: Any, call: Call) -> bool:
+            if isinstance(value, list | dict):
+                return any(check_one(leaf, call) for leaf in leaves(value))
+            return check_one(value, call)
+
+        return check_any
 
 
 OPERATORS: dict[str, Operator] = {}
 
-Builder = Callable[[Any], Check]
-
 
 def operator(
-    name: str, operand: Any, on: str | None = None, whole: bool = False
+    name: str,
+    operand: Any,
+    on: str | None = None,
+    whole: bool = False,
+    syntax: OperandSyntax | None = None,
 ) -> Callable[[Builder], Builder]:
+    """Declare the decorated function as the test `name`. `Operator` describes the arguments."""
+
     def declare(build: Builder) -> Builder:
-        OPERATORS[name] = Operator(build, operand, on, whole)
+        OPERATORS[name] = Operator(build, operand, on, whole, syntax)
         return build
 
     return declare
 
 
-def leaves(value: Any) -> Iterator[Any]:
-    if isinstance(value, list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from leaves(item)
-    else:
-        yield value
-
-
-def listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
-
-
-def _same(one: Any, other: Any) -> bool:
-    return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)
-
-
-def _is_number(value: Any) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool)
-
-
-@operator("eq", Scalar)
+@operator("eq", Scalar, syntax="literal")
 def equals(wanted: Any) -> Check:
     """Equals this. A bare literal is short for it."""
-    return lambda value, _: value is not None and _same(value, wanted)
+    return lambda value, _: value is not None and _is_equal(value, wanted)
 
 
-@operator("in", list[Scalar])
+@operator("in", list[Scalar], syntax="literal")
 def one_of(wanted: Any) -> Check:
     """Equals one of a list, or of the list at a path. A bare list is short for it."""
     items = listed(wanted)
-    return lambda value, _: value in items and any(_same(value, item) for item in items)
+
+    def check(value: Any, _: Call) -> bool:
+        # `in` is quick and rules most values out, but it takes True for 1.
+        return value in items and any(_is_equal(value, item) for item in items)
+
+    return check
 
 
-@operator("matches", str | list[str], on="text")
+@operator("matches", str | list[str], on="text", syntax="regex")
 def matches(patterns: Any) -> Check:
     """A regex, or one of a list, is found in it. Python's syntax; `(?i)` ignores case."""
     searches = [re.compile(pattern).search for pattern in listed(patterns)]
     if len(searches) == 1:
-        [search] = searches
+        # The usual case, which is quicker without a loop.
+        search = searches[0]
         return lambda value, _: isinstance(value, str) and search(value) is not None
     return lambda value, _: isinstance(value, str) and any(search(value) for search in searches)
 
 
-@operator("glob", str | list[str], on="text")
+@operator("glob", str | list[str], on="text", syntax="glob")
 def glob(patterns: Any) -> Check:
     """The whole text fits a glob, or one of a list. `*` crosses slashes. A path in the project is
     also tried from the project's root."""
-    from cpo_plugin.policy.path_matching import text_glob
-
-    return text_glob(listed(patterns))
+    globs = TextGlobs(listed(patterns))
+    return lambda value, call: isinstance(value, str) and globs.match(value, call)
 
 
 @operator("fits", str | list[str], on="text")
 def fits_paths(patterns: Any) -> Check:
     """For an absolute path: these patterns cover it, as they would in `paths`."""
-    from cpo_plugin.policy.globs import compile_glob, fits
+
+    def fits_from(folder: str, path: str, call: Call) -> bool:
+        globs: list[Glob] = []
+        for pattern in listed(patterns):
+            globs += compile_glob(pattern, folder, True, call.environment)
+        relative = call.seen_from(folder).relative(path)
+        return fits(globs, path, relative, call.is_folder(path))
 
     def check(value: Any, call: Call) -> bool:
         if not isinstance(value, str) or not value.startswith("/"):
             return False
-        for folder in call.project_folders:
-            globs = [
-                glob
-                for text in listed(patterns)
-                for glob in compile_glob(text, folder, True, call.environment)
-            ]
-            if fits(globs, value, call.seen_from(folder).relative(value), call.is_folder(value)):
-                return True
-        return False
+        return any(fits_from(folder, value, call) for folder in call.project_folders)
 
     return check
 
 
-@operator("contains", str | list[str], on="text")
+@operator("contains", str | list[str], on="text", syntax="substring")
 def contains(parts: Any) -> Check:
     """Holds this text, or one of a list."""
     wanted = listed(parts)
@@ -134,50 +138,93 @@ def contains(parts: Any) -> Check:
 @operator("gt", float, on="number")
 def greater(bound: Any) -> Check:
     """Is greater than this number."""
-    return lambda value, _: _is_number(value) and _is_number(bound) and value > bound
+    return lambda value, _: _are_numbers(value, bound) and value > bound
 
 
 @operator("ge", float, on="number")
 def at_least(bound: Any) -> Check:
     """Is at least this number."""
-    return lambda value, _: _is_number(value) and _is_number(bound) and value >= bound
+    return lambda value, _: _are_numbers(value, bound) and value >= bound
 
 
 @operator("lt", float, on="number")
 def less(bound: Any) -> Check:
     """Is less than this number."""
-    return lambda value, _: _is_number(value) and _is_number(bound) and value < bound
+    return lambda value, _: _are_numbers(value, bound) and value < bound
 
 
 @operator("le", float, on="number")
 def at_most(bound: Any) -> Check:
     """Is at most this number."""
-    return lambda value, _: _is_number(value) and _is_number(bound) and value <= bound
+    return lambda value, _: _are_numbers(value, bound) and value <= bound
 
 
 @operator("exists", bool, whole=True)
 def exists(wanted: Any) -> Check:
     """`true`: is neither null nor an empty list. `false`: the opposite."""
-    return lambda value, _: (value is not None and value != []) == wanted
+
+    def check(value: Any, _: Call) -> bool:
+        is_there = value is not None and value != []
+        return bool(is_there == wanted)
+
+    return check
 
 
 @operator("secret", bool, on="text", whole=True)
 def secret(wanted: Any) -> Check:
     """`true`: holds a private key or a well-known kind of token. `false`: holds none."""
-    return lambda value, _: (
-        wanted
-        == any(isinstance(leaf, str) and token_pattern().search(leaf) for leaf in leaves(value))
-    )
+
+    def check(value: Any, _: Call) -> bool:
+        texts = (leaf for leaf in leaves(value) if isinstance(leaf, str))
+        has_secret = any(token_pattern().search(text) for text in texts)
+        return bool(has_secret == wanted)
+
+    return check
 
 
-@operator("is", str | list[str], whole=True)
-def runs(forms: Any) -> Check:
+@operator("is", str | list[str], whole=True, syntax="command")
+def runs(patterns: Any) -> Check:
     """For `command` only: the program and its leading positional words, whatever options come
     between, or one of a list. A word may be a glob. `when.command = "git push"` is short for it."""
-    wanted = [words for words in map(command_words, listed(forms)) if words]
+    wanted = [command_words(pattern) for pattern in listed(patterns) if pattern.strip()]
     return lambda command, _: isinstance(command, Command) and any(map(command.begins_with, wanted))
 
 
 def command_words(form: str) -> list[str]:
+    """Split a pattern such as "/usr/bin/git push" into the program's name and its words."""
     words = form.split()
-    return [os.path.basename(word) for word in words[:1]] + words[1:]
+    if words:
+        words[0] = os.path.basename(words[0])
+    return words
+
+
+def leaves(value: Any) -> Iterator[Any]:
+    """Yield all that nested lists and tables hold. Any other value is its own one leaf."""
+    if isinstance(value, dict):
+        for item in value.values():
+            yield from leaves(item)
+    elif isinstance(value, list):
+        for item in value:
+            yield from leaves(item)
+    else:
+        yield value
+
+
+def listed(value: Any) -> list[Any]:
+    """Turn a key that takes one item or a list into a list. None gives an empty one."""
+    if isinstance(value, list):
+        return value
+    if value is None:
+        return []
+    return [value]
+
+
+def _is_equal(one: Any, other: Any) -> bool:
+    """Compare as `==` does, except that true is not 1 and false is not 0."""
+    return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)
+
+
+def _are_numbers(one: Any, other: Any) -> bool:
+    if isinstance(one, bool) or isinstance(other, bool):
+        return False
+    return isinstance(one, int | float) and isinstance(other, int | float)

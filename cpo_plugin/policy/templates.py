@@ -1,4 +1,4 @@
-"""Texts with {value.path} placeholders, filled in once."""
+"""Fills in the {value.path} placeholders of a policy's texts."""
 
 import re
 from collections.abc import Callable
@@ -9,44 +9,67 @@ import msgspec
 from cpo_plugin.events.fields import plain
 from cpo_plugin.shell.model import Command
 
+# Doubled braces give a placeholder's own text.
+_ESCAPED = r"\{\{(?P<escaped>\w+(?:\.[\w-]+)*)\}\}"
 # Other braces are plain text, so `find {}`, `${HOME}` and JSON need no escaping.
-_PLACEHOLDER = r"\{\{(\w+(?:\.[\w-]+)*)\}\}|\{([A-Za-z]\w*(?:\.[\w-]+)+|command|path)\}"
+_PLACEHOLDER = r"\{(?P<path>[A-Za-z]\w*(?:\.[\w-]+)+|command|path)\}"
+_BRACES = f"{_ESCAPED}|{_PLACEHOLDER}"
 
+# Gives the value at a path.
 Lookup = Callable[[str], Any]
 
 
 def placeholders(text: str) -> list[str]:
-    return [path for _, path in re.findall(_PLACEHOLDER, text) if path] if "{" in text else []
+    """Return the path in each of a text's placeholders."""
+    if "{" not in text:
+        return []
+    return [match["path"] for match in re.finditer(_BRACES, text) if match["path"]]
 
 
 def fill(text: str, show: Callable[[str], str]) -> str:
-    """`show` gives the text for a path. What it gives is never scanned again."""
+    """Replace each placeholder with `show(path)`, whose result is never scanned again."""
     if "{" not in text:
         return text
-    return re.sub(_PLACEHOLDER, lambda m: show(m[2]) if m[2] else f"{{{m[1]}}}", text)
+
+    def replacement(match: re.Match[str]) -> str:
+        if match["path"]:
+            return show(match["path"])
+        return "{" + match["escaped"] + "}"
+
+    return re.sub(_BRACES, replacement, text)
 
 
 def fill_value(template: Any, get: Lookup) -> Any:
-    """Like `fill`, but a text that is one placeholder and nothing else keeps the value's type."""
+    """Fill in each text at any depth. One that is a lone placeholder keeps its value's type."""
     if isinstance(template, list):
         return [fill_value(item, get) for item in template]
     if isinstance(template, dict):
         return {key: fill_value(item, get) for key, item in template.items()}
     if not isinstance(template, str):
         return template
-    if placeholders(template) == [template[1:-1]]:
-        value = get(template[1:-1])
-        return render(value) if isinstance(value, Command) else plain(value)
-    return fill(template, lambda path: render(get(path)))
+    inside_braces = template[1:-1]
+    if placeholders(template) != [inside_braces]:
+        return fill(template, lambda path: render(get(path)))
+    value = get(inside_braces)
+    if isinstance(value, Command):
+        return render(value)
+    return plain(value)
 
 
 def fill_argv(argv: list[str], get: Lookup) -> tuple[str, ...]:
-    """An item that is one placeholder for a list becomes one argument for each of its items."""
-    values = (fill_value(item, get) for item in argv)
-    return tuple(render(word) for v in values for word in (v if isinstance(v, list) else [v]))
+    """Fill in a program's arguments. A placeholder for a list gives one argument an item."""
+    arguments: list[str] = []
+    for template in argv:
+        value = fill_value(template, get)
+        if isinstance(value, list):
+            arguments += map(render, value)
+        else:
+            arguments.append(render(value))
+    return tuple(arguments)
 
 
 def render(value: Any) -> str:
+    """Return a value as it appears in a text."""
     if isinstance(value, str):
         return value
     if value is None:
@@ -55,5 +78,7 @@ def render(value: Any) -> str:
         return " ".join([value.program, *value.args])
     if isinstance(value, list):
         items = [render(item) for item in value]
-        return ("\n" if any(" " in item for item in items) else ", ").join(items)
+        if any(" " in item for item in items):
+            return "\n".join(items)
+        return ", ".join(items)
     return msgspec.json.encode(plain(value)).decode()

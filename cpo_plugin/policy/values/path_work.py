@@ -1,9 +1,7 @@
 """`path.*` values about what git knows of a path, and what would be lost with it."""
 
 import os
-import re
 from collections.abc import Iterator
-from functools import cache
 from itertools import islice
 
 from cpo_plugin.policy.values.git_history import base_ref
@@ -12,7 +10,6 @@ from cpo_plugin.policy.values.registry import ASKS_GIT, Subject, value
 from cpo_plugin.shell.model import Access, Reach
 
 _MAX_LISTED = 20
-_TRANSCRIPT_HEAD_BYTES = 2**16
 
 
 @value("path.tracked", ASKS_GIT)
@@ -132,13 +129,8 @@ def _reaches_inside(access: Access, work: Work) -> bool:
 
 def _without_sessions_own(subject: Subject, found: Iterator[Work]) -> Iterator[Work]:
     """Leave out what was written during this session. A deletion of a tracked file stays in."""
-
-    @cache
-    def session_start() -> float | None:
-        return _session_start(subject.call.session.transcript_path)
-
     for work in found:
-        start = session_start()
+        start = subject.call.started_at
         deletes_tracked_file = is_deletion(subject) and not work.is_new
         if start is None or deletes_tracked_file or _written_at(work) < start:
             yield work
@@ -151,20 +143,3 @@ def _written_at(work: Work) -> float:
         if os.path.exists(description):
             return os.lstat(description).st_mtime
     return os.lstat(work.path).st_mtime
-
-
-def _session_start(transcript: str | None) -> float | None:
-    """Return the first time in the session's transcript, or None if there is none."""
-    # Imported late: few calls get this far.
-    from datetime import datetime
-
-    if not transcript or not os.path.isfile(transcript):
-        return None
-    try:
-        with open(transcript, "rb") as file:
-            stamp = re.search(rb'"timestamp":\s*"([^"]+)"', file.read(_TRANSCRIPT_HEAD_BYTES))
-        if stamp is None:
-            return None
-        return datetime.fromisoformat(stamp[1].decode()).timestamp()
-    except (OSError, ValueError):
-        return None
