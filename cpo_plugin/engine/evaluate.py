@@ -7,9 +7,10 @@ from cpo_plugin.engine.context import RunContext
 from cpo_plugin.engine.decision import Finding, Trace, Verdict, strictest
 from cpo_plugin.engine.on_error import fails_open
 from cpo_plugin.engine.once import OnceMarks
-from cpo_plugin.engine.plan import Planned, admits_agent, plan
+from cpo_plugin.engine.plan import Planned, plan
 from cpo_plugin.engine.programs import History
 from cpo_plugin.engine.round import Round
+from cpo_plugin.engine.selection import admits_agent
 from cpo_plugin.engine.step import NeedsProgram, Step
 from cpo_plugin.engine.subjects import Subjects
 from cpo_plugin.engine.untrusted import HeldBack

@@ -30,7 +30,7 @@ _GIT_UNSAFE_FLAGS = ("--output", "--ext-diff", "--no-index", "--pathspec-from-fi
 def findings_for(call: Call, rules: Rulebook) -> list[Finding]:
     """Return what the rulebook's faults mean for this call: a refusal, a message or nothing."""
     listing = "\n".join(str(fault) for fault in rules.faults[:MAX_FAULTS_SHOWN])
-    if fails_open(rules):
+    if fails_open(rules, call.environment):
         return [Finding("error", listing, failure=True)]
     if call.kind.name in ("session.start", "turn.prompt"):
         return [Finding("message", f"CPO refuses tool calls until this is mended:\n{listing}")]

@@ -12,7 +12,7 @@ import re
 
 import msgspec
 
-from cpo_plugin.engine.decision import Finding, Judgement
+from cpo_plugin.engine.decision import Finding, Judgement, Verdict
 from cpo_plugin.engine.stores import audit
 from cpo_plugin.engine.stores.state import SESSION, State
 from cpo_plugin.events.call import Call
@@ -71,7 +71,7 @@ def _can_be_overridden(judgement: Judgement, rules: Rulebook) -> bool:
     """Whether the policies are all valid, and no refusal is an administrator's."""
     if rules.faults:
         return False
-    refusals = [finding for finding in judgement.findings if finding.effect == "deny"]
+    refusals = [finding for finding in judgement.findings if finding.verdict is Verdict.DENY]
     # A refusal without a policy is CPO's own, which the rulebook as a whole may lock.
     owners = [finding.policy or rules for finding in refusals]
     return not any(owner.locked for owner in owners)
@@ -79,7 +79,7 @@ def _can_be_overridden(judgement: Judgement, rules: Rulebook) -> bool:
 
 def _overridden(finding: Finding) -> Finding:
     """Turn a refusal into the record of its override. Other findings stay as they are."""
-    if finding.effect == "deny":
+    if finding.verdict is Verdict.DENY:
         return msgspec.structs.replace(finding, effect="override")
     return finding
 

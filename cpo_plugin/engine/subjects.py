@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from cpo_plugin.engine.plan import admits_place, commands_of, targets
+from cpo_plugin.engine.plan import commands_of
 from cpo_plugin.engine.round import Round
-from cpo_plugin.engine.untrusted import HeldBack, secrets_of_scripts
+from cpo_plugin.engine.script_secrets import secrets_of_scripts
+from cpo_plugin.engine.selection import admits_place, targets
+from cpo_plugin.engine.untrusted import HeldBack
 from cpo_plugin.events.model import Event
 from cpo_plugin.policy.model import Policy
 from cpo_plugin.policy.values import Subject

@@ -21,8 +21,6 @@ from cpo_plugin.policy.values import Subject
 from cpo_plugin.system import files
 from cpo_plugin.system.text import MASK
 
-__all__ = ["RUN_TRUST", "HeldBack", "UntrustedView", "may_be_kept_back", "secrets_of_scripts"]
-
 RUN_TRUST = "Its file is not trusted: review it, then run `cpo trust`."
 
 # A command's message may be the text of a file that one of these flags names.

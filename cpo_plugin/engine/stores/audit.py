@@ -13,8 +13,9 @@ from msgspec import Struct
 from cpo_plugin.engine.decision import Finding
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.model import Event
+from cpo_plugin.policy.effects import AUDITED
+from cpo_plugin.policy.effects.redact import redacted_regexes
 from cpo_plugin.policy.model import Rulebook
-from cpo_plugin.policy.operators import listed
 from cpo_plugin.system import files, places
 from cpo_plugin.system.clock import Clock, OutOfTime
 from cpo_plugin.system.environment import PROCESS, Environment
@@ -30,7 +31,7 @@ MAX_TEXT = 2000
 MAX_SEARCHED_FIELD = 100_000
 MASKING_SECONDS = 1
 # The effects that are recorded. Of a policy that only observes, all are.
-LOGGED = ("deny", "ask", "log", "error", "override")
+LOGGED = AUDITED
 
 Masker = Callable[[str], str]
 
@@ -160,9 +161,7 @@ def _masker(call: Call, rules: Rulebook) -> Masker:
     # A reason may quote a secret without the context that marks it as one.
     known_secrets = secrets_in(_input_text(call))
     # What a `redact` policy keeps from the agent stays out of the log too.
-    patterns: list[str] = []
-    for policy in rules.policies:
-        patterns += [item for item in listed(policy.then.get("redact")) if isinstance(item, str)]
+    patterns = redacted_regexes(rules.policies)
 
     @cache
     def mask(text: str) -> str:

@@ -1,7 +1,7 @@
 """Saves a judgement: first its audit records, then its writes to the state."""
 
 from cpo_plugin.engine.context import RunContext
-from cpo_plugin.engine.decision import Decision, Finding, Judgement, decide
+from cpo_plugin.engine.decision import Decision, Finding, Judgement, Verdict, decide
 from cpo_plugin.engine.gates import KEEP_WORKING
 from cpo_plugin.engine.on_error import fails_open, own_failure
 from cpo_plugin.engine.stores.state import Conflict
@@ -39,7 +39,7 @@ def _save_failure(
     writer = _first_writer(judgement.findings, written_spaces)
     # An override that isn't marked as used could be used again.
     loss_matters = writer is not None or judgement.has("override")
-    lets_through = not loss_matters or fails_open(writer or rules)
+    lets_through = not loss_matters or fails_open(writer or rules, call.environment)
     text = f"CPO could not save the session's state: {describe(error)}"
     return own_failure(text, call.kind, lets_through, writer)
 
@@ -66,7 +66,8 @@ def _decide_again(judgement: Judgement, call: Call, failure: Finding) -> Decisio
     new.updated_output = old.updated_output
     new.watch_paths = old.watch_paths
     new.replaced = old.replaced
-    new.updated_input = None if new.verdict == "deny" else old.updated_input
+    if new.verdict is not Verdict.DENY:
+        new.updated_input = old.updated_input
     return new
 
 
