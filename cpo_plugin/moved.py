@@ -62,9 +62,15 @@ MODULES = {
     "host.version": "host.claude.version",
     "policy.shapes": "policy.value_types policy.vocabulary",
     "policy.traits": "policy.facts",
+    "shell.compound": "shell.bash.compound shell.bash.loops",
     "shell.holes": "shell.unknowns",
     "shell.inside": "shell.tree_walk",
+    "shell.parameters": "shell.bash.parameters",
+    "shell.redirects": "shell.bash.redirects",
+    "shell.simple": "shell.bash.simple",
     "shell.table.lookers": "shell.table.read_only",
+    "shell.walk": "shell.bash.walk shell.bash.substitutions",
+    "shell.words": "shell.bash.words shell.bash.substitutions shell.escapes",
 }
 
 # An old module's old names, each with the name that it has now.
@@ -80,6 +86,13 @@ NAMES = {
         "shape_of": "type_of",
         "record_shape": "record_type",
         "declared_shape": "declared_type",
+    },
+    "shell.redirects": {"redirected": "run_redirected"},
+    "shell.simple": {"call": "run_call", "declare": "run_declaration"},
+    "shell.walk": {
+        "statement": "run_statement",
+        "statements": "run_statements",
+        "embedded": "run_embedded",
     },
 }
 

@@ -1,11 +1,11 @@
-"""Recording what happens to a file, and what that leaves for later commands."""
+"""Records what happens to a file, and what that leaves for later commands."""
 
 import os
-from typing import Any, Literal
+from typing import Literal
 
 from cpo_plugin.shell import limits
-from cpo_plugin.shell.disk import past_own_cwd
-from cpo_plugin.shell.model import Access, Command, Operation
+from cpo_plugin.shell.disk import relative_to_proc_cwd
+from cpo_plugin.shell.model import Access, Command, Operation, Reach, Search
 from cpo_plugin.shell.output import NO_ITEM, Output, opaque
 from cpo_plugin.shell.scope import Scope
 from cpo_plugin.shell.unknowns import OPAQUE, as_written, emptied, known, without_marks
@@ -13,65 +13,103 @@ from cpo_plugin.system.files import TooLarge, read_text, within
 
 Change = Operation | Literal["touch"]
 
+_MAX_PATH_CHARACTERS = 4096
 # A list of files may name this many that are gone.
 _MAX_MISSING = 50
 _STREAMS = frozenset(
     "/dev/" + name
     for name in ("null", "zero", "random", "urandom", "stdin", "stdout", "stderr", "tty", "full")
 )
+_STREAM_FOLDERS = ("/dev/fd/", "/dev/tcp/", "/dev/udp/", "/proc/self/fd")
 
 
 def is_stream(path: str) -> bool:
-    return path in _STREAMS or path.startswith(
-        ("/dev/fd/", "/dev/tcp/", "/dev/udp/", "/proc/self/fd")
-    )
+    """Whether the path names a stream, such as /dev/null, and not a file."""
+    return path in _STREAMS or path.startswith(_STREAM_FOLDERS)
 
 
 def locate(scope: Scope, name: str, via: str, *, follow: bool = True) -> Access | None:
-    """An access to `name`, not yet recorded. None if it is no file of this machine."""
+    """Make an access to `name` without recording it. None if it is no file of this machine.
+
+    `follow` is false for commands that act on a link itself, such as `rm`.
+    """
     if scope.remote:
-        name = _mounted(scope, name)
-    if not name or NO_ITEM in name or "\0" in name or len(name) > 4096:
+        name = _mounted_path(scope, name)
+    if not name or NO_ITEM in name or "\0" in name or len(name) > _MAX_PATH_CHARACTERS:
         return None
-    analysis, path = scope.analysis, scope.absolute(name)
+    path = scope.absolute(name)
     folder, last = os.path.split(path)
-    reach = analysis.selections.get(last)
-    path = folder if reach else path
-    if is_stream(os.path.normpath(path)):
+    selection = scope.analysis.selections.get(last)
+    is_selection = selection is not None
+    if is_selection:
+        path = folder
+    normalized = os.path.normpath(path)
+    if is_stream(normalized):
         return None
-    access = Access(path=path, via=via, reach=reach, partial=bool(reach), recursive=bool(reach))
-    if known(path):
-        access.path = analysis.disk.resolve(path, follow=follow or bool(reach))
-        if access.path != (alias := os.path.normpath(path)):
-            if (rest := past_own_cwd(path, follow=follow)) is not None:
-                return locate(scope, rest, via, follow=follow)
-            access.alias = alias
+
+    access = Access(path=path, via=via, reach=selection, partial=is_selection)
+    access.recursive = is_selection
+    if not known(path):
+        access.unknown = True
+        access.path = _resolve_known_start(scope, path)
+        access.if_empty = _path_if_empty(scope, name)
         return access
-    # The known start of the path is resolved, and the rest is left as it is.
-    parts = path.split("/")
-    first = next(number for number, part in enumerate(parts) if not known(part))
-    start = [analysis.disk.resolve("/".join(parts[:first]) or "/")] if first else []
-    access.path, access.unknown = as_written(os.path.join(*start, "/".join(parts[first:]))), True
-    empty = emptied(name)
-    if scope.cwd is None and scope.cwd_if_empty:
-        empty = empty and os.path.join(scope.cwd_if_empty, empty)
-    if not empty:
-        access.if_empty = ""
-    elif known(empty := scope.absolute(empty)):
-        whole = os.path.basename(empty) in ("*", ".*")
-        access.if_empty = analysis.disk.resolve(os.path.dirname(empty) if whole else empty)
+    access.path = scope.analysis.disk.resolve(path, follow=follow or is_selection)
+    if access.path != normalized:
+        relative = relative_to_proc_cwd(path, follow=follow)
+        if relative is not None:
+            return locate(scope, relative, via, follow=follow)
+        access.alias = normalized
     return access
 
 
-def _mounted(scope: Scope, name: str) -> str:
-    """Our own name for a container's file, or nothing if it is not ours."""
+def _mounted_path(scope: Scope, name: str) -> str:
+    """Give our own path for a container's file, or "" if it is not ours."""
     path = os.path.normpath(os.path.join(scope.remote_cwd, name))
-    mount = max((folder for folder in scope.mounts if within(path, folder)), key=len, default=None)
-    return "" if mount is None else scope.mounts[mount] + path[len(mount) :]
+    mounts = [folder for folder in scope.mounts if within(path, folder)]
+    if not mounts:
+        return ""
+    innermost = max(mounts, key=len)
+    return scope.mounts[innermost] + path[len(innermost) :]
 
 
-def read(scope: Scope, name: str, via: str, command: Command | None, **facts: Any) -> Output:
-    """Record a read, and return the file's content as a stream. `facts` are fields of Access."""
+def _resolve_known_start(scope: Scope, path: str) -> str:
+    """Resolve the folders before a path's first unknown, and leave the rest as it was written."""
+    parts = path.split("/")
+    first_unknown = next(number for number, part in enumerate(parts) if not known(part))
+    if first_unknown == 0:
+        return as_written(path)
+    start = scope.analysis.disk.resolve("/".join(parts[:first_unknown]) or "/")
+    rest = "/".join(parts[first_unknown:])
+    return as_written(os.path.join(start, rest))
+
+
+def _path_if_empty(scope: Scope, name: str) -> str | None:
+    """Give what a name comes to if its variables are empty, as `/` for `$DIR/*`."""
+    name = emptied(name)
+    if not name:
+        return ""
+    if scope.cwd is None and scope.cwd_if_empty:
+        name = os.path.join(scope.cwd_if_empty, name)
+    path = scope.absolute(name)
+    if not known(path):
+        return None
+    if os.path.basename(path) in ("*", ".*"):
+        path = os.path.dirname(path)
+    return scope.analysis.disk.resolve(path)
+
+
+def read(
+    scope: Scope,
+    name: str,
+    via: str,
+    command: Command | None,
+    *,
+    recursive: bool = False,
+    reach: Reach | None = None,
+    search: Search | None = None,
+) -> Output:
+    """Record a read, and return the file's content. The options are as in Access."""
     analysis = scope.analysis
     if name in analysis.pipes:
         return analysis.pipes[name]
@@ -81,25 +119,24 @@ def read(scope: Scope, name: str, via: str, command: Command | None, **facts: An
     if access is None:
         return Output() if name == "/dev/null" else opaque()
     access.command = command
-    if facts.pop("recursive", False) and not access.partial:
-        access.recursive = access.unknown or not os.path.isfile(access.path)
-    reach = facts.pop("reach", None)
-    if access.recursive and not access.partial:
+    access.search = search
+    if recursive and not access.partial and (access.unknown or not os.path.isfile(access.path)):
+        access.recursive = True
         access.reach = reach
-    for field, value in facts.items():
-        setattr(access, field, value)
     analysis.script.effects.append(access)
-    if (written := analysis.disk.contents.get(access.path)) is not None:
+    written = analysis.disk.contents.get(access.path)
+    if written is not None:
         return Output(*written.parts, reads=[access, *written.reads])
-    return Output(lambda: _names_in(scope, access.path), reads=[access])
+    return Output(lambda: _listed_files(scope, access.path), reads=[access])
 
 
-def _names_in(scope: Scope, path: str) -> str:
-    """A file's text counts as known only if it lists files, so that no secret reaches a log."""
+def _listed_files(scope: Scope, path: str) -> str:
+    """Give a file's text only as far as it lists files, so that no secret reaches a log."""
     text = file_text(scope, path, limits.MAX_CHARACTERS)
     if not text:
         return OPAQUE
-    lines, missing = [], 0
+    lines = []
+    missing = 0
     for line in text.splitlines(keepends=True):
         name = line.rstrip("\r\n")
         if not name or os.path.lexists(scope.absolute(name)):
@@ -109,20 +146,32 @@ def _names_in(scope: Scope, path: str) -> str:
         missing += 1
         if missing > _MAX_MISSING:
             return OPAQUE
-    return "".join(lines) if missing * 2 <= len(lines) else OPAQUE
+    if missing * 2 > len(lines):
+        return OPAQUE
+    return "".join(lines)
 
 
 def file_text(scope: Scope, path: str, limit: int = limits.MAX_SCRIPT_BYTES) -> str | None:
-    """What the file at the resolved `path` would hold by now."""
+    """Give the text that the file at the resolved `path` would hold by now, if that is known."""
     disk = scope.analysis.disk
+    text = None
     if path in disk.contents:
         text = disk.contents[path].literal()
-        return text if text is None or "\0" not in text else None
+    elif disk.exists(path):
+        text = _text_on_disk(path, limit)
+    if text is None or "\0" in text:
+        return None
+    return text
+
+
+def _text_on_disk(path: str, limit: int) -> str | None:
     try:
-        text = read_text(path, limit) if disk.exists(path) else None
+        text = read_text(path, limit)
     except (TooLarge, OSError):
         return None
-    return None if text is None or "\0" in text else without_marks(text)
+    if text is None:
+        return None
+    return without_marks(text)
 
 
 def write(
@@ -133,48 +182,77 @@ def write(
     command: Command | None,
     *,
     content: Output | None = None,
-    **facts: Any,
+    follow: bool | None = None,
+    folder: bool = False,
+    recursive: bool = False,
+    reach: Reach | None = None,
+    partial: bool = False,
+    moved_to: str | None = None,
 ) -> Access | None:
-    """Record a change. "create" and "touch" leave an existing file alone."""
-    analysis, disk = scope.analysis, scope.analysis.disk
-    access = locate(scope, name, via, follow=facts.pop("follow", change != "delete"))
+    """Record a change. None if there is none: "create" and "touch" leave an existing file alone.
+
+    `content` is what is written, and `folder` says that a folder is made. A link is followed unless
+    it is deleted, or as `follow` says. The other options are as in Access.
+    """
+    if follow is None:
+        follow = change != "delete"
+    access = locate(scope, name, via, follow=follow)
     if access is None:
         return None
-    path, folder = access.path, facts.pop("folder", False)
+    disk = scope.analysis.disk
+    path = access.path
     exists = access.unknown or (disk.exists(path) and path not in scope.absent)
     if change in ("create", "touch") and exists and not access.unknown and not access.partial:
         return None
-    creates = change in ("create", "touch") or (change == "overwrite" and not exists)
-    access.operation = "create" if creates or change == "touch" else change
+
+    access.operation = _operation(change, path, exists, content)
     access.command = command
-    if facts.pop("recursive", False) and not os.path.isfile(path) and not os.path.islink(path):
+    if recursive and not os.path.isfile(path) and not os.path.islink(path):
         access.recursive = True
-    selected = ("reach", "partial") if access.partial else ()
-    for field, value in facts.items():
-        if field not in selected:
-            setattr(access, field, value)
-    access.moved_to = access.moved_to and as_written(access.moved_to)
+    if not access.partial:  # a selection already says which files it reaches
+        access.reach = reach
+        access.partial = partial
+    if moved_to is not None:
+        access.moved_to = as_written(moved_to)
     access.expendable = disk.is_fresh(path) or disk.is_saved(path) or path in scope.absent
-    if access.operation == "overwrite" and content and _derives_from(content, path):
-        access.operation = "edit"
-    text = content.literal() if content else None
-    access.text = text if text is not None and known(text) else None
-    analysis.script.effects.append(access)
+    if content is not None:
+        text = content.literal()
+        if text is not None and known(text):
+            access.text = text
+    scope.analysis.script.effects.append(access)
     if not access.unknown and not access.partial:
-        _apply(scope, access, content, exists, folder)
+        _update_disk(scope, access, content or opaque(), existed=exists, folder=folder)
     return access
 
 
+def _operation(change: Change, path: str, exists: bool, content: Output | None) -> Operation:
+    """Say what a change amounts to, given what is there already."""
+    if change == "touch":
+        return "create"
+    if change != "overwrite":
+        return change
+    if not exists:
+        return "create"
+    if content is not None and _derives_from(content, path):
+        return "edit"
+    return "overwrite"
+
+
 def _derives_from(content: Output, path: str) -> bool:
-    """As in `sed … x > tmp && mv tmp x`. In `sed … x > x` the file is emptied before it is read."""
+    """Whether the content came from this file by way of another: `sed … x > tmp && mv tmp x`.
+
+    `sed … x > x` does not count, since the file is emptied before it is read.
+    """
     sources = [read.path for read in content.reads if read.via != "git"]
     return path in sources[1:] and sources[0] != path
 
 
-def _apply(
-    scope: Scope, access: Access, content: Output | None, existed: bool, folder: bool
+def _update_disk(
+    scope: Scope, access: Access, content: Output, *, existed: bool, folder: bool
 ) -> None:
-    disk, path = scope.analysis.disk, access.path
+    """Note the change, so that later commands in the text find its result."""
+    disk = scope.analysis.disk
+    path = access.path
     if access.operation == "delete":
         if access.reach is None:
             disk.remove(path)
@@ -182,12 +260,17 @@ def _apply(
     disk.make(path, folder=folder)
     if folder or access.recursive:
         return
-    new = content or opaque()
     if access.operation == "append" and existed:
-        before = file_text(scope, path)
-        if before is None or path not in disk.contents:
-            new = Output(OPAQUE, *new.parts, reads=new.reads)
-        else:
-            new = Output(before, *new.parts, reads=disk.contents[path].reads + new.reads)
+        content = _appended(scope, path, content)
     if access.operation != "edit" or path in disk.contents:
-        disk.contents[path] = new
+        disk.contents[path] = content
+
+
+def _appended(scope: Scope, path: str, addition: Output) -> Output:
+    """Give a file's content after an append. Its start is known only if this text wrote it."""
+    written = scope.analysis.disk.contents.get(path)
+    if written is not None:
+        before = file_text(scope, path)
+        if before is not None:
+            return Output(before, *addition.parts, reads=written.reads + addition.reads)
+    return Output(OPAQUE, *addition.parts, reads=addition.reads)

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 
-from cpo_plugin.shell import limits, walk
+from cpo_plugin.shell import grep_function, limits
+from cpo_plugin.shell.analysis import Analysis
+from cpo_plugin.shell.bash import walk
 from cpo_plugin.shell.invoke import invoke
-from cpo_plugin.shell.model import Access, Dialect, Fetch, Script, ShellError
+from cpo_plugin.shell.model import Access, AgentShell, Dialect, Fetch, Script, ShellError
 from cpo_plugin.shell.output import Output
 from cpo_plugin.shell.programs import Program, Programs
-from cpo_plugin.shell.scope import Analysis, Interpreter, Scope
+from cpo_plugin.shell.scope import Interpreter, Scope
 from cpo_plugin.shell.unknowns import without_marks
 from cpo_plugin.system.git import Repos
 
@@ -20,36 +22,56 @@ def analyze(
     repos: Repos,
     dialect: Dialect = "bash",
     programs: Mapping[str, Program] = {},
+    agent_shell: AgentShell | None = None,
 ) -> Script:
-    """What `text` would do if run in `cwd`. Raises ShellError if it is invalid or too big."""
+    """Work out what `text` would do if run in `cwd`.
+
+    Raises ShellError if the text is invalid or too big.
+    """
     if "\0" in text:
         raise ShellError("the command holds a NUL character, which no shell accepts")
     if not text.isascii():
         text = without_marks(text.encode(errors="replace").decode())
-    analysis = Analysis(env, repos, Programs(programs))
-    analysis.dialect = dialect
-    scope = Scope(analysis, Interpreter(invoke, walk.run_text, _run_powershell), cwd)
+    if agent_shell is None:
+        agent_shell = grep_function.describe_shell(env)
+    analysis = Analysis(env, repos, Programs(programs), dialect, agent_shell)
+    scope = Scope(analysis, _INTERPRETER, cwd)
     try:
         if dialect == "powershell":
-            _run_powershell(scope, text).show()
+            output = _run_powershell(scope, text)
         else:
-            walk.run_text(scope, text).show()
+            output = walk.run_text(scope, text)
     except RecursionError:
         raise limits.past_limit("too many levels of nesting") from None
+    output.show()
     script = analysis.script
-    if len(script.effects) > 1:
-        script.effects = list({_identity(effect): effect for effect in script.effects}.values())
+    script.effects = _without_repeats(script.effects)
     return script
 
 
 def _run_powershell(scope: Scope, text: str) -> Output:
+    # Late, because it loads tree-sitter and a grammar, which few hooks need.
     from cpo_plugin.shell.powershell.walk import run_powershell
 
     return run_powershell(scope, text)
 
 
+_INTERPRETER = Interpreter(
+    invoke=invoke,
+    run_bash=walk.run_text,
+    run_statement=walk.run_statement,
+    run_statements=walk.run_statements,
+    run_powershell=_run_powershell,
+)
+
+
+def _without_repeats(effects: list[Access | Fetch]) -> list[Access | Fetch]:
+    """Drop repeats: one command that names a file twice has one effect on it."""
+    by_identity = {_identity(effect): effect for effect in effects}
+    return list(by_identity.values())
+
+
 def _identity(effect: Access | Fetch) -> tuple[object, ...]:
-    """One command that names a file twice has one effect on it."""
     if isinstance(effect, Fetch):
         return effect.url, id(effect.command)
     facts = effect.path, effect.operation, effect.shown, effect.recursive, effect.text

@@ -5,9 +5,13 @@ from cpo_plugin.shell.scope import Scope
 from cpo_plugin.shell.unknowns import known
 from cpo_plugin.system.spelling import real_path
 
+_FILE_TESTS = ("-e", "-f", "-d", "-s", "-r")
+_MAX_NEGATED_WORDS = 5
+
 
 def judge_test(scope: Scope, args: list[str]) -> Output:
-    if args[:1] == ["!"] and len(args) < 6:
+    """Work out a test's answer, or else which file is absent if it fails."""
+    if args[:1] == ["!"] and len(args) <= _MAX_NEGATED_WORDS:
         output = judge_test(scope, args[1:])
         output.negate()
         return output
@@ -15,11 +19,26 @@ def judge_test(scope: Scope, args: list[str]) -> Output:
     output.is_test = True
     if not all(map(known, args)):
         return output
-    if len(args) == 2 and args[0] in ("-e", "-f", "-d", "-s", "-r"):
-        if known(path := scope.absolute(args[1])) and "\0" not in path:
+    if len(args) == 2 and args[0] in _FILE_TESTS:
+        path = scope.absolute(args[1])
+        if known(path) and "\0" not in path:
             output.absent_if = {False: real_path(path)}
-    elif len(args) == 2 and args[0] in ("-n", "-z"):
-        output.truth = bool(args[1]) == (args[0] == "-n")
-    elif len(args) == 3 and args[1] in ("=", "==", "!=") and not set(args[2]) & set("*?["):
-        output.truth = (args[0] == args[2]) == (args[1] != "!=")
+    else:
+        output.truth = _compare_strings(args)
     return output
+
+
+def _compare_strings(args: list[str]) -> bool | None:
+    """Answer a test of plain strings. None for any other test."""
+    match args:
+        case ["-n", text]:
+            return text != ""
+        case ["-z", text]:
+            return text == ""
+        case [_, _, pattern] if set(pattern) & set("*?["):
+            return None
+        case [left, "=" | "==", right]:
+            return left == right
+        case [left, "!=", right]:
+            return left != right
+    return None

@@ -10,13 +10,107 @@ from cpo_plugin.system.spelling import real_path, spelled
 _MAX_LINKS = 40
 
 
-def past_own_cwd(path: str, *, follow: bool) -> str | None:
-    """If links or `..` lead the path through /proc/self/cwd, the relative path that it then means.
+class Disk:
+    """The changes that the text has made, laid over the real disk. All paths are resolved."""
+
+    def __init__(self) -> None:
+        # What did not exist before, and what is known to be a folder.
+        self.made: set[str] = set()
+        self.folders: set[str] = set()
+        self.removed: set[str] = set()
+        # Files of which a copy was taken.
+        self.copied: set[str] = set()
+        # Where moved files and new links really lead.
+        self.moved: dict[str, str] = {}
+        self.links: dict[str, str] = {}
+        # What the text has written.
+        self.contents: dict[str, Output] = {}
+        # A program ran that may have made any file.
+        self.uncertain = False
+
+    def copy(self) -> "Disk":
+        """Make a disk that can be changed without changing this one."""
+        other = Disk()
+        for name, value in vars(self).items():
+            if not isinstance(value, bool):
+                value = value.copy()
+            setattr(other, name, value)
+        return other
+
+    def exists(self, path: str) -> bool:
+        """Whether anything would be at `path`."""
+        if path in self.made or path in self.folders or path in self.moved:
+            return True
+        return not _is_in_any(path, self.removed) and os.path.lexists(path)
+
+    def is_folder(self, path: str) -> bool:
+        """Whether a folder would be at `path`."""
+        if path in self.folders:
+            return True
+        return not _is_in_any(path, self.removed) and os.path.isdir(path)
+
+    def is_fresh(self, path: str) -> bool:
+        """Whether all that is at `path` was made by this text, and nothing was moved there."""
+        if not _is_in_any(path, self.made):
+            return False
+        return not any(within(destination, path) for destination in self.moved)
+
+    def is_saved(self, path: str) -> bool:
+        """Whether this text has taken a copy of `path`."""
+        return _is_in_any(path, self.copied)
+
+    def make(self, path: str, *, folder: bool = False) -> None:
+        """Note that a file exists from now on, or a folder with all its parents."""
+        if not self.exists(path):
+            self.made.add(path)
+        while folder and not self.is_folder(path) and path != os.path.dirname(path):
+            if not self.exists(path):
+                self.made.add(path)
+            self.folders.add(path)
+            path = os.path.dirname(path)
+
+    def remove(self, path: str) -> None:
+        """Note that a file or folder is gone."""
+        self.removed.add(path)
+        self.made.discard(path)
+        self.folders.discard(path)
+        self.copied.discard(path)
+        self.contents.pop(path, None)
+        self.links.pop(path, None)
+
+    def resolve(self, path: str, *, follow: bool = True) -> str:
+        """Resolve `..` and links, the text's own too. Without `follow`, a last link stays."""
+        folder, name = os.path.split(path)
+        if not follow and name not in ("", ".", ".."):
+            return spelled(os.path.join(self.resolve(folder), name))
+        path = real_path(path)
+        for link, target in self.links.items():
+            if within(path, link):
+                return real_path(target + path[len(link) :])
+        return path
+
+
+def _is_in_any(path: str, folders: set[str]) -> bool:
+    """Whether `path` is one of these, or lies below one."""
+    if not folders:
+        return False
+    while path not in folders:
+        parent = os.path.dirname(path)
+        if parent == path:
+            return False
+        path = parent
+    return True
+
+
+def relative_to_proc_cwd(path: str, *, follow: bool) -> str | None:
+    """Give the relative path that `path` means, if links or `..` lead it through /proc/self/cwd.
 
     Resolved as usual, it would start from CPO's own folder, and not from the command's.
     """
     own_cwd = re.compile(rf"/proc/{os.getpid()}(?:/task/\d+)?/cwd")
-    folder, names, links = "/", path.split("/"), 0
+    folder = "/"
+    names = path.split("/")
+    links = 0
     while names and links < _MAX_LINKS:
         step = os.path.normpath(os.path.join(folder, names.pop(0)))
         if not names and not follow:
@@ -32,74 +126,3 @@ def past_own_cwd(path: str, *, follow: bool) -> str | None:
         if target.startswith("/"):
             folder = "/"
     return None
-
-
-def _under(path: str, folders: set[str]) -> bool:
-    while folders and path not in folders:
-        if path == (path := os.path.dirname(path)):
-            return False
-    return bool(folders)
-
-
-class Disk:
-    def __init__(self) -> None:
-        self.made: set[str] = set()
-        self.folders: set[str] = set()
-        self.removed: set[str] = set()
-        # Files of which a copy was taken.
-        self.copied: set[str] = set()
-        # Where moved files and new links really lead.
-        self.moved: dict[str, str] = {}
-        self.links: dict[str, str] = {}
-        self.contents: dict[str, Output] = {}
-        # A program ran that may have made any file.
-        self.uncertain = False
-
-    def copy(self) -> "Disk":
-        twin = Disk()
-        for name, value in vars(self).items():
-            setattr(twin, name, value if isinstance(value, bool) else value.copy())
-        return twin
-
-    def exists(self, path: str) -> bool:
-        if path in self.made or path in self.folders or path in self.moved:
-            return True
-        return not _under(path, self.removed) and os.path.lexists(path)
-
-    def is_folder(self, path: str) -> bool:
-        return path in self.folders or (not _under(path, self.removed) and os.path.isdir(path))
-
-    def is_fresh(self, path: str) -> bool:
-        """Whether all that is at `path` was put there by this text."""
-        return _under(path, self.made) and not any(within(to, path) for to in self.moved)
-
-    def is_saved(self, path: str) -> bool:
-        return _under(path, self.copied)
-
-    def make(self, path: str, *, folder: bool = False) -> None:
-        if not self.exists(path):
-            self.made.add(path)
-        while folder and not self.is_folder(path) and path != os.path.dirname(path):
-            if not self.exists(path):
-                self.made.add(path)
-            self.folders.add(path)
-            path = os.path.dirname(path)
-
-    def remove(self, path: str) -> None:
-        self.removed.add(path)
-        self.made.discard(path)
-        self.folders.discard(path)
-        self.copied.discard(path)
-        self.contents.pop(path, None)
-        self.links.pop(path, None)
-
-    def resolve(self, path: str, *, follow: bool = True) -> str:
-        """`follow` is false for commands that act on a link itself, such as `rm`."""
-        folder, name = os.path.split(path)
-        if not follow and name not in ("", ".", ".."):
-            return spelled(os.path.join(self.resolve(folder), name))
-        path = real_path(path)
-        for link, target in self.links.items():
-            if within(path, link):
-                return real_path(target + path[len(link) :])
-        return path

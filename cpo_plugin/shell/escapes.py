@@ -1,21 +1,41 @@
-"""Backslash escapes."""
+"""Backslash escapes, as in C."""
 
 import re
 
-_C_ESCAPE = r"(?s)\\(x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{1,4}|0?[0-7]{1,3}|.)"
-_C_LETTERS = dict(zip("abefnrtvE\\'\"", "\a\b\x1b\f\n\r\t\v\x1b\\'\"", strict=True))
+_ESCAPE = r"(?s)\\(x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{1,4}|0?[0-7]{1,3}|.)"
+_LETTERS = {
+    "a": "\a",
+    "b": "\b",
+    "e": "\x1b",
+    "E": "\x1b",
+    "f": "\f",
+    "n": "\n",
+    "r": "\r",
+    "t": "\t",
+    "v": "\v",
+    "\\": "\\",
+    "'": "'",
+    '"': '"',
+}
+_SURROGATES = range(0xD800, 0xE000)
+# The marks of an unknown are among these, and no escape may forge one.
+_NONCHARACTERS = range(0xFDD0, 0xFDE0)
 
 
 def c_escapes(text: str) -> str:
-    """What `$'…'`, `printf` and `echo -e` make of backslashes."""
+    """Replace escapes as `$'…'`, `printf` and `echo -e` do."""
+    if "\\" not in text:
+        return text
+    return re.sub(_ESCAPE, _character, text)
 
-    def character(match: re.Match[str]) -> str:
-        code = match[1]
-        if code[0] in "01234567":
-            return chr(int(code, 8))
-        if len(code) == 1:
-            return _C_LETTERS.get(code, match[0])
-        number = int(code[1:], 16)
-        return "\ufffd" if 0xD800 <= number < 0xE000 or 0xFDD0 <= number < 0xFDE0 else chr(number)
 
-    return re.sub(_C_ESCAPE, character, text) if "\\" in text else text
+def _character(escape: re.Match[str]) -> str:
+    code = escape[1]
+    if code[0] in "01234567":
+        return chr(int(code, 8))
+    if len(code) == 1:
+        return _LETTERS.get(code, escape[0])
+    number = int(code[1:], 16)
+    if number in _SURROGATES or number in _NONCHARACTERS:
+        return "\ufffd"
+    return chr(number)

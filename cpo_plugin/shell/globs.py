@@ -1,18 +1,23 @@
-"""Wildcards against the disk, within a budget."""
+"""Expands wildcards against the disk, within a budget."""
 
 import errno
 import os
 import re
 
 from cpo_plugin.shell import limits
+from cpo_plugin.shell.analysis import Analysis
 from cpo_plugin.shell.model import Reach
 from cpo_plugin.shell.patterns import is_wild, matches, unescape
-from cpo_plugin.shell.scope import Analysis, Scope
+from cpo_plugin.shell.scope import Scope
 from cpo_plugin.shell.unknowns import known
 from cpo_plugin.system.spelling import real_path
 
+# As in `*(.)` or `*(DN)`.
 _ZSH_QUALIFIER = r"(?<!\\)\(((?:#q|[./@NDoO^*-]|[amcL][Mwhmsk]?[+-]?\d)[\w./@^*\[\],+-]*)\)$"
+# The place before `(a|b)`, which bash spells `@(a|b)`.
 _ZSH_ALTERNATIVES = r"(?<![\\?*+@!])(?=\([^()]*\|[^()]*\))"
+# Opening a folder costs as much as this many names.
+_COST_PER_FOLDER = 10
 
 
 class TooMany(Exception):
@@ -20,6 +25,7 @@ class TooMany(Exception):
 
 
 def list_folder(analysis: Analysis, folder: str) -> list[os.DirEntry[str]]:
+    """List a real folder in order of name. Raises TooMany once the budget is spent."""
     entries = []
     try:
         with os.scandir(folder) as found:
@@ -33,70 +39,102 @@ def list_folder(analysis: Analysis, folder: str) -> list[os.DirEntry[str]]:
     except OSError as error:
         if error.errno not in (errno.ENAMETOOLONG, errno.ELOOP):
             raise TooMany from error
-    analysis.entries_left -= 10  # opening a folder costs as much as that many names
+    analysis.entries_left -= _COST_PER_FOLDER
     return sorted(entries, key=lambda entry: entry.name)
 
 
 def expand_glob(scope: Scope, pattern: str) -> list[str]:
-    """The matching names. With none, the pattern stays as it is, as in bash."""
+    """Give the names that match. With none, the pattern stays as it is, as in bash."""
     hidden = scope.dotglob
-    if pattern.endswith(")") and (qualifier := re.search(_ZSH_QUALIFIER, pattern)):
-        pattern, hidden = pattern[: qualifier.start()], hidden or "D" in qualifier[1]
+    if pattern.endswith(")"):
+        qualifier = re.search(_ZSH_QUALIFIER, pattern)
+        if qualifier is not None:
+            pattern = pattern[: qualifier.start()]
+            hidden = hidden or "D" in qualifier[1]
     if scope.remote or not known(scope.absolute(pattern)):
         return [unescape(pattern)]
-    parts = re.sub(_ZSH_ALTERNATIVES, "@", pattern).replace("***/", "**/").split("/")
-    fixed = next((n for n, part in enumerate(parts) if is_wild(part)), len(parts) - 1)
-    parts[fixed:-1] = filter(None, parts[fixed:-1])  # past a wildcard, bash makes `//` one slash
-    start = unescape("".join(part + "/" for part in parts[:fixed]))
+    start, parts = _split_at_first_wildcard(pattern)
     try:
-        names = _search(scope, start, parts[fixed:], hidden)
+        names = _search(scope, start, parts, hidden)
     except TooMany:
         scope.analysis.mark_incomplete()
-        root, tail = real_path(scope.absolute(start)), "/".join(parts[fixed:])
-        wanted = tail.rstrip("/").replace("**/", "*")
-
-        def test(path: str) -> bool:
-            inner = path[len(root) :].lstrip("/")
-            return matches(wanted, inner) or matches(wanted + "/*", inner)
-
-        reach = Reach(hidden=hidden or parts[-1].startswith("."), test=test)
-        names = [scope.analysis.selection(start or ".", tail, reach)]
-    if names and parts[fixed:] == ["*"]:
+        names = [_as_selection(scope, start, parts, hidden)]
+    if not names:
+        return [unescape(pattern)]
+    if parts == ["*"]:
         scope.analysis.star_matches[scope.absolute(start)] = set(map(scope.absolute, names))
-    return names or [unescape(pattern)]
+    return names
+
+
+def _split_at_first_wildcard(pattern: str) -> tuple[str, list[str]]:
+    """Give the plain folder that a pattern starts with, and the parts of the rest."""
+    pattern = re.sub(_ZSH_ALTERNATIVES, "@", pattern).replace("***/", "**/")
+    *folders, last = pattern.split("/")
+    start = ""
+    while folders and not is_wild(folders[0]):
+        start += folders.pop(0) + "/"
+    # Past a wildcard, bash makes `//` one slash.
+    folders = [folder for folder in folders if folder]
+    return unescape(start), [*folders, last]
+
+
+def _as_selection(scope: Scope, start: str, parts: list[str], hidden: bool) -> str:
+    """Make one name that stands for all the matches, when they are too many to list."""
+    root = real_path(scope.absolute(start))
+    label = "/".join(parts)
+    wanted = label.rstrip("/").replace("**/", "*")
+
+    def is_match(path: str) -> bool:
+        inner = path[len(root) :].lstrip("/")
+        return matches(wanted, inner) or matches(wanted + "/*", inner)
+
+    reach = Reach(hidden=hidden or parts[-1].startswith("."), test=is_match)
+    return scope.analysis.selection(start or ".", label, reach)
 
 
 def _search(scope: Scope, start: str, parts: list[str], hidden: bool) -> list[str]:
-    names = [start]
-    for number, part in enumerate(parts, 1):
-        last = number == len(parts)
-        if part == "**" and not last:
-            for name in names:  # grows as it goes
-                names += [
-                    f"{name}{entry.name}/"
-                    for entry in list_folder(scope.analysis, scope.absolute(name))
-                    if entry.is_dir(follow_symlinks=False) and (hidden or entry.name[0] != ".")
-                ]
-            continue
-        if is_wild(part):
-            dots = hidden or part.startswith((".", "\\."))
-            names = [
-                name + entry
-                for name in names
-                for entry in _names_in(scope, name)
-                if (dots or entry[0] != ".") and matches(part, entry)
-            ]
+    """Match the parts of a pattern, one level of folders at a time."""
+    folders = [start]
+    for part in parts[:-1]:
+        if part == "**":
+            folders = _with_subfolders(scope, folders, hidden)
         else:
-            names = [name + unescape(part) for name in names]
-            names = [name for name in names if scope.analysis.disk.exists(scope.absolute(name))]
-        if len(names) > limits.MAX_NAMES:
-            raise TooMany
-        if not last:
-            names = [name + "/" for name in names if os.path.isdir(scope.absolute(name))]
-    return sorted(names)
+            names = _match_part(scope, folders, part, hidden)
+            folders = [name + "/" for name in names if os.path.isdir(scope.absolute(name))]
+    return sorted(_match_part(scope, folders, parts[-1], hidden))
 
 
-def _names_in(scope: Scope, name: str) -> set[str]:
-    folder, disk = os.path.normpath(scope.absolute(name)), scope.analysis.disk
+def _with_subfolders(scope: Scope, folders: list[str], hidden: bool) -> list[str]:
+    found = list(folders)
+    for folder in found:  # grows as it goes
+        for entry in list_folder(scope.analysis, scope.absolute(folder)):
+            if entry.is_dir(follow_symlinks=False) and (hidden or entry.name[0] != "."):
+                found.append(f"{folder}{entry.name}/")
+    return found
+
+
+def _match_part(scope: Scope, folders: list[str], part: str, hidden: bool) -> list[str]:
+    """Give the names in these folders that match one part of a pattern."""
+    if is_wild(part):
+        hidden = hidden or part.startswith((".", "\\."))
+        names = []
+        for folder in folders:
+            for name in _names_in(scope, folder):
+                if (hidden or name[0] != ".") and matches(part, name):
+                    names.append(folder + name)
+    else:
+        names = [folder + unescape(part) for folder in folders]
+        names = [name for name in names if scope.analysis.disk.exists(scope.absolute(name))]
+    if len(names) > limits.MAX_NAMES:
+        raise TooMany
+    return names
+
+
+def _names_in(scope: Scope, folder: str) -> set[str]:
+    """Give the names in a folder, with those that the text has made there."""
+    folder = os.path.normpath(scope.absolute(folder))
     names = {entry.name for entry in list_folder(scope.analysis, folder)}
-    return names | {os.path.basename(path) for path in disk.made if os.path.dirname(path) == folder}
+    for path in scope.analysis.disk.made:
+        if os.path.dirname(path) == folder:
+            names.add(os.path.basename(path))
+    return names

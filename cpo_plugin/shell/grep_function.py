@@ -2,7 +2,9 @@
 
 import os
 import re
+from collections.abc import Mapping
 
+from cpo_plugin.shell.model import AgentShell
 from cpo_plugin.system.files import read_bytes, within
 from cpo_plugin.system.git import Repos
 
@@ -32,6 +34,10 @@ def skips(folder: str, path: str) -> bool:
     if rule is None or not within(os.path.join(repo.root, rule[1]), folder):
         return False
     return _is_defined()
+
+
+def describe_shell(env: Mapping[str, str]) -> AgentShell:
+    return AgentShell(program=env.get("CLAUDE_CODE_SHELL") or env.get("SHELL", ""))
 
 
 def _is_defined() -> bool:

@@ -1,4 +1,4 @@
-"""From an argument list to a Command and its effects."""
+"""Turns an argument list into a Command, and calls the handler that records its effects."""
 
 import os
 
@@ -13,76 +13,101 @@ from cpo_plugin.shell.scope import Scope, hides_code
 from cpo_plugin.shell.unknowns import as_written, known
 from cpo_plugin.system.spelling import spelled
 
+# Builtins that take a variable's name, in which a subscript can hide a command.
 _TAKE_NAMES = ("printf", "read", "unset", "test", "[", "declare", "typeset", "local", "wait")
 _SYSTEM_FOLDERS = ("/bin/", "/usr/", "/sbin/", "/opt/", "/nix/", "/snap/")
 
 
 def invoke(scope: Scope, argv: list[str], env: dict[str, str]) -> Output:
+    """Add a command and its effects to the script, and give its output."""
     run = record_command(scope, argv, env)
-    entry, options = run.options.program, run.options
-    if "/" in argv[0] and entry is UNLISTED and not argv[0].startswith(_SYSTEM_FOLDERS):
+    options = run.options
+    row = options.entry.row
+    if "/" in argv[0] and options.program is UNLISTED and not argv[0].startswith(_SYSTEM_FOLDERS):
         return handlers.shells.executable(run)
-    if entry.name != "git":
-        for folder in options.all_of(options.entry.row.chdir_flags):
+    if options.program.name != "git":  # git's handler moves it
+        for folder in options.all_of(row.chdir_flags):
             run.move_to(folder)
-    if options.has(*options.entry.row.dry_run_flags) or _asks_for_help(run):
+    if options.has(*row.dry_run_flags) or _asks_for_help(run):
         return opaque()
-    return handler_for(run.options)(run)
+    return handler_for(options)(run)
 
 
 def _asks_for_help(run: Run) -> bool:
-    """BSD's programs take all that follows an operand for files: `rm a --help` deletes `a`."""
+    """Whether the command only prints its help.
+
+    BSD's programs take all that follows an operand for files: `rm a --help` deletes `a`.
+    """
     options = run.options
     if not options.has("--help"):
         return False
-    if options.entry.row.operands is None and options.entry.name not in ("cp", "mv"):
-        return True
-    return not options.operands or run.argv[1] == "--help"
+    takes_files = options.entry.row.operands is not None or options.entry.name in ("cp", "mv")
+    return not takes_files or not options.operands or run.argv[1] == "--help"
 
 
 def act_as(run: Run, argv: list[str]) -> Output:
     """Give a command the effects of another, as `Remove-Item` has those of `rm`."""
-    run.argv, run.options = argv, _options(run.scope, argv[0], argv[1:])
+    run.argv = argv
+    run.options = _options(run.scope, argv[0], argv[1:])
     return handler_for(run.options)(run)
 
 
 def record_command(scope: Scope, argv: list[str], env: dict[str, str]) -> Run:
-    """Add the command to the script, without its effects."""
+    """Add a command to the script, without its effects."""
     analysis = scope.analysis
     if len(scope.via) > limits.MAX_NESTING:
-        raise limits.past_limit(f"more than {limits.MAX_NESTING} levels of nesting")
+        raise limits.nested_too_deeply()
     if len(analysis.script.commands) >= limits.MAX_COMMANDS:
-        raise limits.past_limit(f"more than {limits.MAX_COMMANDS:,} commands")
-    analysis.spend(sum(map(len, argv)) + 40 * len(argv))
+        raise limits.too_many_commands()
+    analysis.spend_on_words(argv)
     name = _program_name(scope, argv[0])
-    stdin = scope.stdin.literal() if scope.stdin else None
+    args = argv[1:]
     command = Command(
         program=as_written(name),
         invoked=as_written(argv[0]),
-        args=list(map(as_written, argv[1:])),
+        args=list(map(as_written, args)),
         env={key: as_written(value) for key, value in env.items()},
-        stdin=stdin and as_written(stdin),
+        stdin=_literal_stdin(scope),
         piped_from=list(scope.piped_from),
         via=list(scope.via),
         cwd=scope.cwd,
         unknown=not all(map(known, argv)),
         background=scope.background,
+        branch=_switched_branch(scope),
         remote=scope.remote,
     )
-    if analysis.branches and (repo := analysis.repos.of(scope.cwd)):
-        branch = analysis.branches.get(repo.root)
-        command.branch = branch and as_written(branch)
     analysis.script.commands.append(command)
-    if not known(argv[0]) or (name in _TAKE_NAMES and any(map(hides_code, argv[1:]))):
+    if not known(argv[0]) or (name in _TAKE_NAMES and any(map(hides_code, args))):
         analysis.mark_incomplete()
-    run = Run(scope, argv, env, _options(scope, name, argv[1:]), command)
+    run = Run(scope, argv, env, _options(scope, name, args), command)
     run.publish(run.options)
     return run
 
 
+def _literal_stdin(scope: Scope) -> str | None:
+    if scope.stdin is None:
+        return None
+    text = scope.stdin.literal()
+    if text is None:
+        return None
+    return as_written(text)
+
+
+def _switched_branch(scope: Scope) -> str | None:
+    """Give the branch to which earlier commands have switched this shell's checkout, if any."""
+    branches = scope.analysis.branches
+    if not branches:
+        return None
+    repo = scope.analysis.repos.of(scope.cwd)
+    if repo is None or repo.root not in branches:
+        return None
+    return as_written(branches[repo.root])
+
+
 def _program_name(scope: Scope, word: str) -> str:
-    """The name of the program that a word starts. Where case is ignored, `Git` starts `git`."""
-    word = word.removeprefix("=") or word  # zsh reads `=name` as that program's path
+    """Name the program that a word starts. Where the disk ignores case, `Git` starts `git`."""
+    if word != "=":
+        word = word.removeprefix("=")  # zsh reads `=name` as that program's path
     name = word.rpartition("/")[2]
     if name != name.lower() and known(word) and not scope.remote:
         name = _name_on_disk(scope, word) or name
@@ -90,6 +115,7 @@ def _program_name(scope: Scope, word: str) -> str:
 
 
 def _name_on_disk(scope: Scope, word: str) -> str | None:
+    """Find a program as the shell would, and give its name as the disk spells it."""
     candidates = [word]
     if "/" not in word:
         search_path = "".join(scope.get("PATH") or [scope.analysis.env.get("PATH", "")])
@@ -103,6 +129,7 @@ def _name_on_disk(scope: Scope, word: str) -> str | None:
 
 
 def _options(scope: Scope, name: str, args: list[str]) -> Options:
+    """Parse the arguments by the program's row. `python3.12` has the row of `python`."""
     programs = scope.analysis.programs
     entry = programs.find(name) or programs.find(name.rstrip("0123456789.")) or UNLISTED
     return parse_options(name, args, entry, programs)

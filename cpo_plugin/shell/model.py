@@ -17,6 +17,16 @@ class ShellError(CpoError):
     """The text is not valid shell, or is past a limit."""
 
 
+class AgentShell(Struct, kw_only=True):
+    """What is known of the shell in which an agent runs its commands."""
+
+    # Its path or name, which tells zsh from bash.
+    program: str = ""
+    # Set if the agent may have defined the function that `grep_function` models. It says whether
+    # the agent did, which is slow to find out.
+    has_grep_function: Callable[[], bool] | None = None
+
+
 class Command(Struct, rename="camel", kw_only=True):
     """One program run. A part that can't be known keeps its source text, such as `$DIR`."""
 
@@ -24,12 +34,15 @@ class Command(Struct, rename="camel", kw_only=True):
     # The program word as written, such as `./ls`.
     invoked: str = ""
     args: list[str] = []
+    # The arguments that are neither flags nor their values.
     words: list[str] = []
     flags: list[str] = []
+    # By flag: the values that it was given.
     values: dict[str, list[str]] = {}
     env: dict[str, str] = {}
     stdin: str | None = None
     piped_from: list[str] = []
+    # The programs that start it, outermost first, such as `sudo` and `xargs`.
     via: list[str] = []
     cwd: str | None = None
     unknown: bool = False
@@ -42,10 +55,13 @@ class Command(Struct, rename="camel", kw_only=True):
     _maybe_values: list[int] = []
 
     def begins_with(self, words: list[str], surely: bool = False) -> bool:
-        """Whether the program and its leading words fit these globs. Unless `surely`, a word that
-        may be a flag's value is passed over, so `tool --env prod deploy` is `tool deploy`."""
+        """Whether the program and its leading words fit these globs.
+
+        Unless `surely`, a word that may be a flag's value is skipped, so that
+        `tool --env prod deploy` begins with `tool deploy`.
+        """
         matched = 0
-        for place, word in enumerate((self.program, *self.words), -1):
+        for place, word in enumerate((self.program, *self.words), start=-1):
             wanted = words[matched]
             if word == wanted or ("*" in wanted and fnmatchcase(word, wanted)):
                 matched += 1
@@ -57,13 +73,15 @@ class Command(Struct, rename="camel", kw_only=True):
 
 
 class Redirect(Struct, kw_only=True):
+    """One redirection, such as `2> errors.log`."""
+
     op: str
     fd: int | None = None
     target: str
 
 
 class Search(Struct, kw_only=True):
-    """Only the lines that match one of `patterns` are shown."""
+    """A search, which shows only the lines that match one of `patterns`."""
 
     patterns: list[str]
     syntax: Literal["basic", "extended", "fixed"] = "extended"
@@ -75,12 +93,13 @@ class Reach(Struct, kw_only=True):
 
     include: list[str] = []
     exclude: list[str] = []
+    # Whether it gets to dotfiles, to files that git ignores, and to files that git does not track.
     hidden: bool = True
     ignored: bool = True
     untracked: bool = True
     # As in ripgrep: a file that `include` names is reached even if hidden or ignored.
     include_wins: bool = False
-    # It may be Claude Code's own grep, which obeys the .gitignore files in and below the folder.
+    # It may be the agent's `grep` function, which obeys .gitignore files. See `grep_function`.
     ignore_files: bool = False
     # Only these, and what lies below them, as paths from the folder.
     names: frozenset[str] | None = None
@@ -98,6 +117,7 @@ class Access(Struct, kw_only=True):
     # The path before symlinks were resolved, if that differs.
     alias: str | None = None
     operation: Operation | None = None
+    # The program or redirection that does it.
     via: str
     command: Command | None = None
     recursive: bool = False
@@ -118,6 +138,8 @@ class Access(Struct, kw_only=True):
 
 
 class Fetch(Struct, kw_only=True):
+    """A URL that a command contacts."""
+
     url: str
     command: Command
 
@@ -134,6 +156,8 @@ class GitStep(Struct):
 
 
 class Script(Struct, kw_only=True):
+    """All that one shell text would do."""
+
     commands: list[Command] = []
     redirects: list[Redirect] = []
     # In the order in which the shell would get to them.

@@ -6,65 +6,93 @@ from cpo_plugin.shell.limits import MAX_CHARACTERS
 from cpo_plugin.shell.model import Access
 from cpo_plugin.shell.unknowns import OPAQUE, known, unknown_text
 
+# A part that needs the disk or git is a function, called only if something consumes the output.
 Part = str | Callable[[], str]
 
-
-class Output:
-    """A part that needs the disk or git is a function, called only if something consumes it."""
-
-    __slots__ = ("absent_if", "is_test", "parts", "reads", "truth")
-
-    def __init__(self, *parts: Part, reads: Iterable[Access] = ()) -> None:
-        self.parts = list(parts)
-        # The files whose content flows in it.
-        self.reads = list(reads)
-        # What a test's exit status tells: its answer, and a path that is absent on each answer.
-        self.is_test = False
-        self.truth: bool | None = None
-        self.absent_if: dict[bool, str] = {}
-
-    def extend(self, other: "Output") -> None:
-        self.parts += other.parts
-        self.reads += other.reads
-        self.is_test, self.truth, self.absent_if = other.is_test, other.truth, other.absent_if
-
-    def negate(self) -> None:
-        self.truth = None if self.truth is None else not self.truth
-        self.absent_if = {not answer: path for answer, path in self.absent_if.items()}
-
-    def text(self) -> str:
-        texts = [part if isinstance(part, str) else part() for part in self.parts]
-        self.parts = ["".join(texts) if sum(map(len, texts)) <= MAX_CHARACTERS else OPAQUE]
-        return str(self.parts[0])
-
-    def literal(self) -> str | None:
-        """The text, if it is spelled out in the command itself."""
-        if all(isinstance(part, str) and part != OPAQUE for part in self.parts):
-            return self.text()
-        return None
-
-    def lines(self) -> list[str]:
-        lines = self.text().replace("\0", "\n").split("\n")
-        return [line if known(line) else line.replace(OPAQUE, ITEM) for line in lines if line]
-
-    def show(self) -> None:
-        for access in self.reads:
-            access.shown = True
-
-
-# One of the lines of such an output.
+# One line of an output that can't be predicted.
 ITEM = unknown_text("…", filled=True)
 # Stands in for an empty list, so that a loop's body is still seen. It names no file.
 NO_ITEM = unknown_text("<no names>", filled=True)
 
 
+class Output:
+    """A command's standard output, and what its exit status tells."""
+
+    __slots__ = ("absent_if", "is_test", "parts", "reads", "truth")
+
+    def __init__(self, *parts: Part, reads: Iterable[Access] = ()) -> None:
+        self.parts = list(parts)
+        # The files whose content is in it.
+        self.reads = list(reads)
+        # The command is a test, so it may well fail.
+        self.is_test = False
+        # The test's answer, if that is known.
+        self.truth: bool | None = None
+        # By the test's answer: a path that is then known not to exist.
+        self.absent_if: dict[bool, str] = {}
+
+    def extend(self, other: "Output") -> None:
+        """Add the next command's output. The exit status becomes that command's."""
+        self.parts += other.parts
+        self.reads += other.reads
+        self.is_test = other.is_test
+        self.truth = other.truth
+        self.absent_if = other.absent_if
+
+    def negate(self) -> None:
+        """Invert the exit status, as `!` does."""
+        if self.truth is not None:
+            self.truth = not self.truth
+        self.absent_if = {not answer: path for answer, path in self.absent_if.items()}
+
+    def text(self) -> str:
+        """Work out the whole text, once."""
+        texts = []
+        for part in self.parts:
+            if isinstance(part, str):
+                texts.append(part)
+            else:
+                texts.append(part())
+        text = OPAQUE
+        if sum(map(len, texts)) <= MAX_CHARACTERS:
+            text = "".join(texts)
+        self.parts = [text]
+        return text
+
+    def literal(self) -> str | None:
+        """Give the text if it is spelled out in the command itself."""
+        if all(isinstance(part, str) and part != OPAQUE for part in self.parts):
+            return self.text()
+        return None
+
+    def lines(self) -> list[str]:
+        """Split the text at newlines and NULs, and drop the empty lines."""
+        lines = []
+        for line in self.text().replace("\0", "\n").split("\n"):
+            if not known(line):
+                lines.append(line.replace(OPAQUE, ITEM))
+            elif line:
+                lines.append(line)
+        return lines
+
+    def show(self) -> None:
+        """Note that the content of the files in it reaches the agent or leaves the machine."""
+        for access in self.reads:
+            access.shown = True
+
+
 def opaque(reads: Iterable[Access] = ()) -> Output:
+    """Make an output that can't be predicted, and that may hold the content of `reads`."""
     return Output(OPAQUE, reads=reads)
 
 
 def listing(names: Callable[[], Iterable[str] | None]) -> Output:
+    """Make an output of one name a line. `names` gives None if they can't be known."""
+
     def text() -> str:
         found = names()
-        return OPAQUE if found is None else "".join(name + "\n" for name in found)
+        if found is None:
+            return OPAQUE
+        return "".join(name + "\n" for name in found)
 
     return Output(text)

@@ -11,21 +11,31 @@ from cpo_plugin.shell.unknowns import as_written
 
 
 class Run:
-    """`argv`, `env` and `options` keep their holes. `command` is what policies get."""
+    """A program's arguments, the shell that starts it, and the means to record its effects.
+
+    `argv`, `env` and `options` may hold unknowns. `command` is what policies get, and there each
+    unknown is as it was written.
+    """
 
     __slots__ = ("analysis", "argv", "command", "env", "options", "scope")
 
     def __init__(
         self, scope: Scope, argv: list[str], env: dict[str, str], options: Options, command: Command
     ) -> None:
-        self.scope, self.analysis = scope, scope.analysis
-        self.argv, self.env, self.options, self.command = argv, env, options, command
+        self.scope = scope
+        self.analysis = scope.analysis
+        self.argv = argv
+        self.env = env
+        self.options = options
+        self.command = command
 
     @property
     def stdin(self) -> Output:
+        """What the command is given to read."""
         return self.scope.stdin or opaque()
 
     def publish(self, options: Options) -> None:
+        """Give policies these options as the command's words, flags and values."""
         command = self.command
         command.words = list(map(as_written, options.words))
         command._maybe_values = options.maybe_values
@@ -36,20 +46,28 @@ class Run:
         }
 
     def move_to(self, folder: str | None) -> None:
-        """Work in another folder, as with `git -C`. The shell itself stays."""
+        """Work in another folder, as with `git -C`, or in an unknown one. The shell stays."""
+        if folder is not None:
+            folder = self.scope.folder(folder)
         self.scope = self.scope.fork()
-        self.scope.cwd = self.command.cwd = None if folder is None else self.scope.folder(folder)
+        self.scope.cwd = folder
+        self.command.cwd = folder
 
     def child(self) -> Scope:
+        """Make the shell for a command that this program starts."""
         return self.scope.child(self.command.program, self.env)
 
     def read(self, name: str, **facts: Any) -> Output:
+        """Record that the command reads a file. `facts` are the options of `access.read`."""
         return access.read(self.scope, name, self.command.program, self.command, **facts)
 
     def write(self, name: str, change: access.Change, **facts: Any) -> Access | None:
+        """Record that the command changes a file. `facts` are the options of `access.write`."""
         return access.write(self.scope, name, change, self.command.program, self.command, **facts)
 
     def resolve(self, name: str) -> str | None:
-        """The real path of `name`, if it is known."""
+        """Give the real path of `name`, if it is one known file or folder."""
         found = access.locate(self.scope, name, "")
-        return found.path if found and not found.unknown and not found.partial else None
+        if found is None or found.unknown or found.partial:
+            return None
+        return found.path

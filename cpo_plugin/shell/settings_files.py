@@ -1,4 +1,4 @@
-"""Files of settings, such as `.env`."""
+"""Files of settings, such as `.env`, that a shell loads into its variables."""
 
 from cpo_plugin.shell import access
 from cpo_plugin.shell.model import Access
@@ -7,10 +7,15 @@ from cpo_plugin.shell.scope import Scope
 
 
 def load_settings(scope: Scope, file: Access) -> Output:
-    """Only the names are taken, so that no value ends up among a command's arguments."""
+    """Export each variable that the file sets, with an unknown value.
+
+    Only the names are taken, so that no secret ends up among a command's arguments.
+    """
     scope.analysis.mark_incomplete()
-    file.shown |= scope.traces
-    for line in (access.file_text(scope, file.path) or "").splitlines():
+    if scope.traces:
+        file.shown = True
+    text = access.file_text(scope, file.path) or ""
+    for line in text.splitlines():
         name, equals, _ = line.strip().removeprefix("export ").partition("=")
         if equals and name.isidentifier():
             scope.set(name, scope.analysis.unknown_from(f"${name}", [file], filled=True))

@@ -4,19 +4,22 @@ import os
 import re
 from collections import deque
 from collections.abc import Iterator
-from itertools import islice
+from itertools import accumulate, islice
 from operator import attrgetter
 
 from cpo_plugin.shell import grep_function
 from cpo_plugin.shell.model import Access, Reach, Search
 from cpo_plugin.shell.patterns import expand_braces, matches, with_classes
+from cpo_plugin.system.environment import PROCESS, Environment
 from cpo_plugin.system.files import TooLarge, read_text
 from cpo_plugin.system.git import Repos
 
 MAX_ENTRIES = 1000
 MAX_FOLDERS = 100
-_NAME = attrgetter("name")
 _MAX_SEARCHED_BYTES = 32 * 2**20
+# In a POSIX regex: an escaped character, a set in brackets, or an operator.
+_REGEX_TOKEN = r"\\.|\[\^?\]?(?:\[:\w+:\]|[^\]])*+\]|[|(){}+?]"
+# Folders of dependencies and caches, which a walk does not enter.
 NOT_OURS = frozenset(
     {".git", "node_modules", ".venv", "venv", "site-packages", "__pycache__", ".tox", ".gradle"}
     | {"vendor", "Pods", "bower_components", ".terraform", ".cache", ".mypy_cache", ".ruff_cache"}
@@ -42,6 +45,7 @@ def grep_tool_access(path: str, pattern: str, glob: str | None, ignore_case: boo
 
 
 def ripgrep_reach(globs: list[str], *, hidden: bool, ignored: bool) -> Reach:
+    """Describe what ripgrep reaches with these globs, of which those with `!` exclude."""
     return Reach(
         include=[glob for glob in globs if not glob.startswith("!")],
         exclude=[glob[1:] for glob in globs if glob.startswith("!")],
@@ -52,7 +56,7 @@ def ripgrep_reach(globs: list[str], *, hidden: bool, ignored: bool) -> Reach:
 
 
 def files_inside(access: Access) -> Iterator[str]:
-    """Existing files, nearest first. The listing is bounded, so a huge tree is seen in part.
+    """Yield the existing files that an access reaches, nearest first. Of a huge tree, only a part.
 
     It asks git nothing: `would_show` rules out ignored files, for the few that a rule names.
     """
@@ -76,13 +80,13 @@ class Listing:
             named = [os.path.join(access.path, name) for name in sorted(reach.names)]
             folders = [path for path in named if os.path.isdir(path)]
             yield from (path for path in named if _is_acted_on(access, path))
-        filters = bool(reach.include or reach.exclude or reach.test or not reach.hidden)
+        has_filters = bool(reach.include or reach.exclude or reach.test or not reach.hidden)
         for path in self.walk(folders, MAX_FOLDERS, MAX_ENTRIES):
-            if not filters or reaches(access, path):
+            if not has_filters or reaches(access, path):
                 yield path
 
     def walk(self, start: list[str], folders_left: int, entries_left: int) -> Iterator[str]:
-        """The files below these folders, whatever the command's filters say."""
+        """Yield the files below these folders, whatever the command's filters say."""
         hidden = self.access.reach is None or self.access.reach.hidden
         folders = deque(start)
         while folders and folders_left > 0 and entries_left > 0:
@@ -93,7 +97,7 @@ class Listing:
             except OSError:
                 continue
             entries_left -= len(entries)
-            for entry in sorted(entries, key=_NAME):
+            for entry in sorted(entries, key=attrgetter("name")):
                 if not entry.is_dir(follow_symlinks=False):
                     yield entry.path
                 elif entry.name not in NOT_OURS and (hidden or entry.name[0] != "."):
@@ -117,82 +121,109 @@ def reaches(access: Access, path: str) -> bool:
         return True
     inner = path[len(access.path) :].lstrip("/")
     parts = inner.split("/")
-    if reach.names is not None and not any(
-        "/".join(parts[:count]) in reach.names for count in range(1, len(parts) + 1)
-    ):
+    if reach.names is not None and reach.names.isdisjoint(_with_parents(parts)):
         return False
-    if reach.exclude and any(
-        matches_any(reach.exclude, "/".join(parts[:count])) for count in range(1, len(parts) + 1)
-    ):
+    if reach.exclude and any(matches_any(reach.exclude, name) for name in _with_parents(parts)):
         return False
     if reach.include and not matches_any(reach.include, inner):
         return False
-    named = reach.include_wins and reach.include
-    if not reach.hidden and not named and any(part.startswith(".") for part in parts):
+    reaches_hidden = reach.hidden or _includes_by_name(reach)
+    if not reaches_hidden and any(part.startswith(".") for part in parts):
         return False
     return reach.test is None or reach.test(path)
 
 
-def would_show(access: Access, path: str) -> bool:
-    """False if the tool skips the file as ignored, or is a search that finds nothing in it."""
+def _with_parents(parts: list[str]) -> Iterator[str]:
+    """Yield `a`, `a/b` and `a/b/c` for the parts of `a/b/c`."""
+    return accumulate(parts, "{}/{}".format)
+
+
+def _includes_by_name(reach: Reach) -> bool:
+    """Whether the command has globs that bring back hidden and ignored files."""
+    return reach.include_wins and bool(reach.include)
+
+
+def matches_any(globs: list[str], inner: str) -> bool:
+    """Whether a path, taken from the searched folder, matches one of a tool's globs."""
+    for glob in globs:
+        choices = expand_braces(glob) or ["*"]
+        if any(_matches_glob(choice, inner) for choice in choices):
+            return True
+    return False
+
+
+def _matches_glob(glob: str, inner: str) -> bool:
+    """Match a glob with a slash against the whole path, and any other against the last name."""
+    glob = glob.removeprefix("./").removesuffix("/**").strip("/")
+    at_any_depth = glob.removeprefix("**/")
+    if "/" in at_any_depth:
+        return matches(glob.replace("**/", "*"), inner)
+    return matches(at_any_depth, inner.rpartition("/")[2])
+
+
+def would_show(access: Access, path: str, environment: Environment = PROCESS) -> bool:
+    """Whether the command would print any of the file: it is not ignored, and a search matches."""
     reach = access.reach or Reach()
-    found = _has_match(access.search, path) and _has_match(reach.containing, path)
-    return found and not _skips(reach, access.path, path)
+    if not _has_match(access.search, path) or not _has_match(reach.containing, path):
+        return False
+    return not _is_ignored(reach, access.path, path, Repos(environment))
 
 
 def _has_match(search: Search | None, path: str) -> bool:
+    """Whether the search may find something in the file. In doubt, it may."""
     if search is None:
         return True
+    flags = re.MULTILINE
+    if search.ignore_case:
+        flags |= re.IGNORECASE
     try:
         text = read_text(path, _MAX_SEARCHED_BYTES)
-        flags = re.MULTILINE | (re.IGNORECASE if search.ignore_case else 0)
-        return text is None or any(
-            re.search(python_regex(line, search.syntax), text, flags)
-            for pattern in search.patterns
-            for line in pattern.split("\n")
-        )
+        if text is None:
+            return True
+        for pattern in search.patterns:
+            for line in pattern.split("\n"):
+                if re.search(python_regex(line, search.syntax), text, flags):
+                    return True
     except (re.error, TooLarge, OSError, OverflowError):
         return True
+    return False
 
 
 def python_regex(pattern: str, syntax: str) -> str:
+    """Translate grep's "basic", "extended" or "fixed" pattern to Python's syntax."""
     if syntax == "fixed":
         return re.escape(pattern)
 
-    def token(match: re.Match[str]) -> str:
-        text = match[0]
+    def translate(token: re.Match[str]) -> str:
+        text = token[0]
         if text[0] == "[":
             return "[" + re.sub(r"(?<!\\)([\[&~|])", r"\\\1", with_classes(text[1:]))
         if text in (r"\<", r"\>"):
             return r"\b"
-        if syntax == "basic" and text[-1] in "|(){}+?":
-            return text[1] if len(text) == 2 else "\\" + text
-        return text
+        if syntax != "basic" or text[-1] not in "|(){}+?":
+            return text
+        # In basic syntax these are operators with a backslash, and plain without.
+        if text[0] == "\\":
+            return text[1]
+        return "\\" + text
 
-    return re.sub(r"\\.|\[\^?\]?(?:\[:\w+:\]|[^\]])*+\]|[|(){}+?]", token, pattern)
-
-
-def matches_any(globs: list[str], inner: str) -> bool:
-    name = inner.rpartition("/")[2]
-    for glob in globs:
-        for choice in expand_braces(glob) or ["*"]:
-            choice = choice.removeprefix("./").removesuffix("/**").strip("/")
-            loose = choice.replace("**/", "*") if "/" in choice.removeprefix("**/") else None
-            if matches(loose, inner) if loose else matches(choice.removeprefix("**/"), name):
-                return True
-    return False
+    return re.sub(_REGEX_TOKEN, translate, pattern)
 
 
-def _skips(reach: Reach, root: str, path: str) -> bool:
-    """Whether a tool that follows git's lead passes over the file."""
+def _is_ignored(reach: Reach, root: str, path: str, repos: Repos) -> bool:
+    """Whether a search of `root` skips the file because git ignores it or does not track it."""
+    if path == root:
+        return False
     if reach.ignore_files:
-        return path != root and grep_function.skips(root, path)
-    repo = None if (reach.ignored and reach.untracked) or path == root else Repos().of(path)
+        return grep_function.skips(root, path)
+    if reach.ignored and reach.untracked:
+        return False
+    repo = repos.of(path)
     if repo is None:
         return False
     if not reach.untracked:
         return not repo.ask("ls-files", "-z", "--", f":(literal){path}")
-    # A glob brings an ignored file back, but not one whose folder is ignored.
-    asked = os.path.dirname(path) if reach.include_wins and reach.include else path
-    ignored = (repo.ask("check-ignore", "--", root, asked) or "").splitlines()
+    if _includes_by_name(reach):  # a glob brings back a file, but not its ignored folder
+        path = os.path.dirname(path)
+    ignored = (repo.ask("check-ignore", "--", root, path) or "").splitlines()
     return bool(ignored) and root not in ignored

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from tree_sitter import Node
 
 from cpo_plugin.shell import invoke
+from cpo_plugin.shell.analysis import Tree
 from cpo_plugin.shell.output import ITEM, Output, listing, opaque
 from cpo_plugin.shell.patterns import matches
 from cpo_plugin.shell.powershell import cmdlets
@@ -54,7 +55,7 @@ def call(walker: Walker, scope: Scope, name: str, nodes: list[Node]) -> Output:
         code = run.argv[-1] if arguments else run.stdin.literal()
         if code is None or not known(code) or scope.analysis.over_budget:
             return opaque()
-        scope.analysis.trees[code] = code, []
+        scope.analysis.trees[code] = Tree(code, [])
         inner = scope.fork()
         inner.via, inner.stdin = (*scope.via, "Invoke-Expression"), None
         return type(walker)(code).visit(inner, None)

@@ -12,7 +12,6 @@ from cpo_plugin.shell.powershell import cmdlets, commands
 from cpo_plugin.shell.powershell.syntax import parse
 from cpo_plugin.shell.scope import Scope
 from cpo_plugin.shell.unknowns import OPAQUE, as_written, unknown_text
-from cpo_plugin.shell.walk import assuming
 
 _PIECE = r"(?s)`(.)|\$\{([^}]*)\}|\$((?:\w+:)?\w+)|\"\""
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
@@ -172,7 +171,7 @@ class Walker:
     def _if_statement(self, scope: Scope, node: Node) -> Output:
         condition, block, *rest = [c for c in node.named_children if c.type != "comment"]
         answer = self.visit(scope, condition)
-        taken, other = assuming(scope, answer, True), assuming(scope, answer, False)
+        taken, other = scope.assuming(answer, True), scope.assuming(answer, False)
         output = self.visit(taken, block)
         for clause in rest:
             output.extend(self.visit(other, clause))

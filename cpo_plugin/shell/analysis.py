@@ -1,0 +1,147 @@
+"""The state that all the shells of one text share."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+from msgspec import Struct
+
+from cpo_plugin.shell import limits
+from cpo_plugin.shell.disk import Disk
+from cpo_plugin.shell.model import Access, AgentShell, Dialect, Reach, Script
+from cpo_plugin.shell.output import Output
+from cpo_plugin.shell.programs import Programs
+from cpo_plugin.shell.shfmt import Node
+from cpo_plugin.shell.unknowns import known, unknown_text, unknowns_in
+from cpo_plugin.system.git import Repos
+
+_MAX_UNKNOWN_ITEMS = 20
+# What a word costs beyond its characters.
+_COST_PER_WORD = 40
+
+
+class Tree(Struct):
+    """Parsed statements, and the text that their positions refer to."""
+
+    source: str
+    statements: list[Node]
+
+
+class Analysis:
+    """The script that is being built, the disk as it would be by now, and the budgets."""
+
+    def __init__(
+        self,
+        env: Mapping[str, str],
+        repos: Repos,
+        programs: Programs,
+        dialect: Dialect,
+        agent_shell: AgentShell,
+    ) -> None:
+        self.env = env
+        self.repos = repos
+        self.programs = programs
+        self.dialect = dialect
+        self.agent_shell = agent_shell
+        self.script = Script()
+        self.disk = Disk()
+        # By text: all that has been parsed.
+        self.trees: dict[str, Tree] = {}
+
+        self.depth = 0
+        self.steps = 0
+        self.expanded_characters = 0
+        self.entries_left = limits.MAX_ENTRIES * 4
+
+        # By unknown: the files whose content it holds.
+        self.carried: dict[str, list[Access]] = {}
+        # By unknown: the files that it stands for. See `selection`.
+        self.selections: dict[str, Reach] = {}
+        # By folder: the paths that its `*` expanded to.
+        self.star_matches: dict[str, set[str]] = {}
+        # By the path of a process substitution: what it prints.
+        self.pipes: dict[str, Output] = {}
+
+        # By checkout: the branch that the text has switched to.
+        self.branches: dict[str, str] = {}
+        # The repositories that the text itself has made, and the settings that it has given git.
+        self.fresh_repos: set[str] = set()
+        self.git_settings: dict[str, str] = {}
+
+    @property
+    def over_budget(self) -> bool:
+        """Whether to stop unrolling loops and following scripts."""
+        return (
+            self.steps > limits.MAX_FOLLOWED_COMMANDS
+            or len(self.trees) > limits.MAX_FOLLOWED_PARSES
+        )
+
+    def spend(self, characters: int) -> None:
+        """Count expanded text, and refuse the command once there is too much."""
+        self.expanded_characters += characters
+        if self.expanded_characters > limits.MAX_EXPANDED_CHARACTERS:
+            raise limits.past_limit("variables, loops or wildcards that expand to too much text")
+
+    def spend_on_words(self, words: list[str]) -> None:
+        """Count these words as expanded text."""
+        self.spend(sum(map(len, words)) + _COST_PER_WORD * len(words))
+
+    def mark_incomplete(self) -> None:
+        """Note that some code that would run could not be followed."""
+        self.script.complete = False
+
+    def bounded(self, items: list[str]) -> Iterator[str]:
+        """Yield the items of a loop. Once there are too many, a few stand for the rest."""
+        for number, item in enumerate(items):
+            if number > 0 and (self.over_budget or number >= limits.MAX_NAMES):
+                self.mark_incomplete()
+                yield from self._summarize(items[number:])
+                return
+            yield item
+
+    def _summarize(self, items: list[str]) -> Iterator[str]:
+        """Yield a few names that stand for exactly the same files as many do."""
+        unknown_items = dict.fromkeys(item for item in items if not known(item))
+        yield from list(unknown_items)[:_MAX_UNKNOWN_ITEMS]
+        known_paths = dict.fromkeys(os.path.normpath(item) for item in items if known(item))
+        # Paths that start in different places, such as `/` and `../`, share no folder.
+        by_start: dict[str, list[str]] = {}
+        for path in known_paths:
+            if os.path.basename(path) in ("", ".", "..") or path == self.env.get("HOME"):
+                yield path  # too much is at stake for it to count as a part of some folder
+                continue
+            rest = re.sub(r"^(?:/|\.\./)+", "", path)
+            by_start.setdefault(path.removesuffix(rest), []).append(path)
+        for paths in by_start.values():
+            folder = os.path.commonpath([os.path.dirname(path) for path in paths])
+            names = frozenset(path[len(folder) :].lstrip("/") for path in paths)
+            yield self.selection(folder or ".", "…", Reach(names=names))
+
+    def unknown_from(self, source: str, reads: list[Access], *, filled: bool = False) -> str:
+        """Make an unknown that holds the content of `reads`, so that printing it shows them."""
+        value = unknown_text(source, filled=filled)
+        if reads:
+            self.carried[value] = distinct([*self.carried.get(value, ()), *reads])
+        return value
+
+    def reads_in(self, texts: Iterable[str]) -> list[Access]:
+        """List the files whose content the unknowns in these texts hold."""
+        if not self.carried:
+            return []
+        reads: list[Access] = []
+        for text in texts:
+            for unknown in unknowns_in(text):
+                reads += self.carried.get(unknown, ())
+        return distinct(reads)
+
+    def selection(self, folder: str, label: str, reach: Reach) -> str:
+        """Make one name that stands for files below `folder` which can't be listed."""
+        value = unknown_text(label, filled=True, serial=len(self.selections) + 1)
+        self.selections[value] = reach
+        return os.path.join(folder, value)
+
+
+def distinct(reads: Iterable[Access]) -> list[Access]:
+    """List each of these objects once. Two reads that merely look alike both stay."""
+    by_identity = {id(access): access for access in reads}
+    return list(by_identity.values())

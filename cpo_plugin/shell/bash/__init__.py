@@ -1,0 +1,1 @@
+"""Bash and zsh: a walk of shfmt's syntax tree, and the expansion of its words."""

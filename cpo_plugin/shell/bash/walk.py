@@ -1,0 +1,128 @@
+"""Walks statements in the order in which a shell would get to them. Every branch is visited."""
+
+from collections.abc import Callable
+
+from cpo_plugin.shell import limits, shfmt
+from cpo_plugin.shell.analysis import Tree
+from cpo_plugin.shell.bash import chains, compound, loops, simple, zsh
+from cpo_plugin.shell.bash.redirects import run_redirected
+from cpo_plugin.shell.output import Output
+from cpo_plugin.shell.scope import Scope
+from cpo_plugin.shell.shfmt import Node
+from cpo_plugin.shell.unknowns import known
+
+
+def run_text(scope: Scope, text: str) -> Output:
+    """Walk shell text in `scope`, as `eval` would run it."""
+    analysis = scope.analysis
+    if not known(text):
+        analysis.mark_incomplete()
+    if text not in analysis.trees:
+        if len(analysis.trees) >= limits.MAX_PARSES:
+            raise limits.past_limit(f"more than {limits.MAX_PARSES} nested scripts")
+        analysis.trees[text] = _parse(text)
+    tree = analysis.trees[text]
+    outer_source = scope.source
+    scope.source = tree.source
+    try:
+        return run_statements(scope, tree.statements)
+    finally:
+        scope.source = outer_source
+
+
+def _parse(text: str) -> Tree:
+    """Parse the text as it is, or with zsh's short forms written out if it needs that."""
+    try:
+        tree = Tree(text, shfmt.parse(text))
+    except shfmt.InvalidSyntax:
+        rewritten = _parse_in_long_forms(text)
+        if rewritten is None:
+            raise
+        return rewritten
+    if zsh.misleads_parser(text):
+        return _parse_in_long_forms(text) or tree
+    return tree
+
+
+def _parse_in_long_forms(text: str) -> Tree | None:
+    longer = zsh.in_long_forms(text)
+    if longer == text:
+        return None
+    try:
+        return Tree(longer, shfmt.parse(longer))
+    except shfmt.InvalidSyntax:
+        return None
+
+
+def run_statements(scope: Scope, nodes: list[Node]) -> Output:
+    """Walk statements one after the other."""
+    output = Output()
+    for node in nodes:
+        output.extend(run_statement(scope, node))
+        if scope.cwd_after_failed_cd is not None:
+            _undo_failed_cd(scope)
+    return output
+
+
+def _undo_failed_cd(scope: Scope) -> None:
+    """Put the shell back where it was: without `set -e`, it goes on after a `cd` that failed."""
+    if not scope.errexit and not scope.analysis.disk.is_folder(scope.cwd or ""):
+        scope.cwd = scope.cwd_after_failed_cd
+    scope.cwd_after_failed_cd = None
+
+
+def run_statement(scope: Scope, node: Node) -> Output:
+    """Walk one command, with its redirections, its `!` and its `&`."""
+    analysis = scope.analysis
+    analysis.steps += 1
+    if analysis.steps > limits.MAX_COMMANDS:
+        raise limits.too_many_commands()
+    if analysis.depth > limits.MAX_NESTING:
+        raise limits.nested_too_deeply()
+    if "Background" in node or "Coprocess" in node or "Disown" in node:
+        scope = scope.fork()
+        scope.background = True
+    analysis.depth += 1
+    try:
+        if "Redirs" in node:
+            output = run_redirected(scope, node, _run_command)
+        else:
+            output = _run_command(scope, node["Cmd"])
+    finally:
+        analysis.depth -= 1
+    if "Negated" in node:
+        output.negate()
+    return output
+
+
+def _run_command(scope: Scope, node: Node) -> Output:
+    run = _COMMANDS.get(node["Type"], compound.run_unsupported)
+    return run(scope, node)
+
+
+def _run_block(scope: Scope, node: Node) -> Output:
+    return run_statements(scope, node.get("Stmts", []))
+
+
+def _run_subshell(scope: Scope, node: Node) -> Output:
+    return run_statements(scope.fork(), node.get("Stmts", []))
+
+
+# By shfmt's name for the kind of command.
+_COMMANDS: dict[str, Callable[[Scope, Node], Output]] = {
+    "CallExpr": simple.run_call,
+    "DeclClause": simple.run_declaration,
+    "BinaryCmd": chains.run_chain,
+    "Block": _run_block,
+    "Subshell": _run_subshell,
+    "IfClause": compound.run_if,
+    "CaseClause": compound.run_case,
+    "ForClause": loops.run_for,
+    "WhileClause": loops.run_while,
+    "FuncDecl": compound.define_function,
+    "TestClause": compound.run_test,
+    "ArithmCmd": compound.run_arithmetic,
+    "LetClause": compound.run_arithmetic,
+    "TimeClause": compound.run_prefixed,
+    "CoprocClause": compound.run_prefixed,
+}
