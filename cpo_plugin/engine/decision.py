@@ -81,11 +81,17 @@ def carried(finding: Finding, kind: Kind) -> Finding | None:
     return effect_of(finding).without_hook(finding, kind)
 
 
-def decide(findings: list[Finding], allowed: bool, reason_is_context: bool = False) -> Decision:
+def decide(
+    findings: list[Finding],
+    allowed: bool,
+    reason_is_context: bool = False,
+    assistant: str = "the agent",
+) -> Decision:
     """Merge findings into a decision.
 
     `allowed` says whether the `allow`s cover the whole call. With `reason_is_context`, the hook
     sends a refusal's reason as context, so the reason takes a share of that room.
+    `assistant` is what a notice to the user calls the agent.
     """
     verdict = strictest(findings)
     if verdict <= Verdict.ALLOW:
@@ -98,11 +104,13 @@ def decide(findings: list[Finding], allowed: bool, reason_is_context: bool = Fal
     merge = Merge(decision)
     for effect, own_findings in group_by_effect(findings).items():
         effect.merge(own_findings, merge)
-    _set_context(decision, merge.context, reason_is_context)
+    _set_context(decision, merge.context, reason_is_context, assistant)
     return decision
 
 
-def _set_context(decision: Decision, lines: list[Line], reason_is_context: bool) -> None:
+def _set_context(
+    decision: Decision, lines: list[Line], reason_is_context: bool, assistant: str
+) -> None:
     """Fit the texts for the agent into one answer, and tell the user whose text was cut."""
     texts = [line.text for line in lines]
     if reason_is_context and decision.reason:
@@ -116,7 +124,7 @@ def _set_context(decision: Decision, lines: list[Line], reason_is_context: bool)
     if cut_labels:
         labels = shorten(", ".join(cut_labels), _MAX_LABELS_LENGTH)
         notice = (
-            f"CPO: Claude got only part of the `steer` text of {labels}. "
+            f"CPO: {assistant} got only part of the `steer` text of {labels}. "
             f"One answer holds {MAX_CONTEXT:,} characters in all. Shorten the texts."
         )
         decision.message = f"{decision.message}\n{printable(notice)}".lstrip("\n")

@@ -18,7 +18,6 @@ from cpo_plugin.events.actions import FileRead
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.model import Event
 from cpo_plugin.policy import effects
-from cpo_plugin.policy.effects import EFFECTS, effect_of
 from cpo_plugin.policy.model import Policy, Rulebook
 from cpo_plugin.system.clock import OutOfTime
 from cpo_plugin.system.errors import describe
@@ -121,7 +120,7 @@ class Evaluation:
                 continue
             matched.append(step)
             # One match is enough to fire, but an `allow` covers only the commands that it matched.
-            if not effects.can_give(policy.then, Verdict.ALLOW):
+            if not policy.can_allow:
                 break
 
         if matched and left_out:
@@ -155,7 +154,7 @@ class Evaluation:
             return
         step.matched_commands = [each.subject.command for each in matched]
         for name, value in policy.then.items():
-            effect = EFFECTS[name]
+            effect = effects.named(name)
             if effect.verdicts or policy.id not in self._fired_earlier:
                 effect.apply(step, value)
         self._fired.add(policy.id)
@@ -164,7 +163,7 @@ class Evaluation:
     def _take_hold(self, policy: Policy, findings: list[Finding]) -> None:
         """Let a policy's findings bear on the policies after it."""
         for finding in findings:
-            effect_of(finding).take_hold(finding, self.round.draft)
+            effects.effect_of(finding).take_hold(finding, self.round.draft)
         if policy.stop_on_first and strictest(findings) is Verdict.DENY:
             self._stoppers.append(policy)
 
@@ -195,7 +194,7 @@ class Evaluation:
 
         round.findings.append(Finding("deny", text, policy, event, failure=True))
         for name in policy.then:
-            fallback = EFFECTS[name].after_failure(round.draft)
+            fallback = effects.named(name).after_failure(round.draft)
             if fallback is not None:
                 fallback.policy = policy
                 fallback.event = event

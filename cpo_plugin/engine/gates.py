@@ -3,11 +3,13 @@
 from cpo_plugin.engine.decision import Finding
 from cpo_plugin.engine.stores.state import TURN, State
 from cpo_plugin.events.call import Call
-from cpo_plugin.policy.effects import EFFECTS, effect_of
+from cpo_plugin.policy.effects import effect_of
 from cpo_plugin.policy.model import Policy
 
-# The effects that send the agent back to work.
-KEEP_WORKING = tuple(name for name, effect in EFFECTS.items() if effect.keeps_agent_working)
+
+def sends_back_to_work(finding: Finding) -> bool:
+    """Whether, on a stop, this finding keeps the agent working."""
+    return effect_of(finding).keeps_agent_working
 
 
 def within_max_blocks(findings: list[Finding], call: Call, state: State) -> list[Finding]:
@@ -19,7 +21,7 @@ def within_max_blocks(findings: list[Finding], call: Call, state: State) -> list
     kept = []
     for finding in findings:
         policy = finding.policy
-        if policy is None or finding.effect not in KEEP_WORKING:
+        if policy is None or not sends_back_to_work(finding):
             kept.append(finding)
             continue
         if policy.id not in may_block:
@@ -33,7 +35,7 @@ def within_max_blocks(findings: list[Finding], call: Call, state: State) -> list
 
 def without_early_notice(findings: list[Finding]) -> list[Finding]:
     """Drop the effects that wait for a stop if a gate refuses it, except that gate's own."""
-    gates = {finding.label for finding in findings if finding.effect in KEEP_WORKING}
+    gates = {finding.label for finding in findings if sends_back_to_work(finding)}
     if not gates:
         return findings
     return [

@@ -1,7 +1,6 @@
 """The pipeline for one call: derive its events, evaluate, act, decide, commit."""
 
 import contextlib
-import math
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -134,7 +133,7 @@ class Pipeline:
         evaluation = None
         for _ in range(MAX_REWRITES + 1):
             evaluation = Evaluation(call, self._rules, self._context, self._history, evaluation)
-            with self._own_work(seconds=math.inf):  # each policy has a limit of its own
+            with self._reporting_failure():  # each policy has a limit of its own
                 evaluation.run()
             found = self._collect(evaluation.round)
             if not self._allowed:
@@ -189,7 +188,7 @@ class Pipeline:
             is_covered = covered(call, found)
         if not is_covered:
             return False
-        with self._own_work(seconds=math.inf):  # it runs policies, which have their own limits
+        with self._reporting_failure():  # it runs policies, which have their own limits
             return not was_questioned(call, self._rules, self._context)
         return False
 
@@ -219,7 +218,7 @@ class Pipeline:
                 effect.act(findings, conclusion)
         if self._call.kind.name in AFTER:
             with self._own_work():
-                for effect in self._rules.derived(effects.in_force):
+                for effect in self._rules.derived(effects.following_up):
                     effect.after_call(conclusion)
 
     def _decide(self, last_round: Round) -> None:
@@ -229,8 +228,9 @@ class Pipeline:
             watched, messages = watch_paths(self._call, self._rules)
             judgement.findings += messages
 
+        assistant = self._call.agent.assistant
         reason_is_context = self._call.kind.gate == "context"
-        decision = decide(judgement.findings, self._allowed, reason_is_context)
+        decision = decide(judgement.findings, self._allowed, reason_is_context, assistant)
         decision.watch_paths = watched
         decision.replaced = last_round.draft.replaced
         was_rewritten = last_round.call is not self._call
@@ -242,11 +242,16 @@ class Pipeline:
         return strictest(self._judgement.findings) is Verdict.DENY
 
     @contextlib.contextmanager
-    def _own_work(self, seconds: float = OWN_WORK_SECONDS) -> Iterator[None]:
-        """Do work that is no one policy's. If it fails, report the cause and go on."""
+    def _own_work(self) -> Iterator[None]:
+        """Do work that is no one policy's, under a time limit."""
+        with self._reporting_failure(), self._context.clock.limit(OWN_WORK_SECONDS):
+            yield
+
+    @contextlib.contextmanager
+    def _reporting_failure(self) -> Iterator[None]:
+        """If the block fails, add the cause to the findings and go on."""
         try:
-            with self._context.clock.limit(seconds):
-                yield
+            yield
         except OutOfTime:
             self._report_failure(f"it took over {OWN_WORK_SECONDS} s")
         except Exception as error:
@@ -259,4 +264,4 @@ class Pipeline:
 
 
 def _comes_with_allow(finding: Finding) -> bool:
-    return finding.policy is not None and effects.can_give(finding.policy.then, Verdict.ALLOW)
+    return finding.policy is not None and finding.policy.can_allow

@@ -1,6 +1,6 @@
 """`once`: policies that fire at most once in a session, or in a turn."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from cpo_plugin.engine.context import RunContext
 from cpo_plugin.engine.programs import History
@@ -10,7 +10,7 @@ from cpo_plugin.policy import effects
 from cpo_plugin.policy.model import Policy
 
 
-class _Mark(NamedTuple):
+class _Mark(Struct):
     """Where the state says that a policy has fired."""
 
     space: str
@@ -29,7 +29,8 @@ class OnceMarks:
         """Whether the policy has fired on an earlier call."""
         if self._claims.get(policy.id):
             return False  # the mark is this call's own, from an attempt that met a conflict
-        return bool(self._context.state.get(*self._mark(policy)))
+        mark = self._mark(policy)
+        return bool(self._context.state.get(mark.space, mark.key))
 
     def spend(self, policy: Policy) -> bool:
         """Mark the policy as fired. Return False if a parallel call was first."""

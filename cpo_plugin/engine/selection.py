@@ -8,8 +8,6 @@ from msgspec.structs import replace
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.from_shell import access_data
 from cpo_plugin.events.model import Event
-from cpo_plugin.policy.effects import can_give
-from cpo_plugin.policy.findings import Verdict
 from cpo_plugin.policy.globs import fits, literal_prefix
 from cpo_plugin.policy.model import Glob, Policy
 from cpo_plugin.shell.model import Access
@@ -69,7 +67,7 @@ def targets(policy: Policy, call: Call, event: Event) -> Iterator[Event]:
         return
 
     # A link or a surrounding folder can bring a call under a rule, but never under an `allow`.
-    if can_give(policy.then, Verdict.ALLOW):
+    if policy.can_allow:
         return
     link = _link_to(event)
     if link and admits_path(policy, call, link, is_folder):
@@ -89,7 +87,7 @@ def _views(policy: Policy, call: Call) -> list[Call]:
 
     A user's rule for a repository's root must hold in a package that has policies of its own.
     """
-    if policy.layer == "project" or can_give(policy.then, Verdict.ALLOW):
+    if policy.layer == "project" or policy.can_allow:
         return [call.seen_from(policy.folder)]
     return [call.seen_from(folder) for folder in call.project_folders]
 

@@ -50,6 +50,8 @@ def _find_watched_events(rules: Rulebook) -> set[str]:
                 names.update(BEFORE)
             else:
                 names.update(KINDS[event].sources or [event])
+        if policy.follows_up:
+            names.update(AFTER)
         if policy.sees_applied:
             names.update(BEFORE, AFTER)
     return names

@@ -3,11 +3,10 @@
 import re
 from typing import Any
 
-from cpo_plugin.policy import effects, facts
+from cpo_plugin.policy import facts
 from cpo_plugin.policy.conditions import read_when
 from cpo_plugin.policy.document import Document, Invalid, Key, convert, unknown
 from cpo_plugin.policy.effects import EFFECTS, VERDICTS
-from cpo_plugin.policy.findings import Verdict
 from cpo_plugin.policy.globs import compile_glob
 from cpo_plugin.policy.lets import check_lets, read_lets
 from cpo_plugin.policy.model import Glob, Policy
@@ -88,7 +87,7 @@ class PolicyCompiler:
             policy.agents = listed(entry.agents)
         if entry.paths is not None:
             # `allow` with paths = ["*.md"] must not open up every Markdown file on the machine.
-            beyond_project = not effects.can_give(then, Verdict.ALLOW) or "scope" in table
+            beyond_project = not facts.can_allow(then) or "scope" in table
             policy.paths = self._read_globs((*key, "paths"), entry.paths, beyond_project)
         policy.exclude = self._read_globs((*key, "exclude"), entry.exclude, beyond_project=True)
         self._add_facts(policy, vocabulary)
@@ -109,6 +108,8 @@ class PolicyCompiler:
         policy.pinned_values = facts.pinned_values(when)
         policy.required_names = facts.required_names(when, policy.events)
         policy.sees_applied = facts.sees_applied(policy.events, when, policy.then)
+        policy.can_allow = facts.can_allow(policy.then)
+        policy.follows_up = facts.follows_up(policy.then)
         policy.changes_call = facts.changes_call(policy.then)
         policy.needs_trust = facts.needs_trust(
             policy.then, vocabulary.lets.values(), roots, self.project, self.environment

@@ -10,7 +10,8 @@ from itertools import chain
 from typing import Any
 
 from cpo_plugin.events import KINDS
-from cpo_plugin.policy.effects import EFFECTS
+from cpo_plugin.policy.effects import EFFECTS, can_give
+from cpo_plugin.policy.findings import Verdict
 from cpo_plugin.policy.let_forms import form_of
 from cpo_plugin.policy.let_forms.base import Table
 from cpo_plugin.policy.model import Condition, Group, Test
@@ -200,6 +201,16 @@ def _can_hold_once_applied(condition: Condition) -> bool:
     if condition.mode == "all":
         return all(members)
     return any(members)
+
+
+def can_allow(effects: Collection[str]) -> bool:
+    """Whether the policy can skip a permission prompt."""
+    return can_give(effects, Verdict.ALLOW)
+
+
+def follows_up(effects: Collection[str]) -> bool:
+    """Whether one of the policy's effects acts again once a tool has run."""
+    return any(EFFECTS[name].follows_up for name in effects)
 
 
 def changes_call(effects: Collection[str]) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec import Struct
 
@@ -95,7 +95,7 @@ class Decision(Struct, omit_defaults=True):
     errors: list[str] = []
 
 
-class Line(NamedTuple):
+class Line(Struct):
     """A text that is fit to show, and the label of the policy that it comes from."""
 
     label: str

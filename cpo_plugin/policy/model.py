@@ -117,8 +117,9 @@ class Policy(Struct, kw_only=True, dict=True, omit_defaults=True):
     pinned_values: list[str] = []
     required_names: dict[str, list[Any]] = {}
     sees_applied: bool = False
-    # Whether it can change a tool's input or result.
+    can_allow: bool = False
     changes_call: bool = False
+    follows_up: bool = False
     needs_trust: list[str] = []
 
     # What the layers decide.

@@ -2,7 +2,7 @@
 
 from cpo_plugin.engine.context import RunContext
 from cpo_plugin.engine.decision import Decision, Finding, Judgement, Verdict, decide
-from cpo_plugin.engine.gates import KEEP_WORKING
+from cpo_plugin.engine.gates import sends_back_to_work
 from cpo_plugin.engine.on_error import fails_open, own_failure
 from cpo_plugin.engine.stores.state import Conflict
 from cpo_plugin.events.call import Call
@@ -62,7 +62,7 @@ def _decide_again(judgement: Judgement, call: Call, failure: Finding) -> Decisio
         findings = [_without_blocking(finding) for finding in findings]
 
     old = judgement.decision
-    new = decide([*findings, failure], allowed=False)
+    new = decide([*findings, failure], allowed=False, assistant=call.agent.assistant)
     new.updated_output = old.updated_output
     new.watch_paths = old.watch_paths
     new.replaced = old.replaced
@@ -73,7 +73,7 @@ def _decide_again(judgement: Judgement, call: Call, failure: Finding) -> Decisio
 
 def _without_blocking(finding: Finding) -> Finding:
     """Turn a finding that would keep the agent working into a message for the user."""
-    if finding.effect in KEEP_WORKING:
+    if sends_back_to_work(finding):
         return Finding("message", finding.text, finding.policy)
     return finding
 

@@ -1,114 +1,80 @@
 """The effects of `then`. Each is declared, checked, run and merged in one module here.
 
-To add one, subclass `Effect` in a new module and give it a place in `_IN_ORDER`.
+To add one, subclass `base.Effect` in a new module and give it a place in `registry`.
+
+On most hooks no policy fires, and importing the declarations would add 3 ms to their start. So
+`registry` is imported on first use, and a hook's code goes through the functions here.
 """
 
 from collections.abc import Iterable
-from typing import Any
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
-from cpo_plugin.policy.effects import (
-    notify,
-    own,
-    prompt_text,
-    redact,
-    rewrite,
-    run,
-    state,
-    texts,
-    verdicts,
-)
-from cpo_plugin.policy.effects.base import Effect, Firing
-from cpo_plugin.policy.effects.redact import mask_result
+from cpo_plugin.policy.effects.base import Effect
+from cpo_plugin.policy.effects.redact import mask_result as mask_result  # its released name
 from cpo_plugin.policy.findings import Finding, Verdict
 from cpo_plugin.policy.model import Rulebook
 
-__all__ = [
-    "AUDITED",
-    "EFFECTS",
-    "VERDICTS",
-    "Effect",
-    "Firing",
-    "can_give",
-    "changes_input",
-    "changes_result",
-    "effect_of",
-    "group_by_effect",
-    "in_force",
-    "mask_result",
-    "starts_programs",
-]
+if TYPE_CHECKING:
+    from cpo_plugin.policy.effects.registry import AUDITED as AUDITED
+    from cpo_plugin.policy.effects.registry import EFFECTS as EFFECTS
+    from cpo_plugin.policy.effects.registry import VERDICTS as VERDICTS
+else:
 
-# A policy's effects apply in this order, whatever their order in its file.
-_IN_ORDER: tuple[Effect[Any], ...] = (
-    run.RunProgram(),
-    state.Set(),
-    state.Add(),
-    state.Remove(),
-    state.Unset(),
-    verdicts.Deny(),
-    verdicts.Ask(),
-    verdicts.Allow(),
-    texts.Steer(),
-    texts.Message(),
-    notify.Notify(),
-    texts.Log(),
-    redact.Redact(),
-    rewrite.Rewrite(),
-    prompt_text.Append(),
-    prompt_text.Replace(),
-)
+    def __getattr__(name: str) -> Any:
+        """Give the registry's tables under this package's name too."""
+        if name not in ("AUDITED", "EFFECTS", "VERDICTS"):
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from cpo_plugin.policy.effects import registry
 
-# What a policy can write, by name.
-EFFECTS: dict[str, Effect[Any]] = {effect.name: effect for effect in _IN_ORDER}
-# What only CPO itself reports.
-_OWN: dict[str, Effect[Any]] = {effect.name: effect for effect in (own.Error(), own.Override())}
+        return getattr(registry, name)
 
-# The effects that give a verdict. A policy has at most one of them.
-VERDICTS = tuple(name for name, effect in EFFECTS.items() if effect.verdicts)
-# The effects whose findings go into the audit log.
-AUDITED = tuple(name for name, effect in (EFFECTS | _OWN).items() if effect.audited)
+
+@cache
+def named(name: str) -> Effect[Any]:
+    """Return the declaration of an effect, or of one of CPO's own kinds of finding."""
+    from cpo_plugin.policy.effects.registry import EFFECTS, OWN
+
+    return EFFECTS.get(name) or OWN[name]
 
 
 def effect_of(finding: Finding) -> Effect[Any]:
     """Return the declaration of a finding's effect."""
-    return EFFECTS.get(finding.effect) or _OWN[finding.effect]
+    return named(finding.effect)
 
 
 def group_by_effect(findings: Iterable[Finding]) -> dict[Effect[Any], list[Finding]]:
     """Sort findings by their effect, keeping their order."""
-    groups: dict[Effect[Any], list[Finding]] = {}
+    groups: dict[str, list[Finding]] = {}
     for finding in findings:
-        groups.setdefault(effect_of(finding), []).append(finding)
-    return groups
+        groups.setdefault(finding.effect, []).append(finding)
+    return {named(name): group for name, group in groups.items()}
 
 
-def in_force(rules: Rulebook) -> list[Effect[Any]]:
-    """Return the effects that the policies use, leaving out policies that only observe."""
-    used: set[str] = set()
+def following_up(rules: Rulebook) -> list[Effect[Any]]:
+    """Return the effects in force that act again once a tool has run."""
+    names: set[str] = set()
     for policy in rules.policies:
-        if not policy.observed:
-            used.update(policy.then)
-    return [effect for name, effect in EFFECTS.items() if name in used]
+        if policy.follows_up and not policy.observed:
+            names.update(policy.then)
+    return [named(name) for name in sorted(names) if named(name).follows_up]
 
 
 def can_give(then: Iterable[str], verdict: Verdict) -> bool:
     """Whether one of these effects can give this verdict."""
-    for name in then:  # noqa: SIM110 (asked for each policy, and a generator costs twice as much)
-        if verdict in EFFECTS[name].verdicts:
-            return True
-    return False
+    return any(verdict in named(name).verdicts for name in then)
 
 
 def changes_input(then: Iterable[str]) -> bool:
     """Whether one of these effects can change the tool's input."""
-    return any(EFFECTS[name].changes_input for name in then)
+    return any(named(name).changes_input for name in then)
 
 
 def changes_result(then: Iterable[str]) -> bool:
     """Whether one of these effects can change the tool's result."""
-    return any(EFFECTS[name].changes_result for name in then)
+    return any(named(name).changes_result for name in then)
 
 
 def starts_programs(then: Iterable[str]) -> bool:
     """Whether one of these effects starts a program."""
-    return any(EFFECTS[name].starts_programs for name in then)
+    return any(named(name).starts_programs for name in then)

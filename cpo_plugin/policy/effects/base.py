@@ -1,7 +1,7 @@
 """What an effect declares, and what the loader and the engine hand to it at each stage."""
 
 from collections.abc import Callable
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from msgspec import Struct
 
@@ -18,7 +18,7 @@ from cpo_plugin.system.process import Job, Ran
 FindingT = TypeVar("FindingT", bound=Finding)
 
 
-class KnownKeys(NamedTuple):
+class KnownKeys(Struct):
     """The keys that an effect's table may have, and what to call one in an error."""
 
     noun: str
@@ -116,6 +116,8 @@ class Effect(Generic[FindingT]):
     starts_programs = False
     changes_input = False
     changes_result = False
+    # Whether it has an `after_call`, for which the hooks after a tool must be watched.
+    follows_up = False
     # Whether it means nothing once the tool has run.
     only_before_call = False
     # Whether it is dropped where the event is only a guess at what a tool does.
@@ -170,7 +172,7 @@ class Effect(Generic[FindingT]):
         """Do what had to wait for the verdict. It is called again if the state was stale."""
 
     def after_call(self, conclusion: Conclusion) -> None:
-        """Follow up once a tool has run, if any policy in force has this effect."""
+        """Follow up once a tool has run, if it `follows_up` and any policy in force has it."""
 
     def merge(self, findings: list[FindingT], merge: Merge) -> None:
         """Put this effect's findings into the decision, which has its verdict and reason."""

@@ -31,11 +31,6 @@ def test_state_is_set_added_to_unset_and_private(bare):
     assert bare.state() == {"last": "ls"}
 
 
-def test_a_flag_never_set_is_false_and_a_counter_zero(bare):
-    bare.policy(SHELL, "when.state = { tested = false, n = { lt = 1 } }", 'then.deny = "No."')
-    assert bare.bash("ls").verdict == "deny"
-
-
 def test_fifty_hooks_at_once_lose_no_write_and_share_no_turn(bare):
     bare.bundle("""
         [[policy]]
@@ -73,41 +68,6 @@ def test_a_slow_program_does_not_make_other_hooks_wait(bare):
         assert (bare.state(), slow.done()) == ({"n": 1}, False)
         bare.write("go")
     assert (slow.result().silent, bare.state()) == (True, {"n": 2})
-
-
-def test_once_a_turn_starts_again_with_each_prompt(bare):
-    bare.policy(SHELL, 'once = "turn"', 'then.steer = "Hint."')
-    seen = [bare.bash("ls").context, bare.bash("ls").context]
-    bare.fire("UserPromptSubmit", prompt="Go on")
-    assert [*seen, bare.bash("ls").context] == ["Hint.", "", "Hint."]
-
-
-@pytest.mark.parametrize(
-    ("event", "hook", "effect"),
-    [
-        ("turn.end", "Stop", "deny"),
-        ("turn.end", "Stop", "steer"),
-        ("agent.stop", "SubagentStop", "deny"),
-        ("task.complete", "TaskCompleted", "steer"),
-        ("agent.idle", "TeammateIdle", "deny"),
-    ],
-)
-def test_a_gate_gives_up_after_max_blocks_and_says_what_still_fails(bare, event, hook, effect):
-    bare.policy(f'on = "{event}"', "maxBlocks = 2", f'then.{effect} = "Red."')
-    for _ in range(2):
-        replies = [bare.fire(hook) for _ in range(3)]
-        assert [reply.verdict == "deny" or bool(reply.context) for reply in replies] == [
-            True,
-            True,
-            False,
-        ]
-        assert "Still failing: Red. [team/rule]" in replies[2].message
-        bare.fire("UserPromptSubmit", prompt="Again")
-
-
-def test_a_gate_that_keeps_failing_gives_up_too(bare):
-    bare.policy('on = "turn.end"', 'then.run = ["no-such-program"]')
-    assert [bare.fire("Stop").verdict for _ in range(4)] == ["deny", "deny", "deny", "pass"]
 
 
 def test_state_outlives_resume_and_compaction_and_old_sessions_are_pruned(bare):

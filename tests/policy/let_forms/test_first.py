@@ -1,11 +1,6 @@
-"""`first`, `which`, `keep` and `drop`."""
-
 import pytest
 
-
-def said(box, let, command="ls"):
-    box.policy('on = "shell.exec"', let, 'when.command = "ls"', 'then.deny = "<{let.it}>"')
-    return box.bash(command).reason.removesuffix(" [team/rule]")
+from tests.policy.let_forms.scene import said
 
 
 def test_first_passes_over_empty_values_and_missing_files(bare):
@@ -34,16 +29,3 @@ def test_first_sees_no_file_outside_the_project(bare, name):
 
 def test_matches_without_a_file_is_an_error(bare):
     assert 'needs a "file"' in said(bare, 'let.it.first = [{ matches = "x", value = 1 }]')
-
-
-def test_which_prefers_the_projects_own_program_and_is_empty_for_a_missing_one(bare):
-    own = bare.write(".venv/bin/git")
-    own.chmod(0o755)
-    assert said(bare, 'let.it.which = ["git"]') == f"<{own}>"
-    assert said(bare, 'let.it.which = ["no-such-program", "x"]') == "<>"
-
-
-@pytest.mark.parametrize(("how", "left"), [("keep", "<a1, c>"), ("drop", "<b>")])
-def test_keep_and_drop_sort_items_by_several_regexes(bare, how, left):
-    let = f"let.it = {{ from = 'command.args', {how} = ['\\d', 'c'] }}"
-    assert said(bare, let, "ls a1 b c") == left

@@ -1,0 +1,105 @@
+"""A new effect is one class: the loader and the engine need no word of it."""
+
+import subprocess
+import sys
+
+import pytest
+
+from cpo_plugin.engine.watching import watched_events
+from cpo_plugin.policy import effects, sources
+from cpo_plugin.policy.effects.base import Effect
+from cpo_plugin.policy.effects.rewrite import Change
+from cpo_plugin.policy.effects.verdicts import Grant
+from cpo_plugin.policy.findings import Finding, Verdict
+from cpo_plugin.policy.loading import load
+from tests.sandbox import ROOT
+
+SHELL = 'on = "shell.exec"'
+
+
+class Oracle(Effect):
+    """Asks a program, each of whose words becomes a finding."""
+
+    name = "oracle"
+    takes = list[str]
+    needs_trust = True
+    starts_programs = True
+    changes_input = True
+    verdicts = (Verdict.ALLOW, Verdict.ASK, Verdict.DENY)
+
+    def programs(self, value):
+        return [{"run": value}]
+
+    def apply(self, firing, value):
+        ran = firing.start({"run": value})
+        for word in ran.output.split() if ran else ():
+            if word == "allow":
+                firing.report(Grant(word, "", commands=firing.matched_commands))
+            elif word == "rewrite":
+                firing.report(Change(word, "", fields={"command": "pwd"}))
+            else:
+                firing.report(Finding(word, f"It said {word}."))
+
+
+class Bracket(Effect):
+    """Acts once a call is known to go ahead, and again after it."""
+
+    name = "bracket"
+    follows_up = True
+
+    def __init__(self):
+        self.seen = []
+
+    def act(self, findings, conclusion):
+        if not conclusion.refused:
+            self.seen.append(conclusion.call.shell_text)
+
+    def after_call(self, conclusion):
+        conclusion.report(Finding("steer", f"After {self.seen}."))
+
+
+@pytest.fixture
+def declared(monkeypatch):
+    added = {effect.name: effect for effect in (Oracle(), Bracket())}
+    for name, effect in added.items():
+        monkeypatch.setitem(effects.EFFECTS, name, effect)
+    yield added
+    effects.named.cache_clear()
+
+
+def test_one_effect_can_give_several_findings(bare, declared):
+    bare.policy(SHELL, 'then.oracle = ["echo", "ask", "steer"]')
+    reply = bare.bash("ls")
+    assert (reply.verdict, reply.context) == ("ask", "It said steer.")
+
+
+def test_one_effect_can_rewrite_and_allow_and_its_program_runs_once(bare, declared):
+    bare.policy(SHELL, 'then.oracle = ["sh", "-c", "echo >> runs; echo rewrite allow"]')
+    reply = bare.bash("ls")
+    assert (reply.verdict, reply.own["updatedInput"]) == ("allow", {"command": "pwd"})
+    assert (bare.project / "runs").read_text() == "\n"
+
+
+def test_a_new_effect_is_checked_at_load_and_needs_trust(bare, declared):
+    bare.policy(SHELL, 'then.oracle = ["echo", "deny"]', layer="project")
+    assert "uses oracle" in bare.bash("ls").message
+    bare.policy(SHELL, 'then.oracle = ["echo", "{data.comand}"]')
+    assert 'Did you mean "data.command"?' in bare.bash("ls").reason
+
+
+def test_an_effect_can_wait_for_the_verdict_and_follow_up(bare, declared):
+    bare.policy(SHELL, 'then.bracket = "x"')
+    bare.policy(SHELL, 'when.command = "make"', 'then.deny = "No."', name="guard")
+    bare.bash("make")
+    assert bare.run_bash("true").context == "After ['true']."
+    project = str(bare.project)
+    assert "tool.result" in watched_events(load(project, sources.find(project).sources))
+
+
+def test_a_hook_starts_without_the_declarations():
+    script = "import sys, cpo_plugin.host.hook; print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True)
+    loaded = done.stdout.split()
+    assert "cpo_plugin.engine.judge" in loaded
+    assert "cpo_plugin.policy.effects.registry" not in loaded
+    assert "cpo_plugin.policy.let_forms" not in loaded
