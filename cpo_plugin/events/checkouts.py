@@ -1,8 +1,9 @@
-"""What git can tell of the files that were clean before a command and have changed since."""
+"""Asks git about the files that were clean before a command and have changed since."""
 
 import os
 import re
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -11,7 +12,9 @@ from cpo_plugin.system.git import Repo, Repos
 from cpo_plugin.system.git_status import status
 from cpo_plugin.system.spelling import real_path
 
-_OWN_COMMIT = rb"(?m)^(\w+) (\w+) [^\t\n]*\tcommit(?: \((?:amend|initial)\))?:"
+_SUBMODULE_PATH = r"(?m)^\s*path\s*=\s*(.*\S)"
+# A reflog line for `git commit`, with HEAD before and after it.
+_COMMIT_IN_REFLOG = rb"(?m)^(\w+) (\w+) [^\t\n]*\tcommit(?: \((?:amend|initial)\))?:"
 
 
 class Mark(Struct, array_like=True):
@@ -21,46 +24,56 @@ class Mark(Struct, array_like=True):
     reflog_size: int
 
 
+class _Commit(NamedTuple):
+    # None for a repository's first commit.
+    previous_head: str | None
+    head: str
+
+
 def involved(repos: Repos, folders: Iterable[str | None]) -> list[Repo]:
-    """The checkouts that hold these folders, and their submodules."""
+    """List the checkouts that hold these folders, and their submodules."""
     found = {repo.root: repo for repo in map(repos.of, folders) if repo}
-    waiting = list(found.values())
-    while waiting:
-        root = waiting.pop().root
-        declared = files.read_text(f"{root}/.gitmodules") or ""
-        for name in re.findall(r"(?m)^\s*path\s*=\s*(.*\S)", declared):
-            inner = repos.of(real_path(os.path.join(root, name.strip('"'))))
-            if inner and inner.root not in found:
-                waiting.append(found.setdefault(inner.root, inner))
+    unvisited = list(found)
+    while unvisited:
+        root = unvisited.pop()
+        declarations = files.read_text(f"{root}/.gitmodules") or ""
+        for name in re.findall(_SUBMODULE_PATH, declarations):
+            submodule = repos.of(real_path(os.path.join(root, name.strip('"'))))
+            if submodule and submodule.root not in found:
+                found[submodule.root] = submodule
+                unvisited.append(submodule.root)
     return list(found.values())
 
 
 def nested(repos: Repos, outer: list[Repo]) -> list[Repo]:
-    """Git lists a repository inside another as one untracked folder."""
-    folders = (
-        f"{repo.root}/{c.path[:-1]}"
-        for repo in outer
-        for c in status(repo).changes
-        if c.path[-1] == "/"
-    )
-    return [repo for repo in map(repos.of, folders) if repo]
+    """List the repositories that lie untracked inside these. Git shows each as one folder."""
+    found = []
+    for repo in outer:
+        for change in status(repo).changes:
+            if not change.path.endswith("/"):
+                continue
+            inner = repos.of(f"{repo.root}/{change.path.removesuffix('/')}")
+            if inner:
+                found.append(inner)
+    return found
 
 
 def mark(repo: Repo) -> Mark:
-    log = _reflog(repo)
-    return Mark(repo.head, os.path.getsize(log) if os.path.isfile(log) else 0)
+    """Note where a checkout's history stands now."""
+    reflog = _reflog_path(repo)
+    size = os.path.getsize(reflog) if os.path.isfile(reflog) else 0
+    return Mark(repo.head, size)
 
 
 def changed_since(repo: Repo, mark: Mark) -> dict[str, str | None]:
-    """Each file that is dirty now or was committed since, and a commit that has its old text
-    (None if it is new). What a checkout, a pull or a rebase brought in is no one's writing."""
+    """Map each file that is dirty, or was committed since, to a commit that has its old text.
+
+    A new file maps to None. What a checkout, a pull or a rebase brought in is no one's writing.
+    """
     found: dict[str, str | None] = {}
-    for old, new in _own_commits(repo, mark):
-        span = (old, new) if old else ("--root", "--no-commit-id", new)
-        listing = repo.ask("diff-tree", "-r", "-z", "--name-status", "--no-renames", *span) or ""
-        fields = listing.split("\0")
-        for letter, name in zip(fields[::2], fields[1::2], strict=False):
-            found.setdefault(name, None if letter == "A" else old)
+    for commit in _commits_since(repo, mark):
+        for letter, name in _changes_in(repo, commit):
+            found.setdefault(name, None if letter == "A" else commit.previous_head)
     for change in status(repo).changes:
         is_new = change.index in "?A" or change.worktree == "A"
         found.setdefault(change.path, None if is_new else repo.head)
@@ -68,22 +81,39 @@ def changed_since(repo: Repo, mark: Mark) -> dict[str, str | None]:
 
 
 def blob(repo: Repo, commit: str | None, name: str) -> bytes | None:
-    size = repo.ask("cat-file", "-s", f"{commit}:{name}") if commit else None
-    small = size is not None and int(size) <= files.MAX_FILE_BYTES
-    return repo.ask_bytes("cat-file", "blob", f"{commit}:{name}") if small else None
+    """Read a file as it was in a commit. None if it was absent or is too large."""
+    if not commit:
+        return None
+    size = repo.ask("cat-file", "-s", f"{commit}:{name}")
+    if size is None or int(size) > files.MAX_FILE_BYTES:
+        return None
+    return repo.ask_bytes("cat-file", "blob", f"{commit}:{name}")
 
 
-def _reflog(repo: Repo) -> str:
+def _reflog_path(repo: Repo) -> str:
     return f"{repo.git_dir}/logs/HEAD"
 
 
-def _own_commits(repo: Repo, mark: Mark) -> Iterator[tuple[str | None, str]]:
-    """Without a reflog, all that HEAD has gained counts."""
-    if not os.path.isfile(_reflog(repo)):
+def _commits_since(repo: Repo, mark: Mark) -> Iterator[_Commit]:
+    """Find the commits made here since the mark. Without a reflog, all that HEAD gained counts."""
+    if not os.path.isfile(_reflog_path(repo)):
         if repo.head and repo.head != mark.head:
-            yield mark.head, repo.head
+            yield _Commit(mark.head, repo.head)
         return
-    with open(_reflog(repo), "rb") as log:
-        log.seek(mark.reflog_size)
-        for old, new in re.findall(_OWN_COMMIT, log.read()):
-            yield old.decode() if old.strip(b"0") else None, new.decode()
+    with open(_reflog_path(repo), "rb") as reflog:
+        reflog.seek(mark.reflog_size)
+        entries = reflog.read()
+    for old, new in re.findall(_COMMIT_IN_REFLOG, entries):
+        is_first = not old.strip(b"0")
+        yield _Commit(None if is_first else old.decode(), new.decode())
+
+
+def _changes_in(repo: Repo, commit: _Commit) -> Iterator[tuple[str, str]]:
+    """Give git's status letter and the name of each file that a commit changed."""
+    if commit.previous_head:
+        span = [commit.previous_head, commit.head]
+    else:
+        span = ["--root", "--no-commit-id", commit.head]
+    listing = repo.ask("diff-tree", "-r", "-z", "--name-status", "--no-renames", *span) or ""
+    fields = listing.split("\0")
+    return zip(fields[::2], fields[1::2], strict=False)

@@ -8,41 +8,55 @@ from msgspec import Struct
 
 @lru_cache(maxsize=512)
 def camel(name: str) -> str:
+    """Turn snake_case into camelCase."""
     first, *rest = name.split("_")
     return first + "".join(word.capitalize() for word in rest)
 
 
 @cache
 def attributes(record: type) -> dict[str, str]:
-    """A Struct's public fields and properties: the policy's name for each, and Python's."""
-    properties = (n for n in dir(record) if isinstance(getattr(record, n, None), property))
-    names = (*getattr(record, "__struct_fields__", ()), *properties)
-    return {camel(name): name for name in names if not name.startswith("_")}
+    """Map a policy's name for each of a Struct's public fields and properties to Python's."""
+    fields = getattr(record, "__struct_fields__", ())
+    properties = [name for name in dir(record) if isinstance(getattr(record, name, None), property)]
+    return {camel(name): name for name in (*fields, *properties) if not name.startswith("_")}
 
 
 def child(value: Any, key: str) -> Any:
-    """One step along a dotted path. A list gives an item by number, or the key of every item."""
+    """Take one step along a dotted path. None if there is nothing under that key."""
     if isinstance(value, dict):
         return value.get(key)
     if isinstance(value, Struct):
         name = attributes(type(value)).get(key)
         return getattr(value, name) if name else None
-    if not isinstance(value, list):
-        return None
+    if isinstance(value, list):
+        return _list_child(value, key)
+    return None
+
+
+def _list_child(items: list[Any], key: str) -> Any:
+    """Give an item by its number, the list's length, or else that key of every item."""
     if is_index(key):
-        return value[int(key)] if -len(value) <= int(key) < len(value) else None
+        index = int(key)
+        return items[index] if -len(items) <= index < len(items) else None
     if key == "length":
-        return len(value)
-    found = (child(item, key) for item in value)
-    return [leaf for item in found for leaf in (item if isinstance(item, list) else [item])]
+        return len(items)
+    children = []
+    for item in items:
+        found = child(item, key)
+        if isinstance(found, list):
+            children.extend(found)
+        else:
+            children.append(found)
+    return children
 
 
 def is_index(key: str) -> bool:
+    """Whether a step of a dotted path is a number, which may be negative."""
     return key.removeprefix("-").isdecimal()
 
 
 def plain(value: Any) -> Any:
-    """A value as JSON's types, with every lazy field computed."""
+    """Convert a value to JSON's types, computing every lazy field."""
     if isinstance(value, Struct):
         return {key: plain(child(value, key)) for key in attributes(type(value))}
     if isinstance(value, list):

@@ -1,4 +1,4 @@
-"""One hook in a process of its own: the path that always works, and that starts the worker."""
+"""Answers one hook in a process of its own: the path that always works, and starts the worker."""
 
 import contextlib
 import gc
@@ -14,36 +14,41 @@ REFUSED = 3  # the launcher turns it into the host's 2
 
 
 def main() -> None:
+    """Answer the payload on stdin, and exit. `call_id` is set if a worker had the call first."""
     hook, call_id, run, root = sys.argv[1:]
-    gc.disable()
+    gc.disable()  # the process is too short-lived to gain by it
     # One stray line on stdout makes the host fail open, so only the answer gets near it.
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     # Unwinding ends the programs that policies have started.
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
+
     context = RunContext(live=True, call_id=call_id, retry=bool(call_id))
     handled = handle(hook, sys.stdin.buffer.read(), context)
     with answers:
         answers.write(handled.answer.stdout)
     sys.stderr.buffer.write(handled.answer.stderr)
     sys.stderr.flush()
+
     with contextlib.suppress(OSError):  # speed is all that depends on these
         tidy_up(hook, handled, context, run, root)
-        if hook != "SessionEnd" and os.environ.get("CPO_WORKER") != "0":
+        if not handled.ends_session and context.environment.get("CPO_WORKER") != "0":
             folder.prepare(run)
             folder.start_worker(run, root)
     os._exit(REFUSED if handled.answer.status else 0)
 
 
 def tidy_up(hook: str, handled: Handled, context: RunContext, run: str, root: str) -> None:
+    """Do what can wait until the answer is out, and bring the run folder up to date."""
     for chore in context.afterwards:
         chore()
-    if hook == "SessionEnd":
+    if handled.ends_session:
         folder.close(run)
     elif handled.in_force:
-        from cpo_plugin.worker.idle import write_idle_list, write_watch_list
+        from cpo_plugin.worker import idle  # late: a hook that is judged has no use for it
 
+        rules, found = handled.in_force
         folder.prepare(run)
-        write_idle_list(run, root, *handled.in_force)
-        write_watch_list(run, *handled.in_force)
+        idle.write_idle_list(run, root, rules, found, context.environment)
+        idle.write_watch_list(run, rules, found, context.environment)

@@ -1,9 +1,13 @@
-"""A session's owner-only folder, which holds its workers' pipes and its list of idle hooks."""
+"""A session's run folder: owner-only, with its workers' pipes and its list of idle hooks.
+
+subprocess and shutil are imported late, once the hook's answer is out.
+"""
 
 import contextlib
 import fcntl
 import os
 import sys
+import time
 
 from cpo_plugin.system import files
 
@@ -12,6 +16,7 @@ ABANDONED_SECONDS = 24 * 3600
 
 
 def prepare(run: str) -> None:
+    """Make the folder. Raises PermissionError if another user owns it."""
     files.make_private_folder(os.path.dirname(run))
     files.make_private_folder(run)
     status = os.stat(run)
@@ -22,10 +27,9 @@ def prepare(run: str) -> None:
 
 
 def start_worker(run: str, root: str) -> None:
-    """Fill the first slot that has no worker. A slot's lock lives exactly as long as its worker."""
-    import subprocess
-
+    """Start a worker in the first free slot, unless one that is running has no call to serve."""
     for slot in range(1, SLOTS + 1):
+        # The worker inherits the lock, which then lives exactly as long as it does.
         with open(f"{run}/{slot}.lock", "wb") as lock:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -34,41 +38,36 @@ def start_worker(run: str, root: str) -> None:
                     continue
                 return  # it is free again, or still starting
             files.remove(f"{run}/{slot}")
-            argv = [
-                sys.executable,
-                "-I",
-                "-S",
-                f"{root}/hooks/main.py",
-                "worker",
-                run,
-                str(slot),
-                root,
-            ]
-            null = subprocess.DEVNULL
-            subprocess.Popen(
-                argv,
-                cwd=os.sep,
-                stdin=null,
-                stdout=null,
-                stderr=null,
-                pass_fds=[lock.fileno()],
-                start_new_session=True,
-            )
+            _spawn(run, slot, root, lock.fileno())
             return
 
 
-def _is_busy(run: str, slot: int) -> bool:
-    pipes = (files.read_text(f"{run}/{slot}") or "").split()[1:]
-    return bool(pipes) and os.path.exists(f"{run}/{pipes[0]}.claim")
-
-
 def close(run: str) -> None:
-    """Workers leave when their folder is gone. Folders of sessions that crashed go too."""
+    """Remove the folder, at which its workers leave. Folders of sessions that crashed go too."""
     import shutil
-    import time
 
     shutil.rmtree(run, ignore_errors=True)
     with contextlib.suppress(OSError):
         for other in os.scandir(os.path.dirname(run)):
             if time.time() - other.stat().st_mtime > ABANDONED_SECONDS:
                 shutil.rmtree(other.path, ignore_errors=True)
+
+
+def _spawn(run: str, slot: int, root: str, lock: int) -> None:
+    import subprocess
+
+    subprocess.Popen(
+        [sys.executable, "-I", "-S", f"{root}/hooks/main.py", "worker", run, str(slot), root],
+        cwd=os.sep,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        pass_fds=[lock],
+        start_new_session=True,
+    )
+
+
+def _is_busy(run: str, slot: int) -> bool:
+    """Whether a launcher has claimed the pipes that the slot's file names after the worker's id."""
+    words = (files.read_text(f"{run}/{slot}") or "").split()
+    return len(words) > 1 and os.path.exists(f"{run}/{words[1]}.claim")

@@ -1,16 +1,24 @@
-"""A shell script that lets the launcher pass over unwatched hooks without any Python."""
+"""Writes the shell script that lets the launcher pass over unwatched hooks without any Python.
+
+The script is a row of checks that nothing has changed. launch.sh defines `unchanged`,
+`has_bundles` and `has_text`, which it calls. A shell can compare only the mtimes of two files, so
+each mtime gets a twin: an empty file in the run folder that has it.
+"""
 
 import os
 import shlex
+from collections.abc import Iterable
 
 import cpo_plugin
 from cpo_plugin.engine.watching import watched_events
-from cpo_plugin.host.claude.payload import BY_HOOK
+from cpo_plugin.host.claude.hook_names import BY_HOOK
 from cpo_plugin.host.claude.watch_list import bundle_counts, watch_list
 from cpo_plugin.policy.model import Rulebook
 from cpo_plugin.policy.sources import TICK_NS, Found
 from cpo_plugin.system import files
+from cpo_plugin.system.environment import PROCESS, Environment
 
+# The variables that decide which policy files are in force.
 _DECIDING_VARIABLES = (
     "CLAUDE_PROJECT_DIR",
     "HOME",
@@ -18,68 +26,101 @@ _DECIDING_VARIABLES = (
     "CLAUDE_CODE_MANAGED_SETTINGS_PATH",
 )
 _FREQUENT_HOOKS = ("MessageDisplay", "PostToolUse", "PostToolUseFailure", "PostToolBatch")
+_TWIN_PREFIX = "at."
 
 
-def write_watch_list(run: str, rules: Rulebook, found: Found) -> None:
-    """The like, for the hooks module."""
-    files.write_atomically(f"{run}/watch.json", watch_list(rules, found))
+def write_watch_list(
+    run: str, rules: Rulebook, found: Found, environment: Environment = PROCESS
+) -> None:
+    """Write the list that does the same for the hooks module."""
+    files.write_atomically(f"{run}/watch.json", watch_list(rules, found, environment))
 
 
-def write_idle_list(run: str, root: str, rules: Rulebook, found: Found) -> None:
-    idle = [hook for hook, kind in BY_HOOK.items() if kind.name not in watched_events(rules)]
-    if not idle or not os.environ.get("CLAUDE_PROJECT_DIR"):
+def write_idle_list(
+    run: str, root: str, rules: Rulebook, found: Found, environment: Environment = PROCESS
+) -> None:
+    """Write the script, which succeeds for an unwatched hook while the policies are unchanged."""
+    watched = watched_events(rules)
+    idle_hooks = [hook for hook, kind in BY_HOOK.items() if kind.name not in watched]
+    if not idle_hooks or not environment.get("CLAUDE_PROJECT_DIR"):
         return
-    looked_at = found.looked_at | {cpo_plugin.__file__: os.stat(cpo_plugin.__file__).st_mtime_ns}
+    mtimes = found.looked_at | {cpo_plugin.__file__: os.stat(cpo_plugin.__file__).st_mtime_ns}
+    # A file that is no older than this may have changed again as it was read.
     taken = found.started_ns - TICK_NS
-    twins = {f"at.{mtime}": mtime for mtime in (taken, *looked_at.values()) if mtime is not None}
-    present = {name for name in os.listdir(run) if name.startswith("at.")}
-    for name in twins.keys() - present:
-        files.write_atomically(f"{run}/{name}", b"")
-        os.utime(f"{run}/{name}", ns=(twins[name], twins[name]))
+
     checks = [
-        f"case $_hook in {'|'.join(idle)}) ;; *) false ;; esac",
-        f"_taken=at.{taken}",
+        f"case $_hook in {'|'.join(idle_hooks)}) ;; *) false ;; esac",
+        f"_taken={_twin(taken)}",
         f'[ "$_root" = {shlex.quote(root)} ]',
-        *(
-            f'[ "${{{name}-}}" = {shlex.quote(os.environ.get(name, ""))} ]'
-            for name in _DECIDING_VARIABLES
-        ),
-        *(
-            f"! [ -e {shlex.quote(path)} ]"
-            if mtime is None
-            else f"unchanged {shlex.quote(path)} at.{mtime}"
-            for path, mtime in looked_at.items()
-        ),
-        *_content_checks(found),
     ]
-    # One check a statement, so the shell stops reading at the first that fails. Only the last
-    # line can succeed, so a script cut short claims nothing.
-    script = (
-        "".join(f"if {check}; then false; else return 1; fi\n" for check in checks) + "return 0\n"
-    )
-    files.write_atomically(f"{run}/idle", os.fsencode(script))
-    for name in present - twins.keys():
+    checks += [_variable_check(name, environment) for name in _DECIDING_VARIABLES]
+    checks += [_mtime_check(path, mtime) for path, mtime in mtimes.items()]
+    checks += _content_checks(found)
+
+    outdated_twins = _make_twins(run, [taken, *mtimes.values()])
+    files.write_atomically(f"{run}/idle", os.fsencode(_script(checks)))
+    for name in outdated_twins:
         files.remove(f"{run}/{name}")
 
 
+def _script(checks: list[str]) -> str:
+    # One check a statement, so the shell stops reading at the first that fails. Only the last
+    # line can succeed, so a script cut short claims nothing.
+    lines = [f"if {check}; then false; else return 1; fi\n" for check in checks]
+    return "".join(lines) + "return 0\n"
+
+
+def _twin(mtime_ns: int) -> str:
+    return f"{_TWIN_PREFIX}{mtime_ns}"
+
+
+def _make_twins(run: str, mtimes: Iterable[int | None]) -> set[str]:
+    """Make the twins that are missing, and name those that are no longer needed."""
+    needed = {_twin(mtime): mtime for mtime in mtimes if mtime is not None}
+    present = {name for name in os.listdir(run) if name.startswith(_TWIN_PREFIX)}
+    for name, mtime in needed.items():
+        if name not in present:
+            files.write_atomically(f"{run}/{name}", b"")
+            os.utime(f"{run}/{name}", ns=(mtime, mtime))
+    return present - needed.keys()
+
+
+def _variable_check(name: str, environment: Environment) -> str:
+    return f'[ "${{{name}-}}" = {shlex.quote(environment.get(name, ""))} ]'
+
+
+def _mtime_check(path: str, mtime_ns: int | None) -> str:
+    if mtime_ns is None:
+        return f"! [ -e {shlex.quote(path)} ]"
+    return f"unchanged {shlex.quote(path)} {_twin(mtime_ns)}"
+
+
 def _content_checks(found: Found) -> list[str]:
-    """Checks that see a change which kept the mtime, as Nix, `rsync -t` and `tar` make them.
+    """Make the checks that see a change which kept the mtime, as Nix, `rsync -t` and `tar` do.
 
     The shipped bundles are left out, since they change only with the plugin.
     """
     counts = bundle_counts(found)
     checks = [f"has_bundles {shlex.quote(folder)} {count}" for folder, count in counts.items()]
-    sources = [s for s in found.sources if s.layer != "shipped" and s.role != "stray"]
+    sources = [
+        source for source in found.sources if source.layer != "shipped" and source.role != "stray"
+    ]
     if not sources:
         return checks
     text = b"".join(source.content or b"" for source in sources)
     if any(source.content is None for source in sources) or b"\0" in text:
         return ["false"]
+
+    paths = [source.path for source in sources]
     # A shell drops the last newlines of what it reads from a command.
-    words = [os.fsdecode(text.rstrip(b"\n")), *(source.path for source in sources)]
-    has_text = f"has_text {shlex.join(words)}"
+    expected = os.fsdecode(text.rstrip(b"\n"))
+    has_text = f"has_text {shlex.join([expected, *paths])}"
     # Reading the files costs a process. The frequent hooks pay it only where a tool has set an
     # mtime, to a whole second; otherwise the next prompt or stop notices for them.
-    if all((found.looked_at.get(source.path) or 0) % 10**9 for source in sources):
+    if not any(_is_whole_second(found.looked_at.get(path) or 0) for path in paths):
         has_text = f"case $_hook in {'|'.join(_FREQUENT_HOOKS)}) ;; *) {has_text} ;; esac"
     return [*checks, has_text]
+
+
+def _is_whole_second(mtime_ns: int) -> bool:
+    return mtime_ns % 10**9 == 0

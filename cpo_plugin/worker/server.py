@@ -1,8 +1,12 @@
-"""A warm engine that judges one call at a time. It is only a cache: whatever is slow, large or
-starts a program goes back to the launcher, which then runs the same engine itself."""
+"""A warm engine that judges one call at a time.
+
+It is only a cache: whatever is slow, large or starts a program goes back to the launcher, which
+then runs the same engine itself.
+"""
 
 import contextlib
 import gc
+import json
 import os
 import resource
 import subprocess
@@ -13,11 +17,12 @@ from functools import lru_cache
 import msgspec
 
 from cpo_plugin.engine.context import RunContext
-from cpo_plugin.host.hook import handle
+from cpo_plugin.host.hook import Handled, handle
 from cpo_plugin.shell import analyze as _  # noqa: F401 (loaded now, so that no call waits for it)
 from cpo_plugin.shell import shfmt
 from cpo_plugin.system import files
 from cpo_plugin.system.clock import Clock, HandOver
+from cpo_plugin.system.environment import PROCESS, Environment
 from cpo_plugin.worker.cold import tidy_up
 from cpo_plugin.worker.pipes import HAND_BACK, Pair, Request, encode
 
@@ -30,100 +35,133 @@ _PRINT_ENVIRONMENT = "import os, json; print(json.dumps(dict(os.environ)))"
 
 
 def main() -> None:
+    """Serve in the slot that `folder.start_worker` has locked."""
     run, slot, root = sys.argv[1:]
     with contextlib.suppress(OSError):  # its folder has gone, or its disk is full
         Worker(run, slot, root).serve()
 
 
 class Worker:
+    """Serves the calls of one slot in a session's run folder."""
+
     def __init__(self, run: str, slot: str, root: str) -> None:
-        self.run, self.root, self.slot_file = run, root, f"{run}/{slot}"
-        usual = IDLE_SECONDS if slot == "1" else SPARE_IDLE_SECONDS
-        self.idle_seconds = min(usual, float(os.environ.get("CPO_WORKER_IDLE") or usual))
-        ours = (module for name, module in sys.modules.items() if name.startswith("cpo_plugin"))
-        self.code = [module.__file__ or "" for module in ours] + [f"{root}/hooks/requirements.txt"]
-        self.code_stamp = self._stamp_code()
-        self.exports = b""
-        self.pair = self._publish()
+        self.run = run
+        self.root = root
+        self.slot_file = f"{run}/{slot}"
+        self.idle_seconds = _idle_seconds(slot)
+        self.code_files = _code_files(root)
+        self.code_mtimes = _mtimes(self.code_files)
+        self.pair = self._publish_pair()
 
     def serve(self) -> None:
+        """Serve until the session ends, or the worker is idle, outdated or too large."""
         gc.freeze()
         try:
             while _peak_memory() < MAX_MEMORY_BYTES:
                 shfmt.prestart()
-                if not (self._await_call() and self._serve_call()):
+                if not self._await_call() or not self._serve_call():
                     break
         finally:
             if self.pair.exists():
                 files.remove(self.slot_file)
             self.pair.close()
 
-    def _publish(self) -> Pair:
+    def _publish_pair(self) -> Pair:
+        """Make the pipes for the next call, and name them in the slot's file."""
         pair = Pair(self.run)
         # Unlinking first spares the flush that ext4 makes when a rename replaces a file.
         files.remove(self.slot_file)
         files.write_atomically(self.slot_file, f"{os.getpid()} {pair.name}\n".encode())
         return pair
 
+    def _renew_pair(self) -> Pair:
+        """Publish new pipes, and return the old ones."""
+        old = self.pair
+        self.pair = self._publish_pair()
+        return old
+
     def _await_call(self) -> bool:
-        until = time.monotonic() + self.idle_seconds
+        """Wait for a request. False if the worker should leave instead."""
+        deadline = time.monotonic() + self.idle_seconds
         while not self.pair.wait(POLL_SECONDS):
-            if time.monotonic() > until or not self.pair.exists():
+            if time.monotonic() > deadline or not self.pair.exists():
                 return False
             if self.pair.abandoned():
-                stale, self.pair = self.pair, self._publish()
-                stale.close()
+                self._renew_pair().close()
         return True
 
     def _serve_call(self) -> bool:
-        """False if the worker should leave."""
+        """Answer one request, or hand it back. False if the worker should leave."""
         request = self.pair.receive()
         if request is None or self._is_outdated(request):
             return False
-        hook, handled = request.hook.decode(), None
-        context = RunContext(
-            live=True, call_id=request.call_id.decode(), clock=Clock(BUDGET_SECONDS)
-        )
-        with contextlib.suppress(HandOver, subprocess.SubprocessError, ValueError):
-            self._adopt_environment(request)
-            handled = handle(hook, request.payload, context)
-        message = encode(handled.answer) if handled else HAND_BACK
+        call_id = request.call_id.decode()
+        context = RunContext(live=True, call_id=call_id, clock=Clock(BUDGET_SECONDS))
+        handled = _try_to_handle(request, context)
+        if handled is None:
+            self._reply(HAND_BACK)
+            return True
+        message = encode(handled.answer)
+        self._reply(message)
+        if message != HAND_BACK:
+            tidy_up(request.hook.decode(), handled, context, self.run, self.root)
+        return not handled.ends_session
+
+    def _reply(self, message: bytes) -> None:
         # The next pair is out before the reply, so the session's next hook never finds us busy.
-        served, self.pair = self.pair, self._publish()
+        served = self._renew_pair()
         served.reply(message)
         served.close()
-        if handled and message != HAND_BACK:
-            tidy_up(hook, handled, context, self.run, self.root)
-        return hook != "SessionEnd"
 
     def _is_outdated(self, request: Request) -> bool:
-        return os.fsdecode(request.root) != self.root or self._stamp_code() != self.code_stamp
+        """Whether the launcher belongs to another copy of CPO, or this one's code has changed."""
+        if os.fsdecode(request.root) != self.root:
+            return True
+        return _mtimes(self.code_files) != self.code_mtimes
 
-    def _stamp_code(self) -> list[int]:
-        return [os.stat(path).st_mtime_ns for path in self.code]
 
-    def _adopt_environment(self, request: Request) -> None:
-        if request.exports != self.exports:
-            self.exports = b""
-            environment = _environment(request.shell, request.exports)
-            os.environ.clear()
-            os.environ.update(environment)
-            self.exports = request.exports
+def _try_to_handle(request: Request, context: RunContext) -> Handled | None:
+    """Handle a request in its launcher's environment. None if the launcher must do that itself."""
+    try:
+        context.environment = _read_environment(request.shell, request.exports)
+        os.environ.clear()
+        os.environ.update(context.environment)
+        return handle(request.hook.decode(), request.payload, context)
+    except (HandOver, subprocess.SubprocessError, ValueError):
+        return None
 
 
 @lru_cache(maxsize=8)
-def _environment(shell: bytes, exports: bytes) -> dict[str, str]:
-    """Each shell quotes `export -p` in its own way, so the same kind of shell reads it back."""
-    import json
-
+def _read_environment(shell: bytes, exports: bytes) -> Environment:
+    """Read the output of `export -p`. Each shell quotes it in its own way, so the same one does."""
     argv = [os.fsdecode(shell), "-s", "--", sys.executable, "-I", "-S", "-c", _PRINT_ENVIRONMENT]
     script = exports + b'\nexec "$@"\n'
     printed = subprocess.run(
         argv, input=script, env={}, capture_output=True, check=True, timeout=BUDGET_SECONDS
     )
-    return msgspec.convert(json.loads(printed.stdout), dict[str, str])
+    return Environment(msgspec.convert(json.loads(printed.stdout), dict[str, str]))
+
+
+def _idle_seconds(slot: str) -> float:
+    """Say how long a worker waits for a call. CPO_WORKER_IDLE can only shorten that."""
+    usual = IDLE_SECONDS if slot == "1" else SPARE_IDLE_SECONDS
+    return min(usual, float(PROCESS.get("CPO_WORKER_IDLE") or usual))
+
+
+def _code_files(root: str) -> list[str]:
+    """List CPO's loaded modules and its pinned requirements."""
+    paths = [f"{root}/hooks/requirements.txt"]
+    for name, module in sys.modules.items():
+        if name.startswith("cpo_plugin") and module.__file__:
+            paths.append(module.__file__)
+    return paths
+
+
+def _mtimes(paths: list[str]) -> list[int]:
+    return [os.stat(path).st_mtime_ns for path in paths]
 
 
 def _peak_memory() -> int:
+    """Give the most memory that this process has held, in bytes."""
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak if sys.platform == "darwin" else peak * 1024
+    return peak if sys.platform == "darwin" else peak * 1024  # Linux counts in kilobytes

@@ -1,15 +1,14 @@
-"""Claude Code's settings.json files: reading them, and changing their hooks and nothing else."""
+"""Reads Claude Code's settings.json files, and changes CPO's hooks in them."""
 
 import json
 import os
-import re
 import shlex
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import msgspec
 
 from cpo_plugin.host.claude.registration import while_present
+from cpo_plugin.host.json_member import set_member
 from cpo_plugin.system import files, places
 from cpo_plugin.system.environment import PROCESS, Environment
 from cpo_plugin.system.errors import CpoError
@@ -17,7 +16,6 @@ from cpo_plugin.system.errors import CpoError
 Json = dict[str, Any]
 
 _LAUNCHER = "/hooks/launch.sh"
-_GAP = re.compile(r"[\s,:]*")
 
 
 class Launch(NamedTuple):
@@ -27,9 +25,14 @@ class Launch(NamedTuple):
     python: str | None
 
     def argv(self, hook: str) -> list[str]:
-        return ["/bin/sh", self.root + _LAUNCHER, hook, *filter(None, [self.python])]
+        """Give the launcher's arguments for a hook."""
+        argv = ["/bin/sh", self.root + _LAUNCHER, hook]
+        if self.python:
+            argv.append(self.python)
+        return argv
 
     def command(self, hook: str) -> str:
+        """Give the shell line to register for a hook."""
         launcher = shlex.quote(self.root + _LAUNCHER)
         return while_present(launcher, f"exec {shlex.join(self.argv(hook))}")
 
@@ -45,10 +48,12 @@ def locations(project: str, environment: Environment = PROCESS) -> dict[str, str
 
 
 def read(path: str) -> Json:
+    """Read a settings file. A missing one is empty."""
     return decode(files.read_text(path) or "", path)
 
 
 def decode(text: str, path: str) -> Json:
+    """Parse a settings file's text. Raises CpoError if it or its hooks are malformed."""
     try:
         settings = msgspec.convert(json.loads(text.strip() or "{}"), Json)
         msgspec.convert(settings.get("hooks", {}), dict[str, list[Json]])
@@ -59,22 +64,56 @@ def decode(text: str, path: str) -> Json:
 
 
 def plugin_switch(settings: Json) -> tuple[str, bool] | None:
-    """The name under which this file turns the plugin on or off, if it does."""
+    """Give the name under which these settings switch the plugin, and whether it is on."""
     plugins = settings.get("enabledPlugins")
-    items = plugins.items() if isinstance(plugins, dict) else ()
-    ours = [(name, bool(on)) for name, on in items if name.partition("@")[0] == "cpo"]
-    return max(ours, key=lambda pair: pair[1], default=None)
+    if not isinstance(plugins, dict):
+        return None
+    # It may be listed once for each marketplace. One that is on counts.
+    names = [name for name in plugins if name.partition("@")[0] == "cpo"]
+    for name in names:
+        if plugins[name]:
+            return name, True
+    return (names[0], False) if names else None
 
 
 def launches(settings: Json) -> dict[str, Launch]:
-    """Each hook on which these settings start CPO."""
-    return {
-        hook: launch
-        for hook, groups in settings.get("hooks", {}).items()
-        for group in groups
-        for handler in _handlers(group)
-        if (launch := _launch_of(handler, hook))
-    }
+    """Find each hook on which these settings start CPO."""
+    found = {}
+    for hook, groups in settings.get("hooks", {}).items():
+        for group in groups:
+            for handler in _handlers(group):
+                launch = _launch_of(handler, hook)
+                if launch:
+                    found[hook] = launch
+    return found
+
+
+def with_hooks(text: str, path: str, table: Json) -> str:
+    """Replace CPO's hooks in a file's text by `table`. Outside "hooks", no character changes."""
+    old = decode(text, path).get("hooks", {})
+    new = {}
+    for hook in old | table:
+        groups = _without_cpo(old.get(hook, []), hook) + table.get(hook, [])
+        # An empty list stays if the user wrote it.
+        if groups or old.get(hook) == []:
+            new[hook] = groups
+    if new == old:
+        return text
+    if not text.strip():
+        text = "{}\n"
+    return set_member(text, "hooks", new)
+
+
+def _without_cpo(groups: list[Json], hook: str) -> list[Json]:
+    """Take CPO's handlers out of a hook's groups, and drop a group that held nothing else."""
+    kept = []
+    for group in groups:
+        others = [handler for handler in _handlers(group) if not _launch_of(handler, hook)]
+        if others == _handlers(group):
+            kept.append(group)
+        elif others:
+            kept.append(group | {"hooks": others})
+    return kept
 
 
 def _handlers(group: Json) -> list[Any]:
@@ -83,6 +122,7 @@ def _handlers(group: Json) -> list[Any]:
 
 
 def _launch_of(handler: Any, hook: str) -> Launch | None:
+    """Read back what `Launch.command` wrote. None for anyone else's handler."""
     try:
         words = shlex.split(str(handler["command"]))
     except (ValueError, TypeError, KeyError):
@@ -90,62 +130,9 @@ def _launch_of(handler: Any, hook: str) -> Launch | None:
     # Release 0.1.0 wrote no test for the launcher before the `exec`.
     if words[:2] == ["test", "-r"] and "exec" in words:
         words = words[words.index("exec") :]
-    match words:
-        case ["exec", "/bin/sh", script, named, *python] if named == hook and len(python) < 2:
-            ours = script.endswith(_LAUNCHER)
-            return (
-                Launch(script.removesuffix(_LAUNCHER), next(iter(python), None)) if ours else None
-            )
-    return None
-
-
-def with_hooks(text: str, path: str, table: Json) -> str:
-    """`text` with CPO's hooks replaced by `table`. Outside "hooks", no character changes."""
-    old = decode(text, path).get("hooks", {})
-    new = {}
-    for hook in old | table:
-        kept = [g for group in old.get(hook, []) if (g := _without_ours(group, hook)) is not None]
-        if (groups := kept + table.get(hook, [])) or old.get(hook) == []:
-            new[hook] = groups
-    return text if new == old else _spliced(text if text.strip() else "{}\n", new)
-
-
-def _without_ours(group: Json, hook: str) -> Json | None:
-    others = [handler for handler in _handlers(group) if not _launch_of(handler, hook)]
-    if others == _handlers(group):
-        return group
-    return group | {"hooks": others} if others else None
-
-
-def _spliced(text: str, hooks: Json) -> str:
-    members = list(_members(text))
-    opening, closing = text.index("{") + 1, text.rindex("}")
-    indent = found[1] if (found := re.search(r'\n([ \t]+)"', text)) else "  "
-    value = json.dumps(hooks, indent=indent, ensure_ascii=False).replace("\n", f"\n{indent}")
-    member = f'"hooks": {value}'
-    # Of two members with one name, the last counts.
-    at = max((n for n, (key, _, _) in enumerate(members) if key == "hooks"), default=None)
-    if at is None:
-        end = members[-1][2] if members else opening
-        if members:
-            return f"{text[:end]},\n{indent}{member}{text[end:]}"
-        return f"{text[:end]}\n{indent}{member}\n{text[closing:]}"
-    _, start, end = members[at]
-    if hooks or sum(key == "hooks" for key, _, _ in members) > 1:
-        return text[:start] + member + text[end:]
-    if at:
-        return text[: members[at - 1][2]] + text[end:]
-    return text[:start] + text[members[1][1] :] if members[1:] else text[:opening] + text[closing:]
-
-
-def _members(text: str) -> Iterator[tuple[str, int, int]]:
-    """Each top-level key of valid JSON, with where its member starts and ends."""
-    decoder, end = json.JSONDecoder(), text.index("{") + 1
-
-    def past_gap(index: int) -> int:
-        return gap.end() if (gap := _GAP.match(text, index)) else index
-
-    while text[start := past_gap(end)] != "}":
-        key, end = decoder.raw_decode(text, start)
-        _, end = decoder.raw_decode(text, past_gap(end))
-        yield key, start, end
+    if words[:2] != ["exec", "/bin/sh"] or len(words) not in (4, 5):
+        return None
+    script, named_hook, *python = words[2:]
+    if named_hook != hook or not script.endswith(_LAUNCHER):
+        return None
+    return Launch(script.removesuffix(_LAUNCHER), python[0] if python else None)
