@@ -39,7 +39,7 @@ class InstallError(Exception):
 
 
 def read_pins() -> dict[str, str]:
-    """Each package's entry in requirements.txt, with its hashes."""
+    """Read each package's entry in requirements.txt, with its hashes."""
     entries = re.finditer(r"^([\w.-]+)==(?:.*\\\n)*.*\n", REQUIREMENTS.read_text(), re.MULTILINE)
     return {entry[1]: entry[0] for entry in entries}
 
@@ -48,7 +48,8 @@ class Installer:
     """Fills one runtime folder, with uv if there is one, else with venv and pip."""
 
     def __init__(self, runtime: Path, lock: int) -> None:
-        self.runtime, self.lock = runtime, lock
+        self.runtime = runtime
+        self.lock = lock
         self.log = runtime.parent.parent / "install.log"
         self.base = os.path.realpath(sys.executable)
         self.python = str(runtime / "bin" / "python")
@@ -57,6 +58,7 @@ class Installer:
         self.uv = shutil.which("uv")
 
     def run(self, *argv: str | Path) -> bool:
+        """Run one step, with its output in the log. False if it fails."""
         env = {name: value for name, value in os.environ.items() if not _MISLEADING.fullmatch(name)}
         with self.log.open("ab") as log:
             try:
@@ -75,11 +77,13 @@ class Installer:
         return done.returncode == 0
 
     def works(self) -> bool:
+        """Whether the required packages import and shfmt runs."""
         modules = ", ".join(PURE_PACKAGES + COMPILED_PACKAGES)
         imports = self.run(self.python, "-I", "-c", f"import {modules}")
         return imports and self.run(self.shfmt, "--version")
 
     def build(self) -> None:
+        """Make the runtime afresh. Raises InstallError."""
         self.log.write_bytes(b"")
         if self.uv:
             try:
@@ -107,7 +111,7 @@ class Installer:
             raise InstallError(cause, UNFIT_PYTHON)
 
     def _add_what_exists(self) -> None:
-        """Installs piece by piece, since one missing wheel fails a whole install."""
+        """Install piece by piece, since one missing wheel fails a whole install."""
         if not self._add(*PURE_PACKAGES):
             cause = "its packages could not be installed. Check the network and the disk"
             raise InstallError(cause, FAILED)
@@ -124,7 +128,7 @@ class Installer:
                 self._add(name)
 
     def _add_static_shfmt(self) -> bool:
-        """The wheel for glibc holds a static program, which runs on musl (Alpine) too."""
+        """Take shfmt from the wheel for glibc. It is static, so it runs on musl (Alpine) too."""
         if sys.platform != "linux":
             return False
         if self.uv:
@@ -138,7 +142,7 @@ class Installer:
         return True
 
     def _add(self, *names: str, options: tuple[str, ...] = ()) -> bool:
-        """Installs all of these packages, or none."""
+        """Install all of these packages, or none."""
         chosen = self.runtime / "requirements.txt"
         chosen.write_text("".join(self.pins[name] for name in names))
         if self.uv:
@@ -152,8 +156,10 @@ class Installer:
 
 
 def install(runtime: Path) -> int:
+    """Build the runtime unless a parallel hook just has, and return the exit status."""
     runtime.parent.mkdir(parents=True, exist_ok=True)
-    ready, failed = runtime / "ready", runtime.parent.parent / "install.failed"
+    ready = runtime / "ready"
+    failed = runtime.parent.parent / "install.failed"
     asked = time.time()
     with (runtime.parent / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -171,10 +177,15 @@ def install(runtime: Path) -> int:
             return error.status
         ready.touch()
         failed.unlink(missing_ok=True)
-        for other in runtime.parent.iterdir():
-            if other.is_dir() and asked - other.stat().st_mtime > OTHER_RUNTIMES_KEPT_SECONDS:
-                shutil.rmtree(other, ignore_errors=True)
+        remove_old_runtimes(runtime.parent, asked)
     return 0
+
+
+def remove_old_runtimes(folder: Path, now: float) -> None:
+    """Remove earlier releases' runtimes. A recent one may still serve a running session."""
+    for runtime in folder.iterdir():
+        if runtime.is_dir() and now - runtime.stat().st_mtime > OTHER_RUNTIMES_KEPT_SECONDS:
+            shutil.rmtree(runtime, ignore_errors=True)
 
 
 if __name__ == "__main__":

@@ -42,6 +42,7 @@ has_text() {
   [ "$(shift && PATH=$_utilities && exec cat -- "$@")" = "$1" ]
 }
 
+# The fields of Request in cpo_plugin/worker/pipes.py, each ended by a NUL.
 send_request() {
   printf '%s\0' "$_hook" "$_call" "$_root" "${BASH:-/bin/sh}" &&
     export -p &&
@@ -87,6 +88,7 @@ ask_worker() {
   wait "$_sender" "$_timer"
 }
 
+# Claims the first free worker and asks it. $_status stays empty if none answers.
 try_workers() {
   for _slot in 1 2 3 4; do
     if ! { [ -f "$_run/$_slot" ] && read -r _worker _pipes <"$_run/$_slot"; }; then
@@ -107,6 +109,7 @@ try_workers() {
   done
 }
 
+# Runs the engine in a new process, and exits with its answer. Returns only if it failed.
 run_engine() {
   printf '%s' "$_payload" |
     "$_python" -I -S "$_root/hooks/main.py" hook "$_hook" "$_call" "$_run" "$_root"

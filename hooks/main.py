@@ -10,6 +10,7 @@ NEEDS_REPAIR = 75
 
 
 def set_module_path() -> None:
+    """Put CPO and its runtime's packages on the module path."""
     root = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
     if os.path.basename(root) == "_plugin":  # inside the wheel's package
         root = os.path.dirname(os.path.dirname(root))
@@ -20,11 +21,13 @@ def set_module_path() -> None:
         import site
 
         site.main()
+    # Where the plugin's folder is read-only, the bytecode is kept with the runtime.
     if not os.access(root, os.W_OK) and not os.path.isdir(f"{root}/cpo_plugin/__pycache__"):
         sys.pycache_prefix = f"{environment}/bytecode"
 
 
 def main() -> int:
+    """Run the role that the first argument names, importing only its modules."""
     set_module_path()
     role = sys.argv.pop(1)
     try:

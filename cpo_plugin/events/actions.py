@@ -1,4 +1,7 @@
-"""What a tool call does, whichever tool it uses."""
+"""The action events: what a tool call does, whichever tool it uses.
+
+A class's docstring is the event's entry in the reference.
+"""
 
 from __future__ import annotations
 
@@ -11,8 +14,10 @@ from cpo_plugin.events.contents import Contents
 from cpo_plugin.events.model import Data, action, usually
 from cpo_plugin.shell.model import Command, Operation, Redirect
 
+# The lifecycle events before and after a tool runs.
 BEFORE = ("tool.call", "skill.shell")
 AFTER = ("tool.result", "tool.error")
+# The values that hold a file's text.
 CONTENT_VALUES = ("data.before", "data.after", "data.added", "data.removed")
 
 

@@ -1,4 +1,7 @@
-"""One event for each hook, in the order in which a session meets them."""
+"""The lifecycle events, one for each hook, in the order in which a session meets them.
+
+A class's docstring is the event's entry in the reference. Each adapter names its own hook for it.
+"""
 
 from __future__ import annotations
 
@@ -64,6 +67,8 @@ class TurnExpand(Data):
 
 
 class ToolUse(Data):
+    """The fields of every event about one tool call. Only an adapter knows what they mean."""
+
     tool_name: str
     tool_input: dict[str, Any]
     tool_use_id: str = ""
@@ -160,6 +165,8 @@ class AgentStart(Data):
 
 
 class Stopping(Data):
+    """The fields of an agent's or a subagent's wish to stop."""
+
     stop_hook_active: bool = False
     last_assistant_message: str | None = None
     background_tasks: list[Any] | None = None
@@ -176,6 +183,8 @@ class AgentStop(Stopping):
 
 
 class Task(Data):
+    """The fields of an event about the task list."""
+
     task_id: str = ""
     task_subject: str = ""
     task_description: str | None = None
@@ -261,6 +270,8 @@ class SessionNotify(Data):
 
 
 class ModelChange(Data):
+    """The fields of a change of model, before and after it."""
+
     from_model: str | None = None
     to_model: str = ""
     requested_model: str | None = None

@@ -13,21 +13,27 @@ EDITS = "append replace message"
 
 
 class Record(Struct, rename="camel", kw_only=True):
-    pass
+    """A group of fields within an event's data."""
 
 
 class Section(Record):
+    """One section of the system prompt."""
+
     id: str = ""
     text: str = ""
     scope: Annotated[str, usually("shared", "session")] = "session"
 
 
 class Provider(Record):
+    """The plugin that provides a tool or a subagent type."""
+
     plugin: str = ""
     tier: str = ""
 
 
 class Usage(Record):
+    """The tokens that a request or a turn used."""
+
     input_tokens: int = 0
     output_tokens: int = 0
     cache_read_input_tokens: int = 0
@@ -41,14 +47,18 @@ class Usage(Record):
 
 
 class Context(Record):
+    """How full the context window is."""
+
     tokens: int | None = None
     window: int | None = None
     percent: int | None = None
 
 
 class Editable(Data):
+    """The data of an event whose text a policy can change."""
+
     def parts(self) -> list[str]:
-        """The texts that `replace` works on."""
+        """List the texts that `replace` works on."""
         return [getattr(self, "text", None) or ""]
 
 
@@ -117,6 +127,8 @@ class SkillPrompt(Editable):
 
 
 class Metered(Data):
+    """The fields of an event that reports usage."""
+
     turn_id: str = ""
     usage: Usage | None = None
     context: Context | None = None
@@ -163,12 +175,16 @@ class ToolCheck(ToolUse):
     is_read_only: bool = False
 
     def __post_init__(self) -> None:
-        self.tool = self.tool_name = self.tool or self.tool_name
-        self.input = self.tool_input = self.input or self.tool_input
+        self.tool = self.tool or self.tool_name
+        self.tool_name = self.tool
+        self.input = self.input or self.tool_input
+        self.tool_input = self.input
 
     def can_be_settled(self) -> bool:
-        insisted = (self.rule, self.hook, self.plugin, self.setting, self.ceiling)
-        return self.decision == "allow" or (self.decision == "ask" and not any(insisted))
+        """Whether an `allow` may stand: nothing but the permission mode asks for a prompt."""
+        if self.decision == "ask":
+            return not any((self.rule, self.hook, self.plugin, self.setting, self.ceiling))
+        return self.decision == "allow"
 
 
 @lifecycle("turn.complete", "none", "steer message", in_module=True)

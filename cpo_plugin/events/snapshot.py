@@ -217,7 +217,7 @@ def _changes(call: Call, script: Script, wanted: Wanted) -> Iterator[_Changed]:
         if _differs(path, noted):
             yield _Changed(path, noted.stamp is not None, noted.read)
     for root, mark in snapshot.marks.items():
-        repo = Repo(os.fsdecode(root), call.environment)
+        repo = Repo(os.fsdecode(root), environment=call.environment)
         for name, commit in checkouts.changed_since(repo, mark).items():
             path = os.path.join(repo.root, name)
             existed = bool(commit)

@@ -96,7 +96,8 @@ def _in_settings(start: str, environment: Environment) -> _InSettings:
 
 def _is_users_choice(folder: str, path: str, environment: Environment) -> bool:
     """Whether the user has trusted the file, or it is their local one and came with no clone."""
-    if trust.is_trusted(trust.stored(), folder, sources.read("settings", "project", path)):
+    source = sources.read("settings", "project", path)
+    if trust.is_trusted(trust.stored(environment), folder, source, environment):
         return True
     if not path.endswith(".local.json") or real_path(path) != path:
         return False

@@ -1,4 +1,4 @@
-"""The text that Claude Code's Edit tool leaves behind. tests/lab holds this to the real tool."""
+"""Works out the text that the Edit tool leaves behind. tests/lab compares it with the real one."""
 
 import re
 from typing import Any
@@ -17,7 +17,7 @@ class UnknownEdit(CpoError):
 
 
 def apply_edits(text: str | None, edits: list[dict[str, Any]]) -> str | None:
-    """The file's text after the edits, or None if the tool would reject one of them."""
+    """Give the file's text after the edits, or None if the tool would reject one of them."""
     for edit in edits:
         old = str(edit.get("old_string", ""))
         new = str(edit.get("new_string", ""))
@@ -33,9 +33,11 @@ def apply_edits(text: str | None, edits: list[dict[str, Any]]) -> str | None:
 
 
 def _apply(text: str, old: str, new: str, everywhere: bool) -> str | None:
+    """Apply one edit. None if `old` is not in the text."""
     # The tool works on the text with LF endings, and puts the others back afterwards.
     plain = text.replace("\r\n", "\n")
-    found = _find(plain, old.replace("\r\n", "\n"))
+    old = old.replace("\r\n", "\n")
+    found = _find(plain, old)
     if found is None:
         if _letters(old) and _letters(old) in _letters(plain):
             raise UnknownEdit(
@@ -43,8 +45,9 @@ def _apply(text: str, old: str, new: str, everywhere: bool) -> str | None:
                 "result is unknown. Copy old_string exactly from the file"
             )
         return None
-    if found != old.replace("\r\n", "\n"):
+    if found != old:
         new = _with_quotes_of(found, new)
+    # Deleting a line's text takes its newline too.
     if not new and not found.endswith("\n") and found + "\n" in plain:
         found += "\n"
     count = plain.count(found) if everywhere else 1
@@ -54,7 +57,7 @@ def _apply(text: str, old: str, new: str, everywhere: bool) -> str | None:
 
 
 def _find(text: str, old: str) -> str | None:
-    """`old` as the file spells it. Curly and straight quotes stand for each other."""
+    """Find `old`, as the file spells it. Curly and straight quotes stand for each other."""
     if old in text:
         return old
     start = text.translate(_STRAIGHTEN).find(old.translate(_STRAIGHTEN))
@@ -62,16 +65,15 @@ def _find(text: str, old: str) -> str | None:
 
 
 def _letters(text: str) -> str:
-    """What is left of a text whichever way its spaces, marks and escapes are written."""
+    """Keep what is the same in a text however its spaces, marks and escapes are written."""
     return re.sub(r"\\u[0-9a-fA-F]{4}|[^\\A-Za-z0-9]+|\\", "", text)
 
 
 def _with_quotes_of(found: str, new: str) -> str:
     """Curl each kind of quote in `new` that is curly in the text it replaces."""
-    for straight, (opening, closing) in (
-        ('"', tuple(_DOUBLE_QUOTES)),
-        ("'", tuple(_SINGLE_QUOTES)),
-    ):
+    for straight, curly in (('"', _DOUBLE_QUOTES), ("'", _SINGLE_QUOTES)):
+        opening = curly[0]
+        closing = curly[1]
         if opening in found or closing in found:
             starts_a_quote = f"(?<![^{re.escape(_BEFORE_AN_OPENING_QUOTE)}]){straight}"
             new = re.sub(starts_a_quote, opening, new).replace(straight, closing)
@@ -79,12 +81,13 @@ def _with_quotes_of(found: str, new: str) -> str:
 
 
 def _with_endings_of(original: str, edited: str) -> str:
-    """Lines that stay keep their endings. New ones get CRLF only in the midst of CRLF."""
+    """Put the line endings back. Lines that stay keep theirs; new ones get CRLF only amid CRLF."""
     crlf_count = original.count("\r\n")
     if not crlf_count:
         return edited
     before = original.split("\n")
     after = edited.replace("\r\n", "\n").split("\n")
+    # `start` lines at the top and `end` lines at the bottom are untouched.
     start = _lines_in_common(before[:-1], after[:-1])
     end = _lines_in_common(before[start:][::-1], after[start:][::-1])
     replaced = before[start : len(before) - max(end, 1)]
@@ -99,7 +102,7 @@ def _with_endings_of(original: str, edited: str) -> str:
 
 
 def _lines_in_common(before: list[str], after: list[str]) -> int:
-    """How many lines at the start are the same but for their endings."""
+    """Count the lines at the start that are the same but for their endings."""
     limit = min(len(before), len(after))
     for count in range(limit):
         if before[count].removesuffix("\r") != after[count]:

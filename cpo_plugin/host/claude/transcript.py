@@ -1,5 +1,6 @@
-"""Claude Code's transcripts, as the payloads that its hooks would have had."""
+"""Reads Claude Code's transcripts as the payloads that its hooks would have had."""
 
+import codecs
 import glob
 import os
 import re
@@ -54,8 +55,15 @@ class _Row(Struct, rename="camel"):
     is_compact_summary: bool = False
     tool_use_result: Any = None
 
+    @property
+    def blocks(self) -> list[_Block]:
+        content = self.message.content
+        return [_Block("text", content)] if isinstance(content, str) else content
+
 
 class Moment(Struct):
+    """The payload that a hook would have had, and where the transcript records it."""
+
     payload: Json
     time: str
     line: int
@@ -65,16 +73,17 @@ class Moment(Struct):
 
 
 def find(project: str) -> list[str]:
-    """Oldest first. Sessions started in a subfolder count, and so do their subagents."""
+    """List a project's transcripts, oldest first, with those of its subfolders and subagents."""
     slug = re.sub(r"[^A-Za-z0-9]", "-", project)
     root = os.path.join(places.config_dir(), "projects")
-    names = glob.glob(f"{slug[:_MAX_SLUG]}*/**/*.jsonl", root_dir=root, recursive=True)
-    paths = [
-        f"{root}/{name}"
-        for name in names
-        if os.path.isfile(f"{root}/{name}")
-        and (name.startswith(f"{slug}/") or files.within(_first_cwd(f"{root}/{name}"), project))
-    ]
+    paths = []
+    for name in glob.glob(f"{slug[:_MAX_SLUG]}*/**/*.jsonl", root_dir=root, recursive=True):
+        path = f"{root}/{name}"
+        if not os.path.isfile(path):
+            continue
+        # A longer slug can't tell `app/web` from `app-web`, so the transcript is asked.
+        if name.startswith(f"{slug}/") or files.within(_first_cwd(path), project):
+            paths.append(path)
     return sorted(paths, key=lambda path: (os.path.getmtime(path), path))
 
 
@@ -93,7 +102,6 @@ def started_at(path: str | None) -> float | None:
 
 
 def _first_cwd(path: str) -> str:
-    """A folder's name can't tell `app/web` from `app-web`."""
     try:
         with open(path, "rb") as file:
             first = next(Reader().moments(file), None)
@@ -103,62 +111,89 @@ def _first_cwd(path: str) -> str:
 
 
 class Reader:
-    """A resumed or forked session repeats earlier rows, so one reader serves all the files."""
+    """Reads transcripts. A resumed or forked session repeats rows, so one reader serves all."""
 
     def __init__(self, advance: Callable[[int], object] = int) -> None:
+        """`advance` is told of each number of bytes read."""
         self.unreadable = 0
         self._advance = advance
         self._seen: set[int] = set()
 
     def moments(self, file: IO[bytes]) -> Iterator[Moment]:
-        """A tool call comes once its outcome is known."""
-        waiting: dict[str, Moment] = {}
+        """Give each prompt, tool call and stop. A tool call comes once its outcome is known."""
+        unanswered: dict[str, Moment] = {}
+        # These are written on some rows only, and hold until they change.
         lasting: Json = {}
         for line, row in self._rows(file):
-            known = {"prompt_id": row.prompt_id, "permission_mode": row.permission_mode}
-            lasting |= {key: value for key, value in known.items() if value}
-            common = lasting | {"session_id": row.session_id, "cwd": row.cwd}
-            if row.is_sidechain:
-                common |= {"agent_id": row.agent_id or "agent", "agent_type": row.attribution_agent}
-            content = row.message.content
-            blocks = [_Block("text", content)] if isinstance(content, str) else content
-            for block in blocks:
+            if row.prompt_id:
+                lasting["prompt_id"] = row.prompt_id
+            if row.permission_mode:
+                lasting["permission_mode"] = row.permission_mode
+            common = lasting | _session_fields(row)
+            for block in row.blocks:
                 if block.type == "tool_use":
-                    use = {"tool_name": block.name, "tool_input": block.input}
-                    payload = common | use | {"hook_event_name": "PreToolUse"}
-                    payload["tool_use_id"] = key = block.id or str(line)
-                    waiting[key] = Moment(payload, row.timestamp, line, row.git_branch)
-                elif block.type == "tool_result" and block.tool_use_id in waiting:
-                    moment = waiting.pop(block.tool_use_id)
+                    call_id = block.id or str(line)
+                    payload = common | _tool_call(block, call_id)
+                    unanswered[call_id] = Moment(payload, row.timestamp, line, row.git_branch)
+                elif block.type == "tool_result" and block.tool_use_id in unanswered:
+                    moment = unanswered.pop(block.tool_use_id)
                     moment.outcome = moment.payload | _outcome(row, block)
                     yield moment
-            if spoken := _spoken(row, blocks):
-                yield from waiting.values()
-                waiting.clear()
+            spoken = _prompt_or_stop(row)
+            if spoken:
+                yield from unanswered.values()
+                unanswered.clear()
                 yield Moment(common | spoken, row.timestamp, line, row.git_branch)
-        yield from waiting.values()
+        yield from unanswered.values()
 
     def _rows(self, file: IO[bytes]) -> Iterator[tuple[int, _Row]]:
+        """Give each message that has not been seen before, with its line number."""
         for number, line in enumerate(self._lines(file), 1):
             try:
-                fields = parse(line.removeprefix(b"\xef\xbb\xbf")) if line.strip() else {}
-                if fields.get("type") not in ("user", "assistant"):
-                    continue
-                row = msgspec.convert(fields, _Row)
+                row = _parse_row(line)
             except (CpoError, msgspec.ValidationError):
                 self.unreadable += 1
                 continue
-            if not row.uuid or hash(row.uuid) not in self._seen:
-                self._seen.add(hash(row.uuid))
-                yield number, row
+            if row is None or (row.uuid and hash(row.uuid) in self._seen):
+                continue
+            self._seen.add(hash(row.uuid))
+            yield number, row
 
     def _lines(self, file: IO[bytes]) -> Iterator[bytes]:
-        """Of a line over the limit, only enough for `parse` to refuse it."""
-        while line := file.readline(MAX_PAYLOAD_BYTES + 4):
+        """Give each line. Of one that is over the limit, only enough for `parse` to refuse it."""
+        while line := file.readline(MAX_PAYLOAD_BYTES + len(codecs.BOM_UTF8) + 1):
             self._advance(len(line))
             yield line
-            while not line.endswith(b"\n") and (line := file.readline(2**20)):
+            while line and not line.endswith(b"\n"):
+                line = file.readline(2**20)
                 self._advance(len(line))
+
+
+def _parse_row(line: bytes) -> _Row | None:
+    """Parse a line. None if it holds no message."""
+    if not line.strip():
+        return None
+    fields = parse(line.removeprefix(codecs.BOM_UTF8))
+    if fields.get("type") not in ("user", "assistant"):
+        return None
+    return msgspec.convert(fields, _Row)
+
+
+def _session_fields(row: _Row) -> Json:
+    fields: Json = {"session_id": row.session_id, "cwd": row.cwd}
+    if row.is_sidechain:
+        fields["agent_id"] = row.agent_id or "agent"
+        fields["agent_type"] = row.attribution_agent
+    return fields
+
+
+def _tool_call(block: _Block, call_id: str) -> Json:
+    return {
+        "tool_name": block.name,
+        "tool_input": block.input,
+        "hook_event_name": "PreToolUse",
+        "tool_use_id": call_id,
+    }
 
 
 def _outcome(row: _Row, block: _Block) -> Json:
@@ -168,15 +203,16 @@ def _outcome(row: _Row, block: _Block) -> Json:
     return {"hook_event_name": "PostToolUse", "tool_response": response}
 
 
-def _spoken(row: _Row, blocks: list[_Block]) -> Json | None:
-    """A prompt, or the end of a turn."""
-    text = "\n".join(block.text for block in blocks if block.type == "text")
-    if not text or any(block.type.startswith("tool_") for block in blocks):
+def _prompt_or_stop(row: _Row) -> Json | None:
+    """Give the hook's own fields if the row is a user's prompt or the end of a turn."""
+    text = "\n".join(block.text for block in row.blocks if block.type == "text")
+    if not text or any(block.type.startswith("tool_") for block in row.blocks):
         return None
     if row.type == "assistant":
+        if row.message.stop_reason != "end_turn":
+            return None
         hook = "SubagentStop" if row.is_sidechain else "Stop"
-        ends = row.message.stop_reason == "end_turn"
-        return {"hook_event_name": hook, "last_assistant_message": text} if ends else None
+        return {"hook_event_name": hook, "last_assistant_message": text}
     if row.is_sidechain or row.is_meta or row.is_compact_summary or text.startswith(_NOT_A_PROMPT):
         return None
     return {"hook_event_name": "UserPromptSubmit", "prompt": text}

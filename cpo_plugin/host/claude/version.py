@@ -1,4 +1,4 @@
-"""Which Claude Code is installed, and which hooks it knows."""
+"""Finds which Claude Code is installed, and which hooks it knows."""
 
 import os
 import re
@@ -13,15 +13,15 @@ _IGNORES_UNKNOWN_HOOKS = (2, 1, 270)
 
 
 def installed() -> Version | None:
-    """That of the running session, else of the `claude` on the PATH. None if it doesn't say."""
+    """Ask the running session's program, or else `claude`, for its version. None if that fails."""
+    argv = [os.environ.get("CLAUDE_CODE_EXECPATH") or "claude", "--version"]
     try:
-        argv = [os.environ.get("CLAUDE_CODE_EXECPATH") or "claude", "--version"]
-        said = subprocess.check_output(
+        output = subprocess.check_output(
             argv, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL, cwd=os.sep, timeout=20
         )
     except (OSError, subprocess.SubprocessError):
         return None
-    found = re.search(rb"\d+\.\d+\.\d+", said)
+    found = re.search(rb"\d+\.\d+\.\d+", output)
     return _parse(found[0].decode()) if found else None
 
 
@@ -29,14 +29,16 @@ def knows(version: Version | None, hook: str) -> bool:
     """Whether it is safe to name this hook to that release."""
     if version is None or version >= _IGNORES_UNKNOWN_HOOKS:
         return True
-    oldest = min(map(_parse, OLDER_HOSTS))
-    return any(
-        hook in hooks.split() and _parse(release) <= max(version, oldest)
-        for release, hooks in OLDER_HOSTS.items()
-    )
+    # A release older than any listed is taken for the oldest.
+    version = max(version, min(map(_parse, OLDER_HOSTS)))
+    for release, added_hooks in OLDER_HOSTS.items():
+        if _parse(release) <= version and hook in added_hooks.split():
+            return True
+    return False
 
 
 def spelled(version: Version) -> str:
+    """Write a version with dots."""
     return ".".join(map(str, version))
 
 

@@ -1,4 +1,4 @@
-"""What the ExitWorktree tool destroys, as the git commands that would do the same."""
+"""Describes what the ExitWorktree tool destroys, as the git commands that would do the same."""
 
 import glob
 import os
@@ -9,7 +9,7 @@ from cpo_plugin.system.git import Repo
 
 
 def removal_commands(call: Call) -> str:
-    """Shell text that removes the session's worktree and its branch by force."""
+    """Make shell text that removes the session's worktree and its branch by force."""
     lines = []
     for worktree in _candidates(call):
         git = ["git", "-C", worktree.root]
@@ -20,7 +20,7 @@ def removal_commands(call: Call) -> str:
 
 
 def _candidates(call: Call) -> list[Repo]:
-    """The worktree around the shell's folder. If the shell has left it, any that the host made."""
+    """Find the worktree around the shell's folder, or else all that Claude Code made."""
     repo = call.repos.of(call.resolve("."))
     made: list[str] = []
     while repo:
@@ -28,5 +28,8 @@ def _candidates(call: Call) -> list[Repo]:
             return [repo]
         made += glob.glob(f"{glob.escape(repo.root)}/.claude/worktrees/*/.git")
         parent = os.path.dirname(repo.root)
-        repo = call.repos.of(parent) if parent != repo.root else None
-    return [worktree for path in made if (worktree := call.repos.of(os.path.dirname(path)))]
+        if parent == repo.root:
+            break
+        repo = call.repos.of(parent)
+    worktrees = [call.repos.of(os.path.dirname(path)) for path in made]
+    return [worktree for worktree in worktrees if worktree]
