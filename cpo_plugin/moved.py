@@ -13,7 +13,7 @@ MODULES = {
     "cli.declarations": "cli.reference.declarations",
     "cli.disable": "cli.commands.disable",
     "cli.doctor": "cli.commands.doctor",
-    "cli.doctor_host": "cli.diagnostics.claude_code",
+    "cli.doctor_host": "cli.agents.claude_checks",
     "cli.dry_run": "cli.explaining.dry_run",
     "cli.enable": "cli.commands.enable",
     "cli.explain": "cli.commands.explain",

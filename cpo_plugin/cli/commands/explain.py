@@ -4,8 +4,9 @@ from typing import IO, Any
 
 import click
 
-from cpo_plugin.cli import assignments, output
+from cpo_plugin.cli import output
 from cpo_plugin.cli.explaining import dry_run, inputs, view, why_not
+from cpo_plugin.cli.options import complete_from
 from cpo_plugin.cli.output import Json
 from cpo_plugin.cli.workspace import Workspace, complete_name
 from cpo_plugin.engine.context import RunContext
@@ -13,9 +14,6 @@ from cpo_plugin.engine.judge import judge
 from cpo_plugin.engine.stores import state
 from cpo_plugin.events import KINDS
 from cpo_plugin.events.call import Call
-from cpo_plugin.policy.vocabulary import Vocabulary
-
-_INPUTS = ("shell", "read", "write", "fetch", "prompt")
 
 
 @click.command("explain")
@@ -31,7 +29,7 @@ _INPUTS = ("shell", "read", "write", "fetch", "prompt")
 @click.option(
     "--event",
     metavar="NAME",
-    shell_complete=lambda _c, _p, start: [name for name in KINDS if name.startswith(start)],
+    shell_complete=complete_from(KINDS.keys),
     help="This event, with --data; or the moment of a tool call, such as tool.result.",
 )
 @click.option("--data", multiple=True, metavar="FIELD=VALUE", help="A field of the event.")
@@ -60,60 +58,52 @@ def command(
     SHELL is a Bash command, in quotes. Nothing is run and nothing is written. It exits 0 whatever
     the verdict.
     """
-    assumed = _assumptions(given)
-    workspace, call = _call(payload, options, assumed)
-    guards = workspace.rules
-    if draft:
-        workspace.rules = workspace.draft(draft)
-    if call is None:
-        note = "CPO doesn't know this hook, so it passes in silence."
-        report: Json = {"verdict": "pass", "events": [], "steps": [], "reason": note}
+    assumed = inputs.assumptions(given)
+    fields = inputs.example_fields(options, has_payload=payload is not None)
+    if payload:
+        workspace, call = inputs.from_payload(payload)
     else:
-        names = _policy_ids(workspace, policy) if policy else []
-        judgement = judge(call, workspace.rules, _means(call, assumed))
-        report = dry_run.report(call, judgement, guards)
-        report["policies"] = [
-            why_not.account(workspace, n, call, judgement, _means(call, assumed)) for n in names
-        ]
-        report["untrusted"] = workspace.rules.untrusted
+        workspace = Workspace()
+        call = inputs.from_options(workspace, fields, assumed)
+
+    report = _report(workspace, call, assumed, policy, draft)
     if as_json:
         output.print_json(report)
     else:
         view.show(report, verbose)
 
 
-def _assumptions(pairs: tuple[str, ...]) -> Json:
-    assumed, vocabulary = assignments.parse(pairs), Vocabulary(list(KINDS), {}, {})
-    for path in assumed:
-        if not path.startswith(("let.", "options.")):
-            vocabulary.type_at(path)
-    return assumed
+def _report(
+    workspace: Workspace, call: Call | None, assumed: Json, policy: str | None, draft: str | None
+) -> Json:
+    # What may be shown is up to the policies in force, even when a draft is being tried.
+    guards = workspace.rules
+    if draft:
+        workspace.rules = workspace.draft(draft)
+    if call is None:
+        reason = "CPO doesn't know this hook, so it passes in silence."
+        return {"verdict": "pass", "events": [], "steps": [], "reason": reason}
+
+    policy_ids = _policy_ids(workspace, policy)
+    judgement = judge(call, workspace.rules, _context(call, assumed))
+    report = dry_run.report(call, judgement, guards)
+    report["policies"] = [
+        why_not.account(workspace, policy_id, call, judgement, _context(call, assumed))
+        for policy_id in policy_ids
+    ]
+    report["untrusted"] = workspace.rules.untrusted
+    return report
 
 
-def _call(payload: IO[bytes] | None, options: Json, assumed: Json) -> tuple[Workspace, Call | None]:
-    options |= {key: assignments.parse(options[key]) or None for key in ("input", "data")}
-    fields = {key: value for key, value in options.items() if value is not None}
-    chosen = sum(key in fields for key in _INPUTS) or int("tool" in fields or "event" in fields)
-    if chosen + bool(payload) != 1:
-        raise output.Misuse(
-            "give one thing to explain: a command in quotes, as in cpo explain 'git push -f', or"
-            " --payload, --read, --write, --fetch, --prompt, --tool or --event."
-        )
-    for key, owner in (("content", "write"), ("input", "tool")):
-        if key in fields and owner not in fields:
-            raise output.Misuse(f"--{key} goes with --{owner}.")
-    if payload:
-        return inputs.from_payload(payload)
-    workspace = Workspace()
-    return workspace, inputs.from_options(workspace, fields, assumed)
-
-
-def _policy_ids(workspace: Workspace, name: str) -> list[str]:
+def _policy_ids(workspace: Workspace, name: str | None) -> list[str]:
+    """Return the policies that --policy names: one, or all of a bundle."""
+    if not name:
+        return []
     if "/" not in name and name in workspace.names():
         return list(workspace.bundle(name).policies)
     return [workspace.policy_id(name)]
 
 
-def _means(call: Call, assumed: Json) -> RunContext:
-    """A recorded payload sees its session's state, and changes none of it."""
+def _context(call: Call, assumed: Json) -> RunContext:
+    """Return a dry run's context. It sees the session's real state, and saves no change to it."""
     return RunContext(state=state.State(state.location(call.session.id)), given=assumed)

@@ -5,10 +5,10 @@ from typing import Any
 import click
 
 from cpo_plugin.cli import output, registering
+from cpo_plugin.cli.agents import registry
 from cpo_plugin.cli.editing.user_files import UserFile
 from cpo_plugin.cli.workspace import Workspace
-from cpo_plugin.host.claude import settings, version
-from cpo_plugin.host.claude.registration import hooks_table
+from cpo_plugin.system import places
 
 
 @click.command("install")
@@ -20,28 +20,32 @@ def command(as_json: bool, **choice: Any) -> None:
     The default is your own ~/.claude/settings.json. The rest of the file stays as it is. Run it
     again after moving CPO. The events of the hooks module need the plugin.
     """
+    agent = registry.DEFAULT
     project = Workspace().project
-    locations, launch = settings.locations(project), registering.own_launch()
-    path = registering.chosen_file(project, choice) or locations["user"]
-    if (plugin := registering.plugin_switch(project)) and plugin[1]:
+    by_scope = agent.settings_files(project)
+    path = registering.chosen_file(project, choice, agent.host) or by_scope["user"]
+    plugin = agent.plugin(project)
+    if plugin and plugin.enabled:
         raise output.Failure(
-            f"the plugin {plugin[0]} is enabled, so every hook would run twice. Keep the plugin,"
-            f" or first run: claude plugin uninstall {plugin[0]}"
+            f"the plugin {plugin.name} is enabled, so every hook would run twice. Keep the plugin,"
+            f" or first run: {plugin.uninstall_command}"
         )
-    host, file = version.installed(), UserFile(path)
-    table = {h: row for h, row in hooks_table(launch.command).items() if version.knows(host, h)}
-    text = settings.with_hooks(file.text, path, table)
-    changed = text != file.text
-    file.save(text)
+
+    file = UserFile(path)
+    registration = agent.with_hooks(file)
+    changed = registration.text != file.text
+    file.save(registration.text)
+
     if as_json:
-        output.print_json({"file": path, "changed": changed, "hooks": list(table)})
+        output.print_json({"file": path, "changed": changed, "hooks": registration.hooks})
         return
     done = "Registered" if changed else "Already registered:"
-    output.say(f"{done} {output.count(len(table), 'hook')} in {output.short_path(path)}.")
-    if path == locations["project"] != locations["user"]:
+    hooks = output.count(len(registration.hooks), "hook")
+    output.say(f"{done} {hooks} in {output.short_path(path)}.")
+    if path == by_scope["project"] and path != by_scope["user"]:
         output.say(
-            f"They name {launch.root}, so all who share the file need CPO at that path. If they"
-            " don't have it there, let each run `cpo install --local` instead.",
+            f"They name {places.PLUGIN_ROOT}, so all who share the file need CPO at that path. If"
+            " they don't have it there, let each run `cpo install --local` instead.",
             style="warning",
         )
-    output.say("Start Claude Code anew. `cpo doctor` checks the result.")
+    output.say(f"Start {agent.host.product} anew. `cpo doctor` checks the result.")

@@ -1,19 +1,12 @@
 """`cpo trust`: vouch for the project's policy files as they are now."""
 
-import shlex
-import sys
-
 import click
 
-from cpo_plugin.cli import faults, output, wording
+from cpo_plugin.cli import faults, output, trust_preview
+from cpo_plugin.cli.agents.registry import AGENTS
 from cpo_plugin.cli.workspace import Workspace
-from cpo_plugin.host.claude import added_folders, settings
 from cpo_plugin.policy import sources, trust
-from cpo_plugin.policy.examples import flatten
-from cpo_plugin.policy.facts import programs_started
-from cpo_plugin.policy.model import Policy, Source
-from cpo_plugin.policy.settings import SettingsDocument
-from cpo_plugin.system import places
+from cpo_plugin.policy.model import Source
 
 
 @click.command("trust")
@@ -32,96 +25,69 @@ def command(yes: bool, show: bool, revoke: bool, as_json: bool) -> None:
     workspace = Workspace()
     if revoke:
         trust.record(workspace.project, [])
-    own = [s for s in workspace.own_files("bundle", "settings") if s.layer == "project"]
-    widening = _settings_that_add_folders(workspace)
-    own += widening
+
+    added_folders = _files_adding_folders(workspace)
+    files = [each for each in workspace.own_files("bundle", "settings") if each.layer == "project"]
+    files += added_folders
     records = trust.stored()
-    states = {source.path: trust.is_trusted(records, workspace.project, source) for source in own}
-    unlocks, broken = _unlocks(workspace), workspace.rules_if_trusted.faults
-    for source, folders in widening.items():
-        if not states[source.path]:
-            unlocks.append(
-                f"{output.short_path(source.path)} counts {', '.join(folders)} as inside"
-            )
-    acts = not (show or revoke or all(states.values()))
+    is_trusted = {file.path: trust.is_trusted(records, workspace.project, file) for file in files}
+    unlocks = trust_preview.unlocks(workspace)
+    for file, folders in added_folders.items():
+        if not is_trusted[file.path]:
+            unlocks.append(f"{output.short_path(file.path)} counts {', '.join(folders)} as inside")
     if not as_json:
-        _show(states, unlocks)
-        faults.show(broken)
-    if acts:
-        if not (yes or as_json) and output.is_interactive():
+        _show(is_trusted, unlocks)
+        faults.show(workspace.rules_if_trusted.faults)
+
+    all_trusted = all(is_trusted.values())
+    grants = not show and not revoke and not all_trusted
+    if grants:
+        if not yes and not as_json and output.is_interactive():
             click.confirm("Trust these files as they are now?", abort=True)
-        trust.record(workspace.project, own)
-        states = dict.fromkeys(states, True)
+        trust.record(workspace.project, files)
+        is_trusted = dict.fromkeys(is_trusted, True)
+
     if as_json:
-        files = [{"file": path, "trusted": trusted} for path, trusted in states.items()]
-        output.print_json({"project": workspace.project, "files": files, "unlocks": unlocks})
+        reports = [{"file": path, "trusted": trusted} for path, trusted in is_trusted.items()]
+        output.print_json({"project": workspace.project, "files": reports, "unlocks": unlocks})
     else:
-        output.say(_conclusion(states, acts, revoke))
-    raise click.exceptions.Exit(show and not all(states.values()))
+        output.say(_conclusion(is_trusted, granted=grants, revoked=revoke))
+    raise click.exceptions.Exit(show and not all_trusted)
 
 
-def _settings_that_add_folders(workspace: Workspace) -> dict[Source, list[str]]:
-    """Claude Code's own settings files in the project, if they name `additionalDirectories`."""
+def _files_adding_folders(workspace: Workspace) -> dict[Source, list[str]]:
+    """Return the agents' own settings files that need trust, since they widen the project."""
     if "project" not in workspace.folders:
         return {}
-    paths = [
-        settings.locations(folder)[scope]
-        for folder in places.project_folders(workspace.project)
-        for scope in ("project", "local")
-    ]
-    named = {path: added_folders.named_in(path) for path in paths}
-    return {sources.read("settings", "project", path): named[path] for path in paths if named[path]}
+    found = {}
+    for agent in AGENTS:
+        for path, folders in agent.files_adding_folders(workspace.project).items():
+            found[sources.read("settings", "project", path)] = folders
+    return found
 
 
-def _unlocks(workspace: Workspace) -> list[str]:
-    """What trust changes, in enough detail to judge it: the very programs and settings."""
-    now = {(policy.id, policy.file): policy for policy in workspace.rules.policies}
-    records, lines = trust.stored(), list[str]()
-    for source in workspace.own_files("settings"):
-        if not trust.is_trusted(records, workspace.project, source):
-            data = SettingsDocument(source).data
-            said = ((key, wording.literal(v, sys.maxsize)) for key, v in flatten(data).items())
-            lines += [f"cpo.toml sets {key} = {text}" for key, text in said]
-    for policy in workspace.rules_if_trusted.policies:
-        known = now.get((policy.id, policy.file))
-        if known is None or (known.then, known.lets) != (policy.then, policy.lets):
-            lines += _powers(policy)
-    covered = ("cpo.toml ", *(line.split()[0] + " " for line in lines))
-    return lines + [text for text in workspace.rules.untrusted if not text.startswith(covered)]
-
-
-def _powers(policy: Policy) -> list[str]:
-    if policy.layer != "project":
-        return [f"{policy.id} ({policy.layer}) {power}" for power in policy.needs_trust]
-    tables = programs_started(policy.lets, policy.then)
-    programs = [f"runs `{shlex.join(table['run'])}`" for table in tables if table["run"]]
-    choices = (choice for let in policy.lets.values() for choice in let.get("first", ()))
-    values = [wording.literal(choice["value"], sys.maxsize) for choice in choices]
-    if programs and values:
-        programs.append(f"chooses among {', '.join(values)}")
-    others = [power for power in policy.needs_trust if power != "uses run"]
-    return [f"{policy.id} {text} on {', '.join(policy.events)}" for text in programs + others]
-
-
-def _show(states: dict[str, bool], unlocks: list[str]) -> None:
-    output.table(
-        ("trusted" if ok else "untrusted", output.short_path(p)) for p, ok in states.items()
-    )
+def _show(is_trusted: dict[str, bool], unlocks: list[str]) -> None:
+    rows = []
+    for path, trusted in is_trusted.items():
+        rows.append(("trusted" if trusted else "untrusted", output.short_path(path)))
+    output.table(rows)
     if unlocks:
         output.say("With trust:", style="title")
         for line in unlocks:
-            output.say(output.one_line(line), 2, hang=2)
-    elif not all(states.values()):
+            output.say(output.one_line(line), indent=2, hang=2)
+    elif not all(is_trusted.values()):
         output.say("These files only tighten, so they are in force already.")
 
 
-def _conclusion(states: dict[str, bool], acted: bool, revoked: bool) -> str:
-    if revoked and any(states.values()):
+def _conclusion(is_trusted: dict[str, bool], granted: bool, revoked: bool) -> str:
+    if revoked and any(is_trusted.values()):
         return "This worktree shares its main checkout's trust. Run `cpo trust --revoke` there."
     if revoked:
         return "Trust is withdrawn. The project's files can now only tighten."
-    if not states:
+    if not is_trusted:
         return "This project has no policy files, so there is nothing to trust."
-    if acted:
-        return f"Trusted {output.count(len(states), 'file')}. An edit lapses that file's trust."
-    return "All is trusted." if all(states.values()) else "Read them, then run `cpo trust`."
+    if granted:
+        return f"Trusted {output.count(len(is_trusted), 'file')}. An edit lapses that file's trust."
+    if all(is_trusted.values()):
+        return "All is trusted."
+    return "Read them, then run `cpo trust`."

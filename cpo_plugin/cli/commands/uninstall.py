@@ -5,9 +5,9 @@ from typing import Any
 import click
 
 from cpo_plugin.cli import output, registering
+from cpo_plugin.cli.agents import registry
 from cpo_plugin.cli.editing.user_files import UserFile
 from cpo_plugin.cli.workspace import Workspace
-from cpo_plugin.host.claude import settings
 
 
 @click.command("uninstall")
@@ -19,20 +19,29 @@ def command(as_json: bool, **choice: Any) -> None:
     By default from the user's and the project's settings files. Other hooks, your policies, trust
     and the audit log stay.
     """
+    agent = registry.DEFAULT
     project = Workspace().project
-    usual = [path for scope, path in settings.locations(project).items() if scope != "managed"]
-    chosen = registering.chosen_file(project, choice)
-    files = [UserFile(path) for path in dict.fromkeys([chosen] if chosen else usual)]
-    edits = [(file, settings.with_hooks(file.text, file.path, {})) for file in files]
-    changed = [(file, text) for file, text in edits if text != file.text]
-    for file, text in changed:
-        file.save(text)
+    chosen = registering.chosen_file(project, choice, agent.host)
+    if chosen:
+        paths = [chosen]
+    else:
+        by_scope = agent.settings_files(project)
+        paths = [path for scope, path in by_scope.items() if scope != "managed"]
+
+    # All files are parsed before any is written, so that an invalid one leaves them all alone.
+    files = [UserFile(path) for path in dict.fromkeys(paths)]
+    new_texts = {file: agent.without_hooks(file) for file in files}
+    changed = [file for file in files if new_texts[file] != file.text]
+    for file in changed:
+        file.save(new_texts[file])
+
     if as_json:
-        output.print_json({"files": [file.path for file, _ in changed]})
+        output.print_json({"files": [file.path for file in changed]})
         return
-    for file, _ in changed:
+    for file in changed:
         output.say(f"Removed CPO's hooks from {output.short_path(file.path)}.")
     if not changed:
         output.say("No settings file registers CPO's hooks, so nothing changed.")
-    if (plugin := registering.plugin_switch(project)) and plugin[1]:
-        output.say(f"The plugin is still on. To remove it: claude plugin uninstall {plugin[0]}")
+    plugin = agent.plugin(project)
+    if plugin and plugin.enabled:
+        output.say(f"The plugin is still on. To remove it: {plugin.uninstall_command}")

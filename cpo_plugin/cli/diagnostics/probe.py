@@ -1,4 +1,4 @@
-"""Real hooks through the real launcher, in a scratch project that has one policy."""
+"""Sends real hooks through the real launcher, in a scratch project that has one policy."""
 
 import contextlib
 import json
@@ -28,33 +28,50 @@ then.deny = "{_REASON}"
 
 
 class Probe:
+    """A made-up Claude Code session. `probing` prepares its project."""
+
     def __init__(self, launch: Launch) -> None:
-        self.launch, self.session = launch, f"probe-{uuid.uuid4()}"
-        self.project, self.run = places.data("probe"), places.data("run", self.session)
+        self.launch = launch
+        self.session = f"probe-{uuid.uuid4()}"
+        self.project = places.data("probe")
+        # The folder of the session's workers.
+        self.run = places.data("run", self.session)
 
     def refuses(self) -> None:
-        """Raises CpoError unless the one command is refused and another passes."""
-        if _REASON not in (said := self._call("true && cpo-probe")):
-            raise CpoError(f"a call that must be refused got {said or 'no answer'}")
-        if "permissionDecision" in (said := self._call("true")):
-            raise CpoError(f"a harmless call got {said}")
+        """Raise CpoError unless the one command is refused and another passes."""
+        answer = self._call("true && cpo-probe")
+        if _REASON not in answer:
+            raise CpoError(f"a call that must be refused got {answer or 'no answer'}")
+        answer = self._call("true")
+        if "permissionDecision" in answer:
+            raise CpoError(f"a harmless call got {answer}")
 
     def warm_seconds(self) -> float:
-        """A worker names new pipes for each call, which shows that it took this one."""
-        deadline = time.monotonic() + WORKER_START_SECONDS
-        while not (before := self._slots()) and time.monotonic() < deadline:
-            time.sleep(0.02)
+        """Return how long a worker takes to answer. Raise CpoError if none does."""
+        before = self._wait_for_worker()
         started = time.monotonic()
-        said = self._call("cpo-probe")
-        if not before or self._slots() == before or _REASON not in said:
+        answer = self._call("cpo-probe")
+        # A worker names new pipes after each call, which shows that it took this one.
+        if not before or self._slots() == before or _REASON not in answer:
             raise CpoError("no worker answered, so each hook starts Python afresh")
         return time.monotonic() - started
 
+    def _wait_for_worker(self) -> list[str]:
+        deadline = time.monotonic() + WORKER_START_SECONDS
+        while time.monotonic() < deadline:
+            slots = self._slots()
+            if slots:
+                return slots
+            time.sleep(0.02)
+        return []
+
     def _slots(self) -> list[str]:
+        """Return the text of each slot file, in which a waiting worker names its pipes."""
         texts = (files.read_text(f"{self.run}/{slot}") for slot in range(1, folder.SLOTS + 1))
         return [text for text in texts if text]
 
     def _call(self, command: str) -> str:
+        """Return the launcher's answer to a Bash call. The command itself is never run."""
         payload = {
             "hook_event_name": "PreToolUse",
             "session_id": self.session,
@@ -88,6 +105,7 @@ class Probe:
 
 @contextlib.contextmanager
 def probing(launch: Launch) -> Iterator[Probe]:
+    """Set up the scratch project. Afterwards, end its workers and remove it."""
     probe = Probe(launch)
     files.make_private_folder(places.data())
     with files.locked(f"{probe.project}.lock"):

@@ -9,13 +9,12 @@ from cpo_plugin.cli.output import Json
 from cpo_plugin.engine.context import RunContext
 from cpo_plugin.engine.decision import Finding, Trace
 from cpo_plugin.engine.judge import Judgement, judge
-from cpo_plugin.events import KINDS
 from cpo_plugin.events.actions import FileWrite
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.fields import attributes, child, plain
-from cpo_plugin.events.lifecycle import ToolCall
 from cpo_plugin.events.model import Event
-from cpo_plugin.host.claude.answer import render
+from cpo_plugin.host.protocol import Host
+from cpo_plugin.host.registry import DEFAULT
 from cpo_plugin.policy.model import Rulebook
 from cpo_plugin.system.errors import CpoError
 from cpo_plugin.system.files import as_text
@@ -32,7 +31,8 @@ def report(call: Call, judgement: Judgement, guards: Rulebook) -> Json:
     not let it read.
     """
     decision = judgement.decision
-    answer = render(decision, call.kind)
+    host = call.agent if isinstance(call.agent, Host) else DEFAULT
+    answer = host.render(decision, call.kind)
     private = {event.path for event in call.events if _writes_private_file(call, event, guards)}
     findings = judgement.findings + judgement.observed
     events = [_event(event, event.path in private) for event in call.events]
@@ -58,9 +58,7 @@ def _writes_private_file(call: Call, event: Event, guards: Rulebook) -> bool:
     """Return whether the event writes a file whose reading the guards would stop."""
     if not isinstance(event.data, FileWrite):
         return False
-    read = ToolCall(tool_name="Read", tool_input={"file_path": event.path})
-    read_call = Call(KINDS["tool.call"], call.session, read)
-    findings = judge(read_call, guards, RunContext()).findings
+    findings = judge(call.reading(event.data.path), guards, RunContext()).findings
     return any(finding.effect in ("deny", "ask") and not finding.failure for finding in findings)
 
 

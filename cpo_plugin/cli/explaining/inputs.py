@@ -1,53 +1,110 @@
-"""The call that `cpo explain` is asked about."""
+"""Builds the call that `cpo explain` is asked about, from options or from a hook's payload."""
 
+import codecs
 import os
-from typing import IO, Any
+from typing import IO
 
 import msgspec
 
-from cpo_plugin.cli.output import Misuse
+from cpo_plugin.cli import assignments
+from cpo_plugin.cli.output import Json, Misuse
 from cpo_plugin.cli.workspace import Workspace
 from cpo_plugin.engine.example_runner.calls import call_for
 from cpo_plugin.events import KINDS
 from cpo_plugin.events.call import Call
-from cpo_plugin.host.claude import payload
+from cpo_plugin.host import decoding
+from cpo_plugin.host.registry import host_for
 from cpo_plugin.policy.document import unknown
 from cpo_plugin.policy.examples import check_data
 from cpo_plugin.policy.syntax import Example
+from cpo_plugin.policy.vocabulary import Vocabulary
 from cpo_plugin.system import places
+from cpo_plugin.system.environment import PROCESS
 from cpo_plugin.system.errors import CpoError
 from cpo_plugin.system.files import within
 
-
-def from_payload(file: IO[bytes]) -> tuple[Workspace, Call | None]:
-    """No call for a hook that CPO has never heard of. A payload from another machine is judged
-    by this project's policies, with its own folder standing for the project."""
-    try:
-        raw = file.read(payload.MAX_PAYLOAD_BYTES + 1)
-        fields = payload.parse(raw.removeprefix(b"\xef\xbb\xbf"))
-        if "hook_event_name" not in fields:
-            raise CpoError('it has no "hook_event_name"')
-        workspace, kind = Workspace(), payload.kind_of(fields)
-        cwd = os.path.realpath(str(fields.get("cwd") or os.getcwd()))
-        project = workspace.project if within(cwd, workspace.project) else places.find_project(cwd)
-        theirs = Workspace(project)
-        if any(source.layer == "project" for source in theirs.sources):
-            workspace = theirs
-        return workspace, payload.to_call({**fields, "cwd": cwd}, kind, project) if kind else None
-    except (CpoError, ValueError) as error:
-        raise Misuse(f"--payload: {error}. Give the JSON that a hook gets on stdin.") from None
+_SUBJECTS = ("shell", "read", "write", "fetch", "prompt")
+# An option that means nothing without another.
+_GOES_WITH = {"content": "write", "input": "tool"}
 
 
-def from_options(workspace: Workspace, fields: dict[str, Any], given: dict[str, Any]) -> Call:
-    """The options are the keys of an example, tried in the real project."""
+def assumptions(pairs: tuple[str, ...]) -> Json:
+    """Parse --given, and reject a value that doesn't exist."""
+    assumed = assignments.parse(pairs)
+    vocabulary = Vocabulary(list(KINDS), {}, {})
+    for path in assumed:
+        if not path.startswith(("let.", "options.")):  # each bundle has its own
+            vocabulary.type_at(path)
+    return assumed
+
+
+def example_fields(options: Json, has_payload: bool) -> Json:
+    """Return the options that were given, as an example's keys. They must describe one call."""
+    fields = {}
+    for key, value in options.items():
+        if key in ("input", "data"):
+            value = assignments.parse(value) or None
+        if value is not None:
+            fields[key] = value
+
+    subjects = sum(key in fields for key in _SUBJECTS)
+    # --tool and --event qualify a subject, or stand in for one.
+    if subjects == 0 and ("tool" in fields or "event" in fields):
+        subjects = 1
+    if has_payload:
+        subjects += 1
+    if subjects != 1:
+        raise Misuse(
+            "give one thing to explain: a command in quotes, as in cpo explain 'git push -f', or"
+            " --payload, --read, --write, --fetch, --prompt, --tool or --event."
+        )
+    for key, needed in _GOES_WITH.items():
+        if key in fields and needed not in fields:
+            raise Misuse(f"--{key} goes with --{needed}.")
+    return fields
+
+
+def from_options(workspace: Workspace, fields: Json, given: Json) -> Call:
+    """Return the call that an example with these keys would make in the real project."""
     example = msgspec.convert(fields, Example)
-    if example.event and example.event not in KINDS:
-        raise unknown("event", example.event, KINDS)
     if example.event:
+        if example.event not in KINDS:
+            raise unknown("event", example.event, KINDS)
         check_data(example.event, example.data)
-    cwd = os.getcwd() if within(os.getcwd(), workspace.project) else workspace.project
+    cwd = os.getcwd()
+    if not within(cwd, workspace.project):
+        cwd = workspace.project
     assumed = {"session.id": "explain", "session.cwd": cwd} | given
     try:
         return call_for(example, [], workspace.project, assumed)
     except msgspec.ValidationError as error:
         raise Misuse(f"that makes no {example.event or 'call'}: {error}.") from None
+
+
+def from_payload(file: IO[bytes]) -> tuple[Workspace, Call | None]:
+    """Return the workspace whose policies apply, and the call, or None for an unknown hook."""
+    try:
+        content = file.read(decoding.MAX_PAYLOAD_BYTES + 1)
+        return _decode(decoding.parse(content.removeprefix(codecs.BOM_UTF8)))
+    except (CpoError, ValueError) as error:
+        raise Misuse(f"--payload: {error}. Give the JSON that a hook gets on stdin.") from None
+
+
+def _decode(payload: Json) -> tuple[Workspace, Call | None]:
+    if "hook_event_name" not in payload:
+        raise CpoError('it has no "hook_event_name"')
+    workspace = Workspace()
+    cwd = os.path.realpath(str(payload.get("cwd") or os.getcwd()))
+    project = workspace.project
+    if not within(cwd, project):
+        project = places.find_project(cwd)
+    # A payload from another machine names a folder with no policies here. This project's apply.
+    theirs = Workspace(project)
+    if any(source.layer == "project" for source in theirs.sources):
+        workspace = theirs
+
+    host = host_for("", payload, PROCESS)
+    kind = host.kind_of(payload, "")
+    if kind is None:
+        return workspace, None
+    return workspace, host.decode(payload | {"cwd": cwd}, kind, project, PROCESS)

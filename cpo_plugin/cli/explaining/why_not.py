@@ -59,7 +59,7 @@ def _reasons_if_in_force(
 
 def _unjudged_copy(call: Call) -> Call:
     """Copy a call without the events that judging it derived."""
-    copy = Call(call.kind, call.session, msgspec.structs.replace(call.data))
+    copy = call.at(call.kind, msgspec.structs.replace(call.data))
     # An action event given with --event has no tool from which to derive it again.
     if getattr(call.data, "tool_name", None) == "":
         copy.events = list(call.events)

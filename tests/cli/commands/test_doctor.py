@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from cpo_plugin.cli.commands import doctor
+from cpo_plugin.cli.diagnostics import examinations
 
 pytestmark = pytest.mark.usefixtures("claude")
 PLUGIN = {"enabledPlugins": {"cpo@cpo": True}}
@@ -11,7 +11,7 @@ PLUGIN = {"enabledPlugins": {"cpo@cpo": True}}
 @pytest.fixture
 def troubles(cpo, monkeypatch):
     """What is not ok, leaving out the slow probe."""
-    monkeypatch.delitem(doctor._EXAMINATIONS, "probe")
+    monkeypatch.delitem(examinations.EXAMINATIONS, "probe")
 
     def examine():
         checks = [c for c in cpo("doctor", "--json").json["checks"] if c["status"] != "ok"]

@@ -1,0 +1,46 @@
+"""What Claude Code's settings files say about CPO, taken together."""
+
+import contextlib
+
+from cpo_plugin.cli.agents.protocol import Plugin
+from cpo_plugin.cli.output import Json
+from cpo_plugin.host.claude import settings
+from cpo_plugin.system.errors import CpoError
+
+
+def readable_settings(project: str) -> dict[str, Json]:
+    """Return each valid file's settings by path, weakest first.
+
+    In the home folder the user's file is also the project's, and comes once.
+    """
+    found = {}
+    for path in settings.locations(project).values():
+        with contextlib.suppress(CpoError, OSError):
+            found[path] = settings.read(path)
+    return found
+
+
+def plugin_in(values: Json) -> Plugin | None:
+    """Return CPO's plugin, if one file's settings turn it on or off."""
+    switch = settings.plugin_switch(values)
+    if switch is None:
+        return None
+    name, enabled = switch
+    return Plugin(name, enabled, uninstall_command=f"claude plugin uninstall {name}")
+
+
+def plugin_switch(project: str) -> Plugin | None:
+    """Return CPO's plugin as the strongest file that names it has it."""
+    for values in reversed(readable_settings(project).values()):
+        plugin = plugin_in(values)
+        if plugin:
+            return plugin
+    return None
+
+
+def loads_cpo(values: Json) -> bool:
+    """Return whether one file's settings register CPO's hooks or enable its plugin."""
+    if settings.launches(values):
+        return True
+    plugin = plugin_in(values)
+    return plugin is not None and plugin.enabled

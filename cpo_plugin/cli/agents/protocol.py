@@ -1,0 +1,56 @@
+"""What the command line needs from an agent, beyond the `Host` that answers its hooks."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cpo_plugin.cli.diagnostics.check import Check
+from cpo_plugin.cli.editing.user_files import UserFile
+from cpo_plugin.cli.workspace import Workspace
+from cpo_plugin.host.protocol import Host
+from cpo_plugin.system.environment import PROCESS
+
+
+class Registration(NamedTuple):
+    """A settings file's new text, and the hooks that it registers for CPO."""
+
+    text: str
+    hooks: list[str]
+
+
+class Plugin(NamedTuple):
+    """CPO installed as the agent's plugin, and the command line that removes it."""
+
+    name: str
+    enabled: bool
+    uninstall_command: str
+
+
+class AgentSetup(ABC):
+    """How CPO is installed into one agent, and how that is checked."""
+
+    host: Host
+
+    def settings_files(self, project: str) -> dict[str, str]:
+        """Return the files that can register hooks, by scope and weakest first."""
+        return self.host.settings_files(project, PROCESS)
+
+    @abstractmethod
+    def with_hooks(self, file: UserFile) -> Registration:
+        """Return the file's text with CPO's hooks in it, and nothing else changed."""
+
+    @abstractmethod
+    def without_hooks(self, file: UserFile) -> str:
+        """Return the file's text without CPO's hooks, and nothing else changed."""
+
+    @abstractmethod
+    def examine(self, workspace: Workspace) -> Iterator[Check]:
+        """Check that the agent is installed, and that it will call CPO in this project."""
+
+    def plugin(self, project: str) -> Plugin | None:
+        """Return CPO's plugin, if the agent's settings name it."""
+        return None
+
+    def files_adding_folders(self, project: str) -> dict[str, list[str]]:
+        """Return the project's settings files that widen the project, each with its folders."""
+        return {}

@@ -1,0 +1,14 @@
+"""One line of the doctor's report."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Check(Struct):
+    """What was checked, how it turned out and, unless it is ok, what to do."""
+
+    name: str
+    status: Literal["ok", "warning", "fail"]
+    detail: str
+    fix: str = ""

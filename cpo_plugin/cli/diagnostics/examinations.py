@@ -1,0 +1,169 @@
+"""The doctor's checks on the machine, on the project and on CPO itself."""
+
+import importlib.util
+import os
+import platform
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+
+from cpo_plugin import __version__
+from cpo_plugin.cli import faults, registering
+from cpo_plugin.cli.agents.registry import AGENTS
+from cpo_plugin.cli.diagnostics.check import Check
+from cpo_plugin.cli.diagnostics.probe import Probe, probing
+from cpo_plugin.cli.output import short_path
+from cpo_plugin.cli.workspace import Workspace
+from cpo_plugin.engine.on_error import fails_open
+from cpo_plugin.shell.analyze import analyze
+from cpo_plugin.system import files, git_status, places
+from cpo_plugin.system.errors import CpoError, describe
+from cpo_plugin.system.git import MINIMUM_VERSION, Repos
+
+# It yields its checks, or raises CpoError if the installation is broken.
+Examination = Callable[[Workspace], Iterator[Check]]
+
+_PACKAGES = ("msgspec", "pathspec", "tomlkit")
+_POWERSHELL_PACKAGES = ("tree_sitter", "tree_sitter_powershell")
+
+
+def run_all(workspace: Workspace) -> Iterator[Check]:
+    """Yield every check. An examination that raises fails, and the others still run."""
+    for name, examine in EXAMINATIONS.items():
+        try:
+            yield from examine(workspace)
+        except OSError as error:
+            fix = "Check that path's permissions, and the disk."
+            yield Check(name, "fail", describe(error), fix)
+        except CpoError as error:
+            yield Check(name, "fail", describe(error), _how_to_reinstall())
+
+
+def _how_to_reinstall() -> str:
+    if registering.own_launch().python:
+        return f"Reinstall CPO into {short_path(sys.prefix)}, then run `cpo install`."
+    return f"Delete {short_path(places.data('runtime'))}. The next hook installs it afresh."
+
+
+def _python(_: Workspace) -> Iterator[Check]:
+    yield Check("python", "ok", f"{platform.python_version()} at {short_path(sys.executable)}")
+
+
+def _runtime(_: Workspace) -> Iterator[Check]:
+    missing = _missing_packages(_PACKAGES)
+    if missing:
+        raise CpoError(f"these packages are missing: {', '.join(missing)}")
+    yield Check("runtime", "ok", f"CPO {__version__} at {short_path(places.PLUGIN_ROOT)}")
+    if _missing_packages(_POWERSHELL_PACKAGES):
+        detail = "its parser is not installed, so PowerShell commands can't be checked"
+        yield Check("powershell", "warning", detail, "Use a Python that has tree-sitter wheels.")
+
+
+def _missing_packages(names: tuple[str, ...]) -> list[str]:
+    return [name for name in names if not importlib.util.find_spec(name)]
+
+
+def _shfmt(workspace: Workspace) -> Iterator[Check]:
+    script = analyze("true | wc -l", cwd=workspace.project, env=os.environ, repos=Repos())
+    if [command.program for command in script.commands] != ["true", "wc"]:
+        raise CpoError("it misreads a simple pipeline")
+    yield Check("shfmt", "ok", "parses shell text")
+
+
+def _git(workspace: Workspace) -> Iterator[Check]:
+    git = shutil.which("git")
+    fix = f"Install git {MINIMUM_VERSION} or later."
+    if git is None:
+        yield Check("git", "warning", "not on the PATH, so git facts are missing", fix)
+        return
+
+    version = subprocess.run([git, "--version"], capture_output=True, text=True).stdout.strip()
+    if _major_and_minor(version) < _major_and_minor(MINIMUM_VERSION):
+        detail = f"{short_path(git)} is too old or doesn't run: {version or 'no version'}"
+        yield Check("git", "fail", detail, fix)
+        return
+
+    repo = Repos().of(workspace.project)
+    problem = git_status.status(repo, untracked=False).problem if repo else None
+    if problem:
+        detail = f"uncommitted work can't be seen: {problem}"
+        yield Check("git", "fail", detail, "Run `git status`, and mend what it reports.")
+    else:
+        yield Check("git", "ok", short_path(git))
+
+
+def _major_and_minor(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)[:2]]
+
+
+def _store(_: Workspace) -> Iterator[Check]:
+    """Check that CPO can write its own folder, and that nobody else can read it."""
+    store = places.store()
+    files.make_private_folder(store)
+    test_file = places.store("doctor")
+    files.write_atomically(test_file, b"room")
+    files.remove(test_file)
+    shown = short_path(store)
+    if os.stat(store).st_mode & 0o077:
+        yield Check("store", "warning", f"others can list {shown}", f"Run `chmod 700 {shown}`.")
+    else:
+        yield Check("store", "ok", f"trust, state and the log are in {shown}")
+
+
+def _policies(workspace: Workspace) -> Iterator[Check]:
+    rules = workspace.rules
+    fix = "Run `cpo check`."
+    if rules.faults:
+        yield Check("policies", "fail", faults.as_text_lines(rules.faults[:3]), fix)
+    elif rules.warnings:
+        yield Check("policies", "warning", faults.as_text_lines(rules.warnings[:3]), fix)
+    elif not rules.policies:
+        yield Check("policies", "warning", "none is in force", "See `cpo list` and `cpo enable`.")
+    else:
+        detail = f"{len(rules.policies)} in force in {short_path(workspace.project)}"
+        if fails_open(rules):
+            detail += "; failures are let pass"
+        yield Check("policies", "ok", detail)
+
+
+def _trust(workspace: Workspace) -> Iterator[Check]:
+    skipped = workspace.rules.untrusted
+    if skipped:
+        fix = "Read the project's policy files, then run `cpo trust`."
+        yield Check("trust", "fail", f"skipped: {'; '.join(skipped)}", fix)
+    else:
+        yield Check("trust", "ok", "nothing is skipped for want of it")
+
+
+def _probe(_: Workspace) -> Iterator[Check]:
+    with probing(registering.own_launch()) as probe:
+        probe.refuses()
+        yield Check("probe", "ok", "the launcher refused one call and passed another")
+        yield _check_worker(probe)
+
+
+def _check_worker(probe: Probe) -> Check:
+    if os.environ.get("CPO_WORKER") == "0":
+        return Check("worker", "warning", "off, so hooks are slower", "Unset CPO_WORKER.")
+    try:
+        seconds = probe.warm_seconds()
+    except CpoError as error:
+        fix = f"Keep {short_path(places.data('run'))} yours, on a disk that has FIFOs."
+        return Check("worker", "warning", str(error), fix)
+    return Check("worker", "ok", f"answered in {seconds * 1000:.0f} ms")
+
+
+# In the order of the report.
+EXAMINATIONS: dict[str, Examination] = {
+    "python": _python,
+    "runtime": _runtime,
+    "shfmt": _shfmt,
+    "git": _git,
+    "store": _store,
+    **{agent.host.name: agent.examine for agent in AGENTS},
+    "policies": _policies,
+    "trust": _trust,
+    "probe": _probe,
+}

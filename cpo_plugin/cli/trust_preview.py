@@ -1,0 +1,74 @@
+"""Says what trusting a project would change, down to the very programs and settings."""
+
+import shlex
+import sys
+
+from cpo_plugin.cli import wording
+from cpo_plugin.cli.workspace import Workspace
+from cpo_plugin.policy import trust
+from cpo_plugin.policy.examples import flatten
+from cpo_plugin.policy.model import Policy
+from cpo_plugin.policy.settings import SettingsDocument
+
+
+def unlocks(workspace: Workspace) -> list[str]:
+    """Return one line for each thing that is skipped now, and would apply with trust."""
+    lines = _untrusted_settings(workspace) + _untrusted_policies(workspace)
+    # The loader's own notes begin with what they are about. Keep those on anything else.
+    described = {"cpo.toml", *(line.split()[0] for line in lines)}
+    prefixes = tuple(f"{subject} " for subject in described)
+    return lines + [note for note in workspace.rules.untrusted if not note.startswith(prefixes)]
+
+
+def _untrusted_settings(workspace: Workspace) -> list[str]:
+    records = trust.stored()
+    lines = []
+    for source in workspace.own_files("settings"):
+        if trust.is_trusted(records, workspace.project, source):
+            continue
+        for key, value in flatten(SettingsDocument(source).data).items():
+            lines.append(f"cpo.toml sets {key} = {_in_full(value)}")
+    return lines
+
+
+def _untrusted_policies(workspace: Workspace) -> list[str]:
+    """Describe the policies that trust would add, or would give other effects or `let`s."""
+    in_force = {(policy.id, policy.file): policy for policy in workspace.rules.policies}
+    lines = []
+    for policy in workspace.rules_if_trusted.policies:
+        current = in_force.get((policy.id, policy.file))
+        if current is None or current.then != policy.then or current.lets != policy.lets:
+            lines += _describe(policy)
+    return lines
+
+
+def _describe(policy: Policy) -> list[str]:
+    if policy.layer != "project":
+        return [f"{policy.id} ({policy.layer}) {reason}" for reason in policy.needs_trust]
+    actions = [f"runs `{shlex.join(argv)}`" for argv in _programs(policy)]
+    choices = _choices(policy)
+    if actions and choices:
+        actions.append(f"chooses among {', '.join(choices)}")
+    actions += [reason for reason in policy.needs_trust if reason != "uses run"]
+    return [f"{policy.id} {action} on {', '.join(policy.events)}" for action in actions]
+
+
+def _programs(policy: Policy) -> list[list[str]]:
+    """Return the argv of each program that a policy's `let`s and its `then.run` start."""
+    programs = [let.get("run") for let in policy.lets.values()]
+    effect = policy.then.get("run")
+    programs.append(effect.get("run") if isinstance(effect, dict) else effect)
+    return [argv for argv in programs if argv]
+
+
+def _choices(policy: Policy) -> list[str]:
+    """Return the values among which `first` chooses. Any of them may end up in an argv."""
+    values = []
+    for let in policy.lets.values():
+        values += [_in_full(choice["value"]) for choice in let.get("first", ())]
+    return values
+
+
+def _in_full(value: object) -> str:
+    """Nothing is cut, since the user vouches for all of it."""
+    return wording.literal(value, limit=sys.maxsize)
