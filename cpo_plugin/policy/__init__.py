@@ -8,5 +8,5 @@ Loading runs in this order:
     compiler   which checks `on` (triggers), `when` (conditions), `let` and `then`
 
 The result is a `model.Rulebook`. The language's words are declared in `operators`, `values`,
-`effects` and `syntax`.
+`effects`, `let_forms` and `syntax`.
 """

@@ -120,8 +120,9 @@ def _check_literal_text(document: Document, key: Key, path: str, text: str) -> N
     if path in _ABSOLUTE_PATHS and not text.startswith("/"):
         raise Invalid(f'{path} is absolute, so it never equals "{text}". Use paths = ["{text}"].')
     if path == "data.host" and (text != text.lower() or "/" in text):
-        cause = 'data.host is a bare name in lower case, such as "example.com"'
-        raise Invalid(f'{cause}, never "{text}".')
+        cause = f'data.host is a bare name in lower case, never "{text}".'
+        host = text.lower().split("//")[-1].partition("/")[0] or "example.com"
+        raise Invalid(f'{cause} Write "{host}".')
     if path == "command.program" and re.search(r"[\s/]", text):
         cause = f'command.program is one base name, never "{text}".'
         raise Invalid(f'{cause} Use when.command = "{text}".')

@@ -186,7 +186,7 @@ def secret(wanted: Any) -> Check:
 def runs(patterns: Any) -> Check:
     """For `command` only: the program and its leading positional words, whatever options come
     between, or one of a list. A word may be a glob. `when.command = "git push"` is short for it."""
-    wanted = [command_words(pattern) for pattern in listed(patterns) if pattern.strip()]
+    wanted = [command_words(pattern) for pattern in listed(patterns) if pattern.split()]
     return lambda command, _: isinstance(command, Command) and any(map(command.begins_with, wanted))
 
 

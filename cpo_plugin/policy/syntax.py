@@ -10,6 +10,7 @@ FORMAT_VERSION = 1
 
 
 def doc(text: str, **limits: Any) -> Meta:
+    """Describe a key for the schema and the reference, with limits such as `ge=1`."""
     return Meta(description=text, **limits)
 
 
@@ -20,7 +21,7 @@ OnError = Literal["deny", "pass"]
 
 
 class Written(Struct, rename="camel", forbid_unknown_fields=True):
-    pass
+    """The base of each table that people write: keys are in camel case, and none is unknown."""
 
 
 class Example(Written):
