@@ -1,67 +1,106 @@
 """Programs that run a command for each of many names."""
 
 import os
+from collections.abc import Iterator
 
 from cpo_plugin.shell.output import ITEM, NO_ITEM, Output, opaque
 from cpo_plugin.shell.run import Run
+from cpo_plugin.shell.scope import Scope
 from cpo_plugin.shell.unknowns import known
 
 
-def _items(run: Run, *, whole_lines: bool) -> list[str]:
-    listed = run.options.value("-a", "--arg-file")
-    stream = run.read(listed) if listed else run.stdin
-    lines = stream.lines()
-    if stream.reads:
-        unknown = run.analysis.unknown_from(f"<{stream.reads[0].path}>", stream.reads, filled=True)
-        lines = [line.replace(ITEM, unknown) for line in lines]
-    if whole_lines:
-        return lines
-    return [word.strip("\"'") for line in lines for word in line.split()]
-
-
-def run_each(run: Run, commands: list[list[str]]) -> Output:
-    output = Output()
-    for argv in commands:
-        scope = run.child()
-        scope.stdin = None
-        output.extend(scope.invoke(argv, run.env))
-    return output
-
-
 def xargs(run: Run) -> Output:
-    options, argv = run.options, run.options.wrapped
-    if not argv:
+    """Follow the command that xargs runs, with the names that it reads filled in."""
+    options = run.options
+    argv = options.wrapped
+    if not argv:  # it runs `echo`
         return opaque(run.stdin.reads)
-    mark = options.value("-I", "-J", "-i", "--replace")
-    mark = mark or ("{}" if options.has("-i", "--replace") else None)
-    whole_lines = bool(mark) or options.has("-0", "--null", "-d", "--delimiter")
-    items = _items(run, whole_lines=whole_lines)
-    if mark:
-        each = run.analysis.bounded(items or [NO_ITEM])
+    placeholder = options.value("-I", "-J", "-i", "--replace")
+    if not placeholder and options.has("-i", "--replace"):
+        placeholder = "{}"
+    items = _input_lines(run)
+    if not placeholder and not options.has("-0", "--null", "-d", "--delimiter"):
+        items = _words_of(items)
+
+    if placeholder:
         output = Output()
-        for item in each:
-            output.extend(run_each(run, [[arg.replace(mark, item) for arg in argv]]))
+        for item in _each(run, items):
+            command = [arg.replace(placeholder, item) for arg in argv]
+            output.extend(run_each(run, [command]))
         return output
     if options.value("-n", "--max-args", "-L") == "1":
-        return run_each(run, [[*argv, item] for item in run.analysis.bounded(items or [NO_ITEM])])
-    return run_each(run, [[*argv, *run.analysis.bounded(items or [NO_ITEM])]])
+        return run_each(run, [[*argv, item] for item in _each(run, items)])
+    return run_each(run, [[*argv, *_each(run, items)]])
 
 
 def parallel(run: Run) -> Output:
-    argv = run.options.wrapped
-    cut = argv.index(":::") if ":::" in argv else len(argv)
-    template, mark = " ".join(argv[:cut]), run.options.value("-I") or "{}"
-    items = [arg for arg in argv[cut:] if arg != ":::"] or _items(run, whole_lines=True)
-    if mark not in template and "{/}" not in template and "{.}" not in template:
-        template += " " + mark
+    """Follow the shell text that GNU parallel runs for each name."""
+    words = run.options.wrapped
+    items = []
+    if ":::" in words:
+        start = words.index(":::")
+        items = [word for word in words[start:] if word != ":::"]
+        words = words[:start]
+    if not items:
+        items = _input_lines(run)
+    placeholder = run.options.value("-I") or "{}"
+    template = " ".join(words)
+    if not any(form in template for form in (placeholder, "{/}", "{.}")):
+        template += " " + placeholder
+
     output = Output()
-    for item in run.analysis.bounded(items or [NO_ITEM]):
-        text = template
-        forms = {mark: item, "{/}": os.path.basename(item), "{.}": os.path.splitext(item)[0]}
-        for form, value in forms.items():
-            value = value if known(item) or form == mark else ITEM
-            text = text.replace(form, "'" + value.replace("'", "'\\''") + "'" if cut else value)
-        scope = run.child()
-        scope.stdin = None
-        output.extend(scope.run_code(text))
+    for item in _each(run, items):
+        # With no command given, each item is itself shell text.
+        text = _fill(template, placeholder, item, quote=bool(words))
+        output.extend(_child_without_input(run).run_code(text))
     return output
+
+
+def _fill(template: str, placeholder: str, item: str, *, quote: bool) -> str:
+    """Put an item, its last part (`{/}`) and its stem (`{.}`) into parallel's template."""
+    forms = {placeholder: item, "{/}": os.path.basename(item), "{.}": os.path.splitext(item)[0]}
+    text = template
+    for form, value in forms.items():
+        if form != placeholder and not known(item):
+            value = ITEM
+        if quote:
+            value = "'" + value.replace("'", "'\\''") + "'"
+        text = text.replace(form, value)
+    return text
+
+
+def run_each(run: Run, commands: list[list[str]]) -> Output:
+    """Follow each argument list as a child of `run`, and return all that they print."""
+    output = Output()
+    for argv in commands:
+        output.extend(_child_without_input(run).invoke(argv, run.env))
+    return output
+
+
+def _child_without_input(run: Run) -> Scope:
+    scope = run.child()
+    scope.stdin = None
+    return scope
+
+
+def _input_lines(run: Run) -> list[str]:
+    """Read the list of names. An unknown line keeps track of the file that it comes from."""
+    list_file = run.options.value("-a", "--arg-file")
+    content = run.read(list_file) if list_file else run.stdin
+    lines = content.lines()
+    if not content.reads:
+        return lines
+    unknown = run.analysis.unknown_from(f"<{content.reads[0].path}>", content.reads, filled=True)
+    return [line.replace(ITEM, unknown) for line in lines]
+
+
+def _words_of(lines: list[str]) -> list[str]:
+    words = []
+    for line in lines:
+        words += [word.strip("\"'") for word in line.split()]
+    return words
+
+
+def _each(run: Run, items: list[str]) -> Iterator[str]:
+    """Go through the items. With none, the command is still followed once, for policies to see."""
+    return run.analysis.bounded(items or [NO_ITEM])

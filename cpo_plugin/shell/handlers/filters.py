@@ -1,7 +1,12 @@
-"""Text filters: names that pass through them, and secrets that they hold back."""
+"""Text filters: the names that pass through them, and the secrets that they hold back.
+
+A filter's output is worked out only in its simplest forms, those that turn up between a list of
+files and the command that acts on them.
+"""
 
 import re
 from collections.abc import Callable
+from functools import partial
 
 from cpo_plugin.shell.handlers.generic import by_table, read_all, use_files
 from cpo_plugin.shell.options import Options
@@ -9,161 +14,244 @@ from cpo_plugin.shell.output import Output, listing, opaque
 from cpo_plugin.shell.run import Run
 from cpo_plugin.shell.unknowns import known
 
+# One field or a range of them, as `cut` takes it: `2`, `2-` or `2-4`.
+_CUT_RANGE = r"(?P<first>[1-9]\d{0,3})(?P<dash>-(?P<last>\d{0,4}))?"
+_CUT_NO_END = 10_000
+
 # A sed command that drops or masks all that follows the `=` on every line.
-_DROPS_VALUES = (
-    r"s(\W)(?:\^?\\?\(\[\^=\][*+]=?\\?\)|\\?\(=\\?\))?=?\.[*+]\$?\1(?:\\1)?[^&\\]*\1g?p?"
+_SED_DROPS_VALUES = (
+    r"s(\W)"  # any delimiter
+    r"(?:\^?\\?\(\[\^=\][*+]=?\\?\)|\\?\(=\\?\))?"  # a group that keeps the name or the `=`
+    r"=?\.[*+]\$?"  # the rest of the line
+    r"\1(?:\\1)?[^&\\]*"  # a replacement that repeats nothing but that group
+    r"\1g?p?"
 )
-_PLAIN_SUBSTITUTION = r"s([/@|#])(\^?(?:(?!\1)[\w ./-])+\$?)\1((?:(?!\1)[\w ./-])*)\1(g?)"
+# A substitution of plain text that means the same to sed and to Python.
+_SED_PLAIN_SUBSTITUTION = (
+    r"s([/@|#])"
+    r"(?P<old>\^?(?:(?!\1)[\w ./-])+\$?)\1"
+    r"(?P<new>(?:(?!\1)[\w ./-])*)\1"
+    r"(?P<everywhere>g?)"
+)
 # One piece of a sed script, other than the commands and flags e, r, R, w and W.
-_SED_FILTER = (
-    r"[\s\d;,$!~+{}=dDgGhHlnNpPqQxz]+"
-    r"|/(?:\\.|[^\\/\n])*+/[IM]*"
-    r"|[sy]([^\\\n])(?:(?:\\[\s\S]|(?!\1)[^\\\n])*+\1){2}[\dgpiImM]*"
-    r"|[:btT][ \t]*\w*"
-    r"|[aic](?:\\[\s\S]|[^\\\n])*+"
+_SED_HARMLESS_PIECE = (
+    r"[\s\d;,$!~+{}=dDgGhHlnNpPqQxz]+"  # line numbers, and commands with no argument
+    r"|/(?:\\.|[^\\/\n])*+/[IM]*"  # an address
+    r"|[sy]([^\\\n])(?:(?:\\[\s\S]|(?!\1)[^\\\n])*+\1){2}[\dgpiImM]*"  # a substitution
+    r"|[:btT][ \t]*\w*"  # a label or a jump
+    r"|[aic](?:\\[\s\S]|[^\\\n])*+"  # added text
     r"|#.*"
 )
-_PICKS_FIELD = r"\s*(?:/(\^?(?:[\w ]|\\[.?])+)/)?\s*\{\s*print \$([1-9]|NF)\s*;?\s*\}\s*"
+
+# An awk program that may start a command or open a file.
+_AWK_REACHES_OUT = r"system|getline|print.*[|>]"
+# A use of the line's content: a field, or a bare `print`.
+_AWK_USES_CONTENT = r"\$\w+|\$\(|print\s*(?:[;}]|$)"
+# `/text/ { print $2 }`, with or without the test in front.
+_AWK_PRINTS_FIELD = (
+    r"\s*(?:/(?P<test>\^?(?:[\w ]|\\[.?])+)/)?"
+    r"\s*\{\s*print \$(?P<field>[1-9]|NF)\s*;?\s*\}\s*"
+)
+
+# The last steps of a jq query that give no value away.
+_JQ_SHAPE_ONLY = ("keys", "keys_unsorted", "length", "type", "empty")
 
 
 def cat(run: Run) -> Output:
-    stream = read_all(run, run.options.files)
-    verbatim = run.command.program in ("cat", "gcat") and not run.options.flags
-    return stream if verbatim else opaque(stream.reads)
-
-
-def _some_lines(run: Run) -> Output:
-    """The output of a filter that only picks or orders lines: at most those that came in."""
-    stream = read_all(run, run.options.files)
-    output = listing(lambda: lines if len(lines := stream.lines()) < 2 else None)
-    output.reads = stream.reads
-    if run.options.entry.name == "sort" or run.scope.piped_from[-1:] in (("ls",), ("find",)):
-        output.parts = listing(stream.lines).parts
-    return output
+    """Print files. Only a plain `cat` leaves their text as it is."""
+    content = read_all(run, run.options.files)
+    if run.command.program in ("cat", "gcat") and not run.options.flags:
+        return content
+    return opaque(content.reads)
 
 
 def head(run: Run) -> Output:
-    return by_table(run) if run.options.has("-c", "--bytes") else _some_lines(run)
+    """Record `head` or `tail`."""
+    if run.options.has("-c", "--bytes"):
+        return by_table(run)
+    content = read_all(run, run.options.files)
+    # The order of a folder's listing is not known, so any of its names may come through.
+    if run.scope.piped_from[-1:] in (("ls",), ("find",)):
+        return _with_lines(content, content.lines)
+    return _with_lines(content, partial(_single_line, content))
+
+
+def _single_line(content: Output) -> list[str] | None:
+    """Return the lines if there is no choice among them to be made."""
+    lines = content.lines()
+    if len(lines) > 1:
+        return None
+    return lines
 
 
 def sort(run: Run) -> Output:
-    return by_table(run) if run.options.has("-o", "--output") else _some_lines(run)
+    """Print the same lines. Their order makes no difference to which files they name."""
+    if run.options.has("-o", "--output"):
+        return by_table(run)
+    content = read_all(run, run.options.files)
+    return _with_lines(content, content.lines)
+
+
+def _with_lines(content: Output, lines: Callable[[], list[str] | None]) -> Output:
+    """Make an output of `lines` that comes from the same files as `content`."""
+    output = listing(lines)
+    output.reads = content.reads
+    return output
 
 
 def translate(run: Run) -> Output:
-    separators = (r"\n", r"\0", " ", "\n")
-    if len(run.argv) == 3 and run.argv[1] in separators[:2] and run.argv[2] in separators[:2]:
+    """Record `tr`. A swap of newlines and NULs leaves a list of names as it is."""
+    args = run.argv[1:]
+    if len(args) == 2 and set(args) <= {r"\n", r"\0"}:
         return run.stdin
     return opaque(run.stdin.reads)
 
 
-def _each_line(run: Run, output: Output, edit: Callable[[str], str | None]) -> Output:
-    """`output`, with its text worked out if the lines that are piped in are known."""
+def _edit_lines(run: Run, output: Output, edit: Callable[[str], str | None]) -> Output:
+    """Give `output` its text if known lines are piped in. `edit` returns None to drop a line."""
 
-    def edited() -> list[str] | None:
+    def edited_lines() -> list[str] | None:
         lines = run.stdin.lines()
         if not all(map(known, lines)):
             return None
-        return [new for line in lines if (new := edit(line)) is not None]
+        return [line for line in map(edit, lines) if line is not None]
 
     if not run.options.files and not output.reads:
-        output.parts = listing(edited).parts
+        output.parts = listing(edited_lines).parts
     return output
 
 
 def cut(run: Run) -> Output:
-    output, options = by_table(run), run.options
-    delimiter, fields = options.value("-d", "--delimiter"), options.value("-f", "--fields")
+    """Print a part of each line. `cut -d= -f1` shows a settings file's names and no value."""
+    options = run.options
+    output = by_table(run)
+    delimiter = options.value("-d", "--delimiter")
+    fields = options.value("-f", "--fields")
     if delimiter == "=" and fields == "1" and output.reads:
         return opaque()
-    span = re.fullmatch(r"([1-9]\d{0,3})(-(\d{0,4}))?", fields or options.value("-c", "-b") or "")
-    if span is None or options.has("-s", "--complement"):
+    part = _cut_range(fields or options.value("-c", "-b") or "")
+    if part is None or options.has("-s", "--complement"):
         return output
-    part = slice(int(span[1]) - 1, int(span[3] or 10_000) if span[2] else int(span[1]))
-    mark = delimiter or "\t"
+    separator = delimiter or "\t"
 
     def pick(line: str) -> str:
-        return (
-            line[part]
-            if not fields
-            else mark.join(line.split(mark)[part])
-            if mark in line
-            else line
-        )
+        if not fields:
+            return line[part]
+        if separator not in line:
+            return line
+        return separator.join(line.split(separator)[part])
 
-    return _each_line(run, output, pick)
+    return _edit_lines(run, output, pick)
+
+
+def _cut_range(text: str) -> slice | None:
+    """Turn cut's list into a slice, if it is a single range."""
+    match = re.fullmatch(_CUT_RANGE, text)
+    if match is None:
+        return None
+    first = int(match["first"])
+    if not match["dash"]:
+        return slice(first - 1, first)
+    return slice(first - 1, int(match["last"] or _CUT_NO_END))
 
 
 def sed(run: Run) -> Output:
+    """Record sed's files, and work out a plain substitution on piped lines."""
     options = run.options
     if options.has("-i", "-I") and _starts_with_suffix(options):
         del options.operands[0]
         run.publish(options)
     scripts = options.all_of(["-e", "--expression"]) or options.operands[:1]
     output = by_table(run)
-    commands = [command.strip() for script in scripts for command in script.split(";")]
     if options.has("-f", "--file") or not all(map(_only_filters, scripts)):
         run.analysis.mark_incomplete()
-    if output.reads and any("=" in c and re.fullmatch(_DROPS_VALUES, c) for c in commands):
+    if output.reads and any(map(_drops_values, scripts)):
         return opaque()
-    plain = re.fullmatch(_PLAIN_SUBSTITUTION, scripts[0]) if len(scripts) == 1 else None
-    if plain and not options.has("-n", "-i", "-I", "--in-place"):
-        old, new, count = plain[2], plain[3], int(not plain[4])
-        return _each_line(run, output, lambda line: re.sub(old, new, line, count=count))
-    return output
+    if len(scripts) != 1 or options.has("-n", "-i", "-I", "--in-place"):
+        return output
+    plain = re.fullmatch(_SED_PLAIN_SUBSTITUTION, scripts[0])
+    if plain is None:
+        return output
+    count = 0 if plain["everywhere"] else 1
+    return _edit_lines(run, output, partial(re.sub, plain["old"], plain["new"], count=count))
 
 
 def _starts_with_suffix(options: Options) -> bool:
-    """BSD sed takes the backup suffix as a separate argument: `sed -i '' …`."""
+    """Tell whether the first operand is a backup suffix, as in BSD's `sed -i '' …`."""
     if not options.operands:
         return False
     first = options.operands[0]
+    if first in ("", ".bak", ".orig"):
+        return True
     # No script starts with a dot, but with -e the first operand may be a file such as .env.
-    in_place_of_script = options.skipped > 0 and first.startswith((".", "~", "_"))
-    return in_place_of_script or first in ("", ".bak", ".orig")
+    return options.skipped > 0 and first.startswith((".", "~", "_"))
 
 
 def _only_filters(script: str) -> bool:
-    """Whether a sed script surely touches no other file and starts no program."""
-    command, position = re.compile(_SED_FILTER), 0
+    """Tell whether a sed script surely touches no other file and starts no program."""
+    piece = re.compile(_SED_HARMLESS_PIECE)
+    position = 0
     while position < len(script):
-        match = command.match(script, position)
+        match = piece.match(script, position)
         if match is None:
             return False
         position = match.end()
     return True
 
 
+def _drops_values(script: str) -> bool:
+    """Tell whether a sed script hides the value in every `NAME=VALUE` line."""
+    commands = [command.strip() for command in script.split(";") if "=" in command]
+    return any(re.fullmatch(_SED_DROPS_VALUES, command) for command in commands)
+
+
 def awk(run: Run) -> Output:
+    """Record awk's files, and work out a program that prints one field of piped lines."""
     options = run.options
-    program = "" if options.has("-f", "--file") else "".join(options.operands[:1])
-    if not program or not known(program) or re.search(r"system|getline|print.*[|>]", program):
+    program = ""
+    if not options.has("-f", "--file"):
+        program = options.operand(0)
+    if not program or not known(program) or re.search(_AWK_REACHES_OUT, program):
         run.analysis.mark_incomplete()
+    # An operand such as `n=1` sets a variable.
     files = [name for name in options.files if not re.match(r"\w+=", name)]
     output = use_files(run, files, "read")
-    fields = set(
-        re.findall(r"\$\w+|\$\(|print\s*(?:[;}]|$)", re.sub(r"length\(\$\d\)", "", program))
-    )
-    names_only = options.value("-F") == "=" and fields == {"$1"} and "print" in program
-    counts_only = not fields and re.fullmatch(r"\s*END\s*\{.*\}\s*", program)
-    if output.reads and (names_only or counts_only):
+    if output.reads and _hides_values(program, options.value("-F")):
         return opaque()
-    picks = re.fullmatch(_PICKS_FIELD, program)
-    if picks is None or options.flags:
+    match = re.fullmatch(_AWK_PRINTS_FIELD, program)
+    if match is None or options.flags:
         return output
+    return _edit_lines(run, output, partial(_awk_field, match["test"], match["field"]))
 
-    def pick(line: str) -> str | None:
-        words = line.split()
-        wanted = words[-1:] if picks[2] == "NF" else words[int(picks[2]) - 1 :][:1]
-        return "".join(wanted) if re.search(picks[1] or "", line) else None
 
-    return _each_line(run, output, pick)
+def _hides_values(program: str, separator: str | None) -> bool:
+    """Tell whether an awk program prints only a count, or only the names before each `=`."""
+    without_lengths = re.sub(r"length\(\$\d\)", "", program)
+    used = set(re.findall(_AWK_USES_CONTENT, without_lengths))
+    if not used:
+        return re.fullmatch(r"\s*END\s*\{.*\}\s*", program) is not None
+    return separator == "=" and used == {"$1"} and "print" in program
+
+
+def _awk_field(test: str | None, field: str, line: str) -> str | None:
+    """Return what `/test/ { print $field }` prints for a line, or None if it skips the line."""
+    if test and not re.search(test, line):
+        return None
+    words = line.split()
+    number = len(words) if field == "NF" else int(field)
+    if not 0 < number <= len(words):
+        return ""
+    return words[number - 1]
 
 
 def jq(run: Run) -> Output:
-    output, query = by_table(run), "".join(run.options.operands[:1])
+    """Record jq's files. A query for keys, a length or a type shows none of their values."""
+    output = by_table(run)
+    # Each of these flags takes a variable's name and then a file.
     for name in run.options.all_of(["--rawfile", "--slurpfile"])[1::2]:
         output.reads += run.read(name).reads
-    last = query.rpartition("|")[2].strip().removesuffix("[]")
-    shape_only = last in ("keys", "keys_unsorted", "length", "type", "empty") and "," not in query
-    return opaque() if shape_only else output
+    query = run.options.operand(0)
+    last_step = query.rpartition("|")[2].strip().removesuffix("[]")
+    if last_step in _JQ_SHAPE_ONLY and "," not in query:
+        return opaque()
+    return output

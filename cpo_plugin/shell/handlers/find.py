@@ -2,153 +2,222 @@
 
 import os
 import re
-from functools import cache, partial
+from functools import partial
+
+from msgspec import Struct
 
 from cpo_plugin.shell.globs import TooMany, list_folder
-from cpo_plugin.shell.handlers.find_expression import Expression
+from cpo_plugin.shell.handlers.fanout import run_each
+from cpo_plugin.shell.handlers.find_expression import NO_DEPTH_LIMIT, Action, Expression
 from cpo_plugin.shell.model import Reach
+from cpo_plugin.shell.options import Options, parse_options, split_before
 from cpo_plugin.shell.output import Output, listing, opaque
 from cpo_plugin.shell.run import Run
 from cpo_plugin.shell.unknowns import known, unknown_text
 
+# Past either limit, one name stands for all the files below a root.
 _MAX_VISITS = 600
 _MAX_LISTED = 40
+# An option that comes before the roots. BSD's `-f` takes a root, and GNU's `-D` a value.
+_LEADING_OPTION = r"-[EHLPXdsx]*f?|-O\d|-D|--"
 
 
 def find(run: Run) -> Output:
+    """Record `find [OPTION…] [ROOT…] [EXPRESSION]`."""
     args = run.argv[1:]
     roots = []
-    while args and (leading := re.fullmatch(r"-[EHLPXdsx]*(f)?|-O\d|-(D)|--", args[0])):
-        takes_value = bool(leading[1] or leading[2])
-        if leading[1]:  # BSD's `-f PATH`
-            roots += args[1:2]
-        args = args[1 + takes_value :]
-    count = next((n for n, arg in enumerate(args) if arg[:1] in ("-", "(", "!")), len(args))
+    while args and re.fullmatch(_LEADING_OPTION, args[0]):
+        option = args.pop(0)
+        if args and option.endswith("f"):
+            roots.append(args.pop(0))
+        elif args and option == "-D":
+            args.pop(0)
+    count = 0
+    while count < len(args) and not args[count].startswith(("-", "(", "!")):
+        count += 1
+    roots += args[:count]
+    # The values in the expression are no words of the command.
     run.command.words = run.command.words[:count]
-    return _act(run, roots + args[:count] or ["."], Expression(args[count:]))
+    return _Finder(run, roots, Expression(args[count:])).act()
 
 
 def fd(run: Run) -> Output:
-    """Rewritten as the `find` expression that takes the same files, or more."""
-    from cpo_plugin.shell.options import parse_options
+    """Record `fd` as the `find` that takes the same files, or more."""
+    args, exec_args = split_before(run.argv[1:], ("-x", "--exec", "-X", "--exec-batch"))
+    options = parse_options("fd", args, run.options.entry, run.analysis.programs)
+    expression = Expression(_fd_tests(options) + _fd_action(exec_args[1:]))
+    return _Finder(run, options.operands[1:], expression).act()
 
-    args, runs = run.argv[1:], ("-x", "--exec", "-X", "--exec-batch")
-    cut = next((n for n, arg in enumerate(args) if arg in runs), len(args))
-    options = parse_options("fd", args[:cut], run.options.entry, run.analysis.programs)
-    pattern, *roots = options.operands or [""]
-    words = ["-mindepth", "1", "-maxdepth", options.value("-d", "--max-depth") or "1000"]
+
+def _fd_tests(options: Options) -> list[str]:
+    """Translate fd's pattern and filters into find's tests."""
+    max_depth = options.value("-d", "--max-depth") or str(NO_DEPTH_LIMIT)
+    words = ["-mindepth", "1", "-maxdepth", max_depth]
+
     skipped = options.all_of(["-E", "--exclude"])
-    for name in skipped + ([] if options.has("-H", "--hidden", "-u") else [".?*"]):
+    if not options.has("-H", "--hidden", "-u"):
+        skipped.append(".?*")
+    for name in skipped:
         words += ["-name", name, "-prune", "-o"]
+
+    pattern = options.operand(0)
     if options.has("-g", "--glob"):
         words += ["-name", pattern]
+    elif pattern.startswith("^"):
+        words += ["-iregex", f".*/(?:{pattern[1:]})[^/]*"]
     elif pattern not in ("", "."):
-        start = "" if pattern.startswith("^") else "[^/]*"
-        words += ["-iregex", f".*/{start}(?:{pattern.removeprefix('^')})[^/]*"]
-    if extensions := options.all_of(["-e", "--extension"]):
-        words += ["-iregex", rf".*\.(?:{'|'.join(re.escape(e.lstrip('.')) for e in extensions)})"]
-    for kind in options.all_of(["-t", "--type"])[:1]:
-        words += ["-empty"] if kind[:1] == "e" else ["-type", kind[:1].replace("x", "f")]
-    command = args[cut + 1 :]
-    if command:
-        words += ["-exec", *command, *([] if "{}" in " ".join(command) else ["{}"]), ";"]
-    return _act(run, roots or ["."], Expression(words if command else [*words, "-print"]))
+        words += ["-iregex", f".*/[^/]*(?:{pattern})[^/]*"]
+
+    extensions = options.all_of(["-e", "--extension"])
+    if extensions:
+        choices = "|".join(re.escape(extension.lstrip(".")) for extension in extensions)
+        words += ["-iregex", rf".*\.(?:{choices})"]
+
+    types = options.all_of(["-t", "--type"])
+    if types:
+        words += _fd_type_test(types[0])
+    return words
 
 
-def _act(run: Run, roots: list[str], expression: Expression) -> Output:
-    walked = cache(lambda root: _walk(run, root, expression))
+def _fd_type_test(name: str) -> list[str]:
+    letter = name[:1]
+    if letter == "e":
+        return ["-empty"]
+    if letter == "x":  # executable
+        return ["-type", "f"]
+    return ["-type", letter]
 
-    def names(number: int) -> list[str]:
-        found = []
-        for root in roots:
-            hits = walked(root)
-            listed = [name for name, actions in hits or () if number in actions]
+
+def _fd_action(command: list[str]) -> list[str]:
+    """Translate the command after `fd -x` into find's action."""
+    if not command:
+        return ["-print"]
+    if any("{}" in word for word in command):
+        return ["-exec", *command, ";"]
+    return ["-exec", *command, "{}", ";"]
+
+
+class _Match(Struct):
+    """A file, as find would name it, and the actions that it may meet."""
+
+    name: str
+    actions: list[Action]
+
+
+class _Finder:
+    """One run of find: an expression, applied to the files below some roots."""
+
+    def __init__(self, run: Run, roots: list[str], expression: Expression) -> None:
+        self._run = run
+        self._roots = roots or ["."]
+        self._expression = expression
+        self._matches_by_root: dict[str, list[_Match] | None] = {}
+
+    def act(self) -> Output:
+        """Record each of the expression's actions, and return what they print."""
+        output = Output()
+        for action in self._expression.actions:
+            if action.name in ("-print", "-print0"):
+                output.extend(listing(partial(self._names, action)))
+            elif action.name in ("-ls", "-printf"):
+                output.extend(opaque())
+            elif action.name == "-delete":
+                self._delete(action)
+            elif action.name.startswith("-f"):  # `-fprint FILE` and its like
+                self._run.write(action.args[0], "overwrite")
+            elif len(action.args) > 1:  # a command, and the `;` or `+` that ends it
+                output.extend(self._execute(action))
+        return output
+
+    def _delete(self, action: Action) -> None:
+        """Record `-delete`. It takes a folder only once it is empty, so only files count."""
+        for root in self._roots:
+            path = self._run.resolve(root)
+            if not path or not os.path.isfile(path):
+                self._run.write(self._selection(root, action, through_folders=False), "delete")
+            elif action in self._expression.visit(root, path, 0).actions:
+                self._run.write(root, "delete")
+
+    def _execute(self, action: Action) -> Output:
+        """Follow the command of `-exec`, for all the names at once or for each in turn."""
+        *command, terminator = action.args
+        names = self._names(action)
+        if terminator == "+":  # the names take the place of the `{}` before it
+            return run_each(self._run, [command[:-1] + names])
+        output = Output()
+        for name in self._run.analysis.bounded(names):
+            argv = [arg.replace("{}", name) for arg in command]
+            output.extend(run_each(self._run, [argv]))
+        return output
+
+    def _names(self, action: Action) -> list[str]:
+        """List the files that meet an action. One name stands for those that can't be listed."""
+        names = []
+        for root in self._roots:
+            if root not in self._matches_by_root:
+                self._matches_by_root[root] = self._walk(root)
+            matches = self._matches_by_root[root] or []
+            listed = [match.name for match in matches if action in match.actions]
             if 0 < len(listed) <= _MAX_LISTED:
-                found += listed
+                names += listed
             else:
-                found.append(_selection(run, root, expression, number))
-        return found
+                names.append(self._selection(root, action, through_folders=True))
+        return names
 
-    output = Output()
-    for number, (action, *argv) in enumerate(expression.actions):
-        if action in ("-print", "-print0"):
-            output.extend(listing(partial(names, number)))
-        elif action == "-delete":
-            _delete(run, roots, expression, number)
-        elif action.startswith("-f"):
-            run.write(argv[0], "overwrite")
-        elif action in ("-ls", "-printf"):
-            output.extend(opaque())
-        elif argv[:-1]:
-            output.extend(_execute(run, argv, names(number)))
-    return output
-
-
-def _delete(run: Run, roots: list[str], expression: Expression, number: int) -> None:
-    """`-delete` takes a folder only once it is empty, so only the files themselves count."""
-    for root in roots:
-        path = run.resolve(root)
-        if path and os.path.isfile(path):
-            if number in expression.visit(root, path, 0).actions:
-                run.write(root, "delete")
-        else:
-            run.write(_selection(run, root, expression, number, folders=False), "delete")
-
-
-def _execute(run: Run, argv: list[str], names: list[str]) -> Output:
-    output = Output()
-    batch = argv[-1] == "+"
-    for name in [""] if batch else run.analysis.bounded(names):
-        scope = run.child()
-        scope.stdin = None
-        command = argv[:-2] + names if batch else [arg.replace("{}", name) for arg in argv[:-1]]
-        output.extend(scope.invoke(command, run.env))
-    return output
-
-
-def _walk(run: Run, root: str, expression: Expression) -> list[tuple[str, list[int]]] | None:
-    """Each file that meets an action. None if the tree is unknown or too big to walk."""
-    path = run.resolve(root)
-    if path is None:
-        return None
-    hits, pending = [], [(root, path, 0, os.path.isdir(path))] if os.path.lexists(path) else []
-    for name, path, depth, is_folder in pending:  # grows as it goes
-        visit = expression.visit(name, path, depth)
-        if visit.actions:
-            hits.append((name, visit.actions))
-        if is_folder and not visit.pruned and depth < expression.max_depth:
-            if not os.access(path, os.R_OK):  # under sudo, find sees more than we do
-                return None
-            try:
-                entries = list_folder(run.analysis, path)
-            except TooMany:
-                return None
-            pending += [
-                (os.path.join(name, e.name), e.path, depth + 1, e.is_dir(follow_symlinks=False))
-                for e in entries
-            ]
-        if len(pending) > _MAX_VISITS or len(hits) > _MAX_LISTED * len(expression.actions):
+    def _walk(self, root: str) -> list[_Match] | None:
+        """Find each file that meets any action. None if the tree is unknown or too big to walk."""
+        expression = self._expression
+        start = self._run.resolve(root)
+        if start is None:
             return None
-    return hits
+        if not os.path.lexists(start):
+            return []
+        matches = []
+        pending = [(root, start, 0, os.path.isdir(start))]
+        for name, path, depth, is_folder in pending:  # grows as it goes
+            visit = expression.visit(name, path, depth)
+            if visit.actions:
+                matches.append(_Match(name, visit.actions))
+            if is_folder and not visit.pruned and depth < expression.max_depth:
+                entries = self._list(path)
+                if entries is None:
+                    return None
+                for entry in entries:
+                    inner = os.path.join(name, entry.name)
+                    descends = entry.is_dir(follow_symlinks=False)
+                    pending.append((inner, entry.path, depth + 1, descends))
+            if len(pending) > _MAX_VISITS or len(matches) > _MAX_LISTED * len(expression.actions):
+                return None
+        return matches
 
+    def _list(self, folder: str) -> list[os.DirEntry[str]] | None:
+        """List a folder. None if what find would see there is not known."""
+        if not os.access(folder, os.R_OK):  # under sudo, find sees more than we do
+            return None
+        try:
+            return list_folder(self._run.analysis, folder)
+        except TooMany:
+            return None
 
-def _selection(
-    run: Run, root: str, expression: Expression, number: int, *, folders: bool = True
-) -> str:
-    """With `folders`, a file also counts when the action meets a folder that holds it."""
-    base = run.resolve(root)
-    if base is None or not known(root):
-        return os.path.join(root, unknown_text("*", filled=expression.selective))
+    def _selection(self, root: str, action: Action, *, through_folders: bool) -> str:
+        """Make one name that stands for all the files below `root` that meet an action.
 
-    def test(path: str) -> bool:
-        parts = [part for part in path[len(base) :].split("/") if part]
-        for depth in range(len(parts) + 1):
-            inner = parts[:depth]
-            visit = expression.visit(os.path.join(root, *inner), os.path.join(base, *inner), depth)
-            if number in visit.actions and (folders or depth == len(parts)):
-                return True
-            if visit.pruned:
-                break
-        return False
+        With `through_folders`, a file also counts when the action meets a folder that holds it.
+        """
+        expression = self._expression
+        start = self._run.resolve(root)
+        if start is None or not known(root):
+            return os.path.join(root, unknown_text("*", filled=expression.selective))
 
-    return run.analysis.selection(root, "*", Reach(test=test))
+        def is_selected(path: str) -> bool:
+            parts = [part for part in path[len(start) :].split("/") if part]
+            for depth in range(len(parts) + 1):
+                name = os.path.join(root, *parts[:depth])
+                visit = expression.visit(name, os.path.join(start, *parts[:depth]), depth)
+                if action in visit.actions and (through_folders or depth == len(parts)):
+                    return True
+                if visit.pruned:
+                    break
+            return False
+
+        return self._run.analysis.selection(root, "*", Reach(test=is_selected))

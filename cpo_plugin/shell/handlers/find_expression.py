@@ -1,4 +1,4 @@
-"""The expression of `find`, and what it would do with a given file."""
+"""Parses the expression of `find`, and works out what it would do with a given file."""
 
 import os
 import re
@@ -7,147 +7,220 @@ from collections.abc import Callable
 from cpo_plugin.shell.patterns import matches
 from cpo_plugin.shell.unknowns import known
 
-# True, false, or None for a test that we don't evaluate, such as `-mtime`.
-Answer = bool | None
+NO_DEPTH_LIMIT = 1000
 
-
-class Visit:
-    """One file as `find` would name it, and the actions that it may meet."""
-
-    def __init__(self, name: str, path: str) -> None:
-        self.name, self.path = name, path
-        self.actions: list[int] = []
-        self.pruned = False
-        self.certain = True
-
-
-Test = Callable[[Visit], Answer]
-
-_RUNS = ("-exec", "-execdir", "-ok", "-okdir")
-_PRINTS = ("-print", "-print0", "-ls", "-printf", "-delete", "-fprint", "-fprint0", "-fls")
-_OPTIONS = ("-depth", "-d", "-xdev", "-mount", "-follow", "-daystart", "-noleaf", "-true", "-quit")
-_NO_VALUE = (
-    *("-readable", "-writable", "-executable", "-nouser", "-nogroup", "-acl", "-xattr", "-sparse"),
-    *("-warn", "-nowarn", "-ignore_readdir_race", "-noignore_readdir_race", "-hidden", "-nohidden"),
+_RUNS_COMMAND = ("-exec", "-execdir", "-ok", "-okdir")
+# The other actions, and how many arguments each takes.
+_ARGUMENT_COUNTS = {
+    "-print": 0,
+    "-print0": 0,
+    "-ls": 0,
+    "-delete": 0,
+    "-printf": 1,
+    "-fprint": 1,
+    "-fprint0": 1,
+    "-fls": 1,
+    "-fprintf": 2,
+}
+_ALWAYS_TRUE = frozenset(
+    {"-a", "-and", "-true", "-quit"}
+    | {"-depth", "-d", "-xdev", "-mount", "-follow", "-daystart", "-noleaf"}
+)
+# Words that are not evaluated and take no value. Any other such word is taken to have one.
+_TAKES_NO_VALUE = frozenset(
+    {"-readable", "-writable", "-executable", "-nouser", "-nogroup", "-acl", "-xattr", "-sparse"}
+    | {"-warn", "-nowarn", "-ignore_readdir_race", "-noignore_readdir_race", "-hidden", "-nohidden"}
 )
 
 
+class Action:
+    """One place in an expression that acts on a file, such as `-print` or `-exec … ;`."""
+
+    def __init__(self, name: str, args: list[str]) -> None:
+        self.name = name
+        self.args = args
+
+
+class Visit:
+    """One file, and what the expression does with it."""
+
+    def __init__(self, name: str, path: str) -> None:
+        # As find would print it.
+        self.name = name
+        self.path = path
+        # The actions that it may meet.
+        self.actions: list[Action] = []
+        # Whether find surely does not descend into it.
+        self.pruned = False
+        # Whether find surely gets to the test that is being evaluated.
+        self.certain = True
+
+
+# True, false, or None for a test that is not evaluated, such as `-mtime`.
+Answer = bool | None
+Test = Callable[[Visit], Answer]
+
+
 class Expression:
+    """A parsed expression."""
+
     def __init__(self, args: list[str]) -> None:
-        self._args = args[::-1]
-        # Each is the action's name and its arguments.
-        self.actions: list[list[str]] = []
-        self.min_depth, self.max_depth = 0, 1000
+        # The words still to parse, the next one last.
+        self._words = args[::-1]
+        self.actions: list[Action] = []
+        self.min_depth = 0
+        self.max_depth = NO_DEPTH_LIMIT
         # Whether it picks files by name or content, as opposed to taking all of a kind.
         self.selective = False
-        test = self._any()
-        while self._args:  # a stray `)`
-            self._args.pop()
-            self._any()
-        self.test = test if self.actions else _all([test, self._action(["-print"])])
+        self._test = self._parse_alternatives()
+        while self._words:  # a stray `)`
+            self._next_word()
+            self._parse_alternatives()
+        if not self.actions:
+            self._test = _all([self._test, self._add_action("-print", [])])
 
     def visit(self, name: str, path: str, depth: int) -> Visit:
+        """Apply the expression to one file, `depth` levels below its root."""
         visit = Visit(name, path)
         if self.min_depth <= depth <= self.max_depth:
-            self.test(visit)
+            self._test(visit)
         return visit
 
-    def _next(self) -> str:
-        return self._args.pop() if self._args else ""
+    def _next_word(self) -> str:
+        if not self._words:
+            return ""
+        return self._words.pop()
 
-    def _any(self) -> Test:
-        groups: list[list[Test]] = [[]]
-        while self._args and self._args[-1] != ")":
-            if self._args[-1] in ("-o", "-or", ","):
-                self._next()
-                groups.append([])
+    def _parse_alternatives(self) -> Test:
+        """Parse `A B -o C …`, up to a closing parenthesis or the end."""
+        alternatives: list[list[Test]] = [[]]
+        while self._words and self._words[-1] != ")":
+            if self._words[-1] in ("-o", "-or", ","):
+                self._next_word()
+                alternatives.append([])
             else:
-                groups[-1].append(self._primary())
-        return _not(_all([_not(_all(group)) for group in groups]))
+                alternatives[-1].append(self._parse_primary())
+        return _any([_all(tests) for tests in alternatives])
 
-    def _primary(self) -> Test:
-        word = self._next()
+    def _parse_primary(self) -> Test:
+        """Parse one test, action, negation or group."""
+        word = self._next_word()
         if word in ("!", "-not"):
-            return _not(self._primary())
+            return _not(self._parse_primary())
         if word == "(":
-            inner = self._any()
-            self._next()
-            return inner
-        if word in _RUNS:
-            action = [word]
-            while self._args and action[-1] != ";" and action[-2:] != ["{}", "+"]:
-                action.append(self._next())
-            return self._action(action if action[-1] in (";", "+") else [*action, ";"])
-        if word in _PRINTS:
-            return self._action([word, self._next()] if "f" in word else [word])
-        if word == "-fprintf":
-            return self._action([word, self._next(), self._next()])
+            group = self._parse_alternatives()
+            self._next_word()
+            return group
+        if word in _RUNS_COMMAND:
+            return self._add_action(word, self._parse_command())
+        if word in _ARGUMENT_COUNTS:
+            args = [self._next_word() for _ in range(_ARGUMENT_COUNTS[word])]
+            return self._add_action(word, args)
         if word == "-prune":
             return _prune
-        if word in (*_OPTIONS, "-a", "-and"):
-            return lambda _: True
+        if word in _ALWAYS_TRUE:
+            return _true
         if word == "-false":
-            return lambda _: False
+            return _not(_true)
         if word == "-empty":
             self.selective = True
             return _is_empty
-        if word in _NO_VALUE or not word.startswith("-"):
-            return lambda _: None
-        return self._with_value(word, self._next())
+        if word in _TAKES_NO_VALUE or not word.startswith("-"):
+            return _unknown
+        return self._test_with_value(word, self._next_word())
 
-    def _with_value(self, word: str, value: str) -> Test:
-        if word in ("-mindepth", "-maxdepth") and value.isdecimal():
-            setattr(self, word[1:4] + "_depth", int(value[:9]))
-            return lambda _: True
+    def _parse_command(self) -> list[str]:
+        """Parse the words after `-exec`. The result always ends in `;` or `+`."""
+        words: list[str] = []
+        while self._words and words[-1:] != [";"] and words[-2:] != ["{}", "+"]:
+            words.append(self._next_word())
+        if not words or words[-1] not in (";", "+"):
+            words.append(";")
+        return words
+
+    def _test_with_value(self, word: str, value: str) -> Test:
+        """Make the test for a pair such as `-name '*.py'`."""
+        if word == "-mindepth" and value.isdecimal():
+            self.min_depth = int(value[:9])
+            return _true
+        if word == "-maxdepth" and value.isdecimal():
+            self.max_depth = int(value[:9])
+            return _true
         if word == "-regextype":
-            return lambda _: True
+            return _true
         if not known(value):
-            return lambda _: None
+            return _unknown
         ignore_case = word.startswith("-i")
+        # find has none of the shell's extended globs, such as `@(a|b)`.
+        glob = value.replace("(", r"\(")
         if word in ("-name", "-iname"):
             self.selective = True
-            pattern = value.replace("(", r"\(")
-            return lambda v: matches(pattern, os.path.basename(v.name), ignore_case=ignore_case)
+            return lambda file: matches(glob, os.path.basename(file.name), ignore_case=ignore_case)
         if word in ("-path", "-ipath", "-wholename", "-iwholename"):
-            return lambda v: matches(value.replace("(", r"\("), v.name, ignore_case=ignore_case)
+            return lambda file: matches(glob, file.name, ignore_case=ignore_case)
         if word in ("-regex", "-iregex"):
-            return lambda v: _matches_regex(value, v.name, ignore_case)
+            return lambda file: _matches_regex(value, file.name, ignore_case)
         if word == "-type":
-            return lambda v: _kind(v.path) in value
+            return lambda file: _type_letter(file.path) in value
         if word == "-size" and value == "0":
             return _is_empty
-        return lambda _: None
+        return _unknown
 
-    def _action(self, action: list[str]) -> Test:
-        number = len(self.actions)
+    def _add_action(self, name: str, args: list[str]) -> Test:
+        """Add an action, and make the test that notes each file which gets to it."""
+        action = Action(name, args)
         self.actions.append(action)
 
-        def act(visit: Visit) -> Answer:
-            visit.actions.append(number)
-            return None if action[0] in _RUNS else True
+        def note(visit: Visit) -> Answer:
+            visit.actions.append(action)
+            if name in _RUNS_COMMAND:  # the answer is the command's exit status
+                return None
+            return True
 
-        return act
+        return note
 
 
 def _all(tests: list[Test]) -> Test:
-    def test(visit: Visit) -> Answer:
+    """Join tests with "and". The tests after an unknown one run too, but not for certain."""
+
+    def test_all(visit: Visit) -> Answer:
         answer: Answer = True
-        certain = visit.certain
-        for each in tests:
-            result = each(visit)
+        was_certain = visit.certain
+        for test in tests:
+            result = test(visit)
             if result is False:
                 answer = False
                 break
             if result is None:
-                answer, visit.certain = None, False
-        visit.certain = certain
+                answer = None
+                visit.certain = False
+        visit.certain = was_certain
         return answer
 
-    return test
+    return test_all
+
+
+def _any(tests: list[Test]) -> Test:
+    """Join tests with "or", which holds unless they all fail."""
+    return _not(_all([_not(test) for test in tests]))
 
 
 def _not(test: Test) -> Test:
-    return lambda visit: None if (answer := test(visit)) is None else not answer
+    def negated(visit: Visit) -> Answer:
+        answer = test(visit)
+        if answer is None:
+            return None
+        return not answer
+
+    return negated
+
+
+def _true(visit: Visit) -> Answer:
+    return True
+
+
+def _unknown(visit: Visit) -> Answer:
+    return None
 
 
 def _prune(visit: Visit) -> Answer:
@@ -155,13 +228,18 @@ def _prune(visit: Visit) -> Answer:
     return True
 
 
-def _kind(path: str) -> str:
-    return "l" if os.path.islink(path) else "d" if os.path.isdir(path) else "f"
+def _type_letter(path: str) -> str:
+    """Return the letter by which `-type` knows a file."""
+    if os.path.islink(path):
+        return "l"
+    if os.path.isdir(path):
+        return "d"
+    return "f"
 
 
 def _is_empty(visit: Visit) -> Answer:
     try:
-        if _kind(visit.path) != "d":
+        if _type_letter(visit.path) != "d":
             return os.lstat(visit.path).st_size == 0
         with os.scandir(visit.path) as entries:
             return next(entries, None) is None
@@ -170,9 +248,10 @@ def _is_empty(visit: Visit) -> Answer:
 
 
 def _matches_regex(pattern: str, name: str, ignore_case: bool) -> Answer:
-    """The dialect depends on flags and platform, so either reading counts."""
-    readings = (pattern, re.sub(r"\\([(|)])", r"\1", pattern))
+    """Match `-regex`. Its dialect depends on flags and platform, so either reading counts."""
+    as_basic = re.sub(r"\\([(|)])", r"\1", pattern)
+    flags = re.IGNORECASE if ignore_case else re.NOFLAG
     try:
-        return any(re.fullmatch(regex, name, re.I if ignore_case else 0) for regex in readings)
+        return any(re.fullmatch(regex, name, flags) for regex in (pattern, as_basic))
     except (re.error, OverflowError):
         return None

@@ -4,18 +4,29 @@ from cpo_plugin.shell.handlers.generic import by_table
 from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.run import Run
 
-_INSPECTS = ("-y", "-l", "-e", "-i", "-B", "-F", "-R", "-L", "-H", "-Y", "-s", "-Q", "-r", "-A")
+# With one of these, ssh-keygen makes no new key.
+_USES_KEY = ("-y", "-l", "-e", "-i", "-B", "-F", "-R", "-L", "-H", "-Y", "-s", "-Q", "-r", "-A")
+# These change a key's passphrase or comment.
+_EDITS_KEY = ("-p", "-c")
 
 
 def ssh_keygen(run: Run) -> Output:
-    options, name = run.options, run.options.value("-f")
-    if name and options.has(*_INSPECTS):
+    """Record what happens to the key that `-f` names."""
+    name = run.options.value("-f")
+    if not name:
+        return opaque()
+    if run.options.has(*_USES_KEY):
         run.read(name)
-    elif name:
-        run.write(name, "edit" if options.has("-p", "-c") else "overwrite")
+    elif run.options.has(*_EDITS_KEY):
+        run.write(name, "edit")
+    else:
+        run.write(name, "overwrite")
     return opaque()
 
 
 def openssl_key(run: Run) -> Output:
+    """Follow the row, except that `-noout` without `-text` prints no part of the key."""
     output = by_table(run)
-    return opaque() if run.options.has("-noout") and not run.options.has("-text") else output
+    if run.options.has("-noout") and not run.options.has("-text"):
+        return opaque()
+    return output

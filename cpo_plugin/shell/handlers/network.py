@@ -2,80 +2,115 @@
 
 import os
 
+from cpo_plugin.shell.handlers.generic import STDOUT_NAMES
 from cpo_plugin.shell.model import Fetch
 from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.run import Run
 from cpo_plugin.shell.unknowns import as_written
 
+# curl's flags for a request's body, in which `@NAME` stands for a file's content.
 _BODY_FLAGS = ("-d", "--data", "--data-binary", "--data-ascii", "--data-urlencode", "--json")
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
 
 
 def fetch(run: Run, urls: list[str]) -> Output:
-    output = opaque()
+    """Record a request for each URL, and return the responses. A `file://` URL is a read."""
+    response = opaque()
     for url in urls:
         if url.startswith("file://"):
-            output.reads += run.read(url.removeprefix("file://")).reads
+            response.reads += run.read(url.removeprefix("file://")).reads
         else:
             run.analysis.script.effects.append(Fetch(url=as_written(url), command=run.command))
-    return output
+    return response
 
 
-def _save(run: Run, output: Output, names: list[str], folder: str | None) -> Output:
+def _save(run: Run, response: Output, names: list[str], folder: str = "") -> Output:
+    """Write a response to the named files, and return what is printed."""
+    is_printed = not names
     for name in names:
-        if name not in ("-", "/dev/stdout"):
-            run.write(os.path.join(folder or "", name), "overwrite", content=output)
-    return output if not names or "-" in names or "/dev/stdout" in names else Output()
+        if name in STDOUT_NAMES:
+            is_printed = True
+        else:
+            run.write(os.path.join(folder, name), "overwrite", content=response)
+    if is_printed:
+        return response
+    return Output()
 
 
 def _file_name(url: str) -> str:
-    return url.partition("?")[0].partition("://")[2].partition("/")[2].rpartition("/")[2]
+    """Return the last part of a URL's path, under which a download is saved."""
+    without_query = url.partition("?")[0]
+    host_and_path = without_query.partition("://")[2]
+    path = host_and_path.partition("/")[2]
+    return os.path.basename(path)
 
 
 def curl(run: Run) -> Output:
+    """Record curl's requests, uploads and downloads."""
     options = run.options
     urls = options.operands + options.all_of(["--url"])
-    output = fetch(run, urls)
-    bodies = options.all_of((*_BODY_FLAGS, "--data-raw"))
-    sent = [body[1:] for body in options.all_of(_BODY_FLAGS) if body.startswith("@")]
-    for field in options.all_of(["-F", "--form"]):
-        value = field.partition("=")[2]
-        sent += [value[1:].partition(";")[0]] if value.startswith(("@", "<")) else []
-    for name in sent + options.all_of(["-T", "--upload-file"]):
-        run.read(name).show()
-    # A whole file as the body is an upload. One value out of it is how an API key is used.
-    Output(reads=[r for r in run.analysis.reads_in(bodies) if r.via in ("cat", "<")]).show()
-    if options.has("-K", "--config"):
+    response = fetch(run, urls)
+    _record_curl_uploads(run)
+    if options.has("-K", "--config"):  # a file of further options
         run.analysis.mark_incomplete()
     for name in options.all_of(["-c", "--cookie-jar", "-D", "--dump-header"]):
-        _save(run, opaque(), [name], None)
+        _save(run, opaque(), [name])
     names = options.all_of(["-o", "--output"])
     if options.has("-O", "--remote-name", "--remote-name-all"):
-        names += filter(None, map(_file_name, urls))
-    return _save(run, output, names, options.value("--output-dir"))
+        names += [name for name in map(_file_name, urls) if name]
+    return _save(run, response, names, options.value("--output-dir") or "")
+
+
+def _record_curl_uploads(run: Run) -> None:
+    """Mark as shown each file that curl sends."""
+    options = run.options
+    names = [body[1:] for body in options.all_of(_BODY_FLAGS) if body.startswith("@")]
+    for field in options.all_of(["-F", "--form"]):  # `NAME=@FILE;type=…`
+        value = field.partition("=")[2]
+        if value.startswith(("@", "<")):
+            names.append(value[1:].partition(";")[0])
+    names += options.all_of(["-T", "--upload-file"])
+    for name in names:
+        run.read(name).show()
+
+    bodies = options.all_of([*_BODY_FLAGS, "--data-raw"])
+    for read in run.analysis.reads_in(bodies):
+        # A whole file as the body is an upload. One value out of it is how an API key is used.
+        if read.via in ("cat", "<"):
+            read.shown = True
 
 
 def wget(run: Run) -> Output:
+    """Record wget's requests, uploads and downloads."""
     options = run.options
-    output = fetch(run, options.operands)
+    response = fetch(run, options.operands)
     for name in options.all_of(["--post-file", "--body-file"]):
         run.read(name).show()
-    if options.has("-i", "--input-file"):
+    if options.has("-i", "--input-file"):  # a file of further URLs
         run.analysis.mark_incomplete()
-    if names := options.all_of(["-O", "--output-document"]):
-        return _save(run, output, names, None)
+    names = options.all_of(["-O", "--output-document"])
+    if names:
+        return _save(run, response, names)
+    if options.has("--spider"):
+        return Output()
     folder = options.value("-P", "--directory-prefix") or ""
-    for url in [] if options.has("--spider") else options.operands:
+    for url in options.operands:
+        # wget gives a download another name if its own is taken.
         run.write(os.path.join(folder, _file_name(url) or "index.html"), "create")
     return Output()
 
 
 def httpie(run: Run) -> Output:
+    """Record `http [METHOD] URL [ITEM…]`."""
     operands = [word for word in run.options.operands if word not in _METHODS]
-    output = fetch(run, ["localhost" * url.startswith(":") + url for url in operands[:1]])
+    urls = operands[:1]
+    if urls and urls[0].startswith(":"):
+        urls = ["localhost" + urls[0]]
+    response = fetch(run, urls)
     run.stdin.show()
     for item in operands[1:]:
         field, at, name = item.partition("@")
+        # `field@FILE`, `field=@FILE` and `field:=@FILE` send a file. `to=a@b` does not.
         if at and "=" not in field.rstrip("=") and ":" not in field.rstrip(":="):
             run.read(name).show()
-    return _save(run, output, run.options.all_of(["-o", "--output"]), None)
+    return _save(run, response, run.options.all_of(["-o", "--output"]))

@@ -1,4 +1,4 @@
-"""The files that a patch changes."""
+"""Finds the files that a patch changes."""
 
 import re
 
@@ -7,35 +7,60 @@ from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.run import Run
 
 _MAX_PATCH_BYTES = 16 * 2**20
+# The old and the new name of one file in a unified diff.
 _HEADER = r"(?m)^--- (\S+).*\n\+\+\+ (\S+)"
+_NO_FILE = "/dev/null"
+# Without `-p`, patch drops every folder from a name.
+_STRIP_ALL = "99"
 
 
 def patch(run: Run) -> Output:
+    """Record `patch [FILE [PATCH]]`."""
     options = run.options
-    source = options.value("-i", "--input") or "".join(options.operands[1:2]) or "-"
-    if target := options.value("-o", "--output"):
+    source = options.value("-i", "--input") or options.operand(1) or "-"
+    target = options.value("-o", "--output")
+    if target:
         run.read(source)
         run.write(target, "overwrite")
     elif options.operands:
         run.read(source)
         run.write(options.operands[0], "edit")
     else:
-        apply_patch(run, source, options.value("-p", "--strip") or "99")
+        apply_patch(run, source, options.value("-p", "--strip") or _STRIP_ALL)
     return opaque()
 
 
 def apply_patch(run: Run, source: str, strip: str) -> None:
-    stream = run.read(source)
-    text = stream.literal()
-    if text is None and len(stream.reads) == 1:
-        text = access.file_text(run.scope, stream.reads[0].path, _MAX_PATCH_BYTES)
+    """Record a change to each file that the patch in `source` names. `strip` is `-p`'s value."""
+    text = _patch_text(run, source)
+    run.analysis.disk.uncertain = True
     if text is None:
         run.analysis.mark_incomplete()
-    run.analysis.disk.uncertain = True
-    for old, new in re.findall(_HEADER, text or ""):
-        parts = (old if new == "/dev/null" else new).split("/")
-        count = int(strip[:3]) if strip.isdecimal() else 1
-        name = "/".join(parts[count:] or parts[-1:])
-        run.write(
-            name, "delete" if new == "/dev/null" else "create" if old == "/dev/null" else "edit"
-        )
+        return
+    for old, new in re.findall(_HEADER, text):
+        if new == _NO_FILE:
+            run.write(_stripped(old, strip), "delete")
+        elif old == _NO_FILE:
+            run.write(_stripped(new, strip), "create")
+        else:
+            run.write(_stripped(new, strip), "edit")
+
+
+def _patch_text(run: Run, source: str) -> str | None:
+    """Read the patch, from the command's own text or from the one file that it comes from."""
+    content = run.read(source)
+    text = content.literal()
+    if text is None and len(content.reads) == 1:
+        return access.file_text(run.scope, content.reads[0].path, _MAX_PATCH_BYTES)
+    return text
+
+
+def _stripped(name: str, strip: str) -> str:
+    """Drop leading folders from a name, but never its last part."""
+    count = 1
+    if strip.isdecimal():
+        count = int(strip[:3])
+    parts = name.split("/")
+    if count >= len(parts):
+        return parts[-1]
+    return "/".join(parts[count:])

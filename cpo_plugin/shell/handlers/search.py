@@ -1,7 +1,8 @@
-"""grep and its successors."""
+"""grep and its successors: which files they reach, and which lines they show."""
 
 import os
 import re
+from typing import Literal
 
 from msgspec.structs import replace
 
@@ -10,10 +11,16 @@ from cpo_plugin.shell.handlers.generic import read_all
 from cpo_plugin.shell.model import Reach, Search
 from cpo_plugin.shell.output import Output, listing, opaque
 from cpo_plugin.shell.run import Run
+from cpo_plugin.shell.tree_walk import python_regex, ripgrep_reach, would_show
 from cpo_plugin.shell.unknowns import known
 
+EXTENDED_FLAGS = ("-E", "-P", "--extended-regexp", "--perl-regexp")
+# With no other flags than these, the output is some of the input's lines, unchanged.
+_FILTER_FLAGS = frozenset({"-v", "-E", "-F", "-i", "-e"})
+# A pattern that matches only the name in a `NAME=VALUE` line, such as `^[A-Z_]*=`.
 _NAMES_ONLY = r"\^(?:\[\^[#=]*=#?\]|\[[\w-]+\]|\\w|[*+]|\\\+|\w)+=?"
-_TYPES = {
+# The files of each of ripgrep's types. Any other type is taken for an extension.
+_FILE_TYPES = {
     "js": "*.{js,jsx,mjs,cjs,vue}",
     "ts": "*.{ts,tsx,mts,cts}",
     "python": "*.py",
@@ -26,106 +33,136 @@ _TYPES = {
 
 
 def grep(run: Run) -> Output:
-    options, program = run.options, run.command.program
+    """Record a search by grep."""
+    options = run.options
     reach = Reach(
         include=options.all_of(["--include"]),
         exclude=options.all_of(["--exclude", "--exclude-dir"]),
     )
-    reach.ignore_files = not reach.include and _may_be_hosts_grep(run)
-    extended = program == "egrep" or options.has("-E", "-P", "--extended-regexp", "--perl-regexp")
+    reach.ignore_files = not reach.include and _may_be_grep_function(run)
+    extended = run.command.program == "egrep" or options.has(*EXTENDED_FLAGS)
     return search(run, reach, extended=extended, default=["."])
 
 
-def _may_be_hosts_grep(run: Run) -> bool:
-    """A shell function is out of reach of `xargs`, `command`, a script and a path."""
+def _may_be_grep_function(run: Run) -> bool:
+    """Tell whether `grep` may be the shell function that the agent defines in its place."""
+    # A shell function is out of reach of `xargs`, `command`, a script and a path.
     if run.argv[0] != "grep" or run.scope.via or run.command.unknown:
         return False
     if run.analysis.dialect != "bash" or "CLAUDE_PID" not in run.analysis.env:
         return False
-    undefined = any(c.program in ("unset", "unfunction") for c in run.analysis.script.commands)
-    return not undefined and grep_function.accepts(run.argv[1:])
+    earlier = run.analysis.script.commands
+    if any(command.program in ("unset", "unfunction") for command in earlier):
+        return False
+    return grep_function.accepts(run.argv[1:])
 
 
 def ripgrep(run: Run) -> Output:
-    from cpo_plugin.shell.tree_walk import ripgrep_reach
-
-    options = run.options
-    if options.has("--pre"):
+    """Record a search by rg, ag or ack."""
+    if run.options.has("--pre"):  # starts a program for each file
         run.analysis.mark_incomplete()
-    if options.has("--files"):
+    if run.options.has("--files"):
         return opaque()
-    unrestricted = options.flags.count("-u") + 2 * options.has("--unrestricted")
-    unrestricted *= 2 if run.command.program == "ag" else 1
+    # With something piped in, it searches that and not the folder.
+    default = [] if run.scope.stdin else ["."]
+    return search(run, _reach_of_ripgrep(run), extended=True, default=default)
+
+
+def _reach_of_ripgrep(run: Run) -> Reach:
+    """Work out which files below a folder are searched."""
+    options = run.options
+    program = run.command.program
+    # One `-u` adds the ignored files, and a second the hidden ones. In ag, one does both.
+    level = options.flags.count("-u")
+    if options.has("--unrestricted") or (program == "ag" and level > 0):
+        level = 2
     reach = ripgrep_reach(
         options.all_of(["-g", "--glob", "--iglob"]),
-        hidden=unrestricted > 1 or options.has("--hidden", "-.") or run.command.program == "ack",
-        ignored=unrestricted > 0 or options.has("--no-ignore", "--no-ignore-vcs"),
+        hidden=level > 1 or options.has("--hidden", "-.") or program == "ack",
+        ignored=level > 0 or options.has("--no-ignore", "--no-ignore-vcs"),
     )
-    if (types := options.all_of(["-t", "--type"])) and not reach.include:
-        reach.include = [_TYPES.get(name, f"*.{name}") for name in types]
+    types = options.all_of(["-t", "--type"])
+    if types and not reach.include:
+        reach.include = [_FILE_TYPES.get(name, f"*.{name}") for name in types]
         reach.include_wins = False
-    return search(run, reach, extended=True, default=[] if run.scope.stdin else ["."])
+    return reach
 
 
 def search(run: Run, reach: Reach, *, extended: bool, default: list[str]) -> Output:
-    """`default` is where a recursive search looks when it is given no path."""
-    options, row = run.options, run.options.entry.row
+    """Record any search. `default` is where a recursive one looks when it is given no path."""
+    options = run.options
     patterns = options.all_of(["-e", "--regexp"]) or options.operands[: options.skipped]
-    wanted = None
-    if patterns and all(map(known, patterns)) and not options.has("-f", "--file"):
-        fixed = run.command.program == "fgrep" or options.has("-F", "--fixed-strings")
-        wanted = Search(
-            patterns=patterns,
-            syntax="fixed" if fixed else "extended" if extended else "basic",
-            ignore_case=options.has("-i", "--ignore-case", "-S", "--smart-case"),
-        )
+    query = _query(run, patterns, extended)
     inverted = options.has("-v", "--invert-match", "--passthru")
+    # An inverted search may show any line.
+    shown_lines = None if inverted else query
     recursive = _is_recursive(run)
-    files = options.files or (default if recursive else [])
-    facts = {"recursive": recursive, "reach": reach, "search": None if inverted else wanted}
-    stream = read_all(run, files, **facts)
-    if options.has("-l", "--files-with-matches", "--name-only") and wanted and not inverted:
-        return listing(lambda: _matching_files(run, files, stream))
-    if options.has(*row.quiet_flags):
+    files = options.files
+    if not files and recursive:
+        files = default
+    content = read_all(run, files, recursive=recursive, reach=reach, search=shown_lines)
+
+    if shown_lines and options.has("-l", "--files-with-matches", "--name-only"):
+        return listing(lambda: _matching_files(run, files, content))
+    if options.has(*options.entry.row.quiet_flags) or _shows_only_names(run, patterns):
         return opaque()
-    only = options.has("-o", "--only-matching")
-    if only and patterns and all(re.fullmatch(_NAMES_ONLY, pattern) for pattern in patterns):
-        return opaque()
-    if files or wanted is None or only or not {"-v", "-E", "-F", "-i", "-e"} >= set(options.flags):
-        return opaque(stream.reads)
-    output = listing(lambda: _matching_lines(stream.lines(), wanted, inverted))
-    output.reads = stream.reads
+    if files or query is None or not _FILTER_FLAGS.issuperset(options.flags):
+        return opaque(content.reads)
+    output = listing(lambda: _matching_lines(content.lines(), query, inverted))
+    output.reads = content.reads
     return output
 
 
+def _query(run: Run, patterns: list[str], extended: bool) -> Search | None:
+    """Describe what is searched for. None if that is not known."""
+    options = run.options
+    if not patterns or not all(map(known, patterns)) or options.has("-f", "--file"):
+        return None
+    syntax: Literal["basic", "extended", "fixed"] = "basic"
+    if run.command.program == "fgrep" or options.has("-F", "--fixed-strings"):
+        syntax = "fixed"
+    elif extended:
+        syntax = "extended"
+    ignore_case = options.has("-i", "--ignore-case", "-S", "--smart-case")
+    return Search(patterns=patterns, syntax=syntax, ignore_case=ignore_case)
+
+
 def _is_recursive(run: Run) -> bool:
-    options, row = run.options, run.options.entry.row
-    if row.recursive or options.has(*row.recursive_flags) or run.command.program == "rgrep":
+    if run.options.recursive or run.command.program == "rgrep":
         return True
-    # GNU accepts the action abbreviated, and `re` could also be `read`.
-    return (options.value("-d", "--directories") or "").startswith("rec")
+    action = run.options.value("-d", "--directories") or ""
+    # GNU accepts `recurse` abbreviated, and `re` could also be `read`.
+    return action.startswith("rec")
 
 
-def _matching_lines(lines: list[str], wanted: Search, inverted: bool) -> list[str] | None:
-    from cpo_plugin.shell.tree_walk import python_regex
+def _shows_only_names(run: Run, patterns: list[str]) -> bool:
+    """Tell whether `-o` cuts each line of a settings file off before its value."""
+    if not patterns or not run.options.has("-o", "--only-matching"):
+        return False
+    return all(re.fullmatch(_NAMES_ONLY, pattern) for pattern in patterns)
 
+
+def _matching_lines(lines: list[str], query: Search, inverted: bool) -> list[str] | None:
+    """Filter piped lines. None if they are unknown, or Python can't read the pattern."""
     if not all(map(known, lines)):
         return None
-    regex = "|".join(python_regex(pattern, wanted.syntax) for pattern in wanted.patterns)
+    pattern = "|".join(python_regex(each, query.syntax) for each in query.patterns)
+    flags = re.IGNORECASE if query.ignore_case else re.NOFLAG
     try:
-        compiled = re.compile(regex, re.IGNORECASE if wanted.ignore_case else 0)
+        regex = re.compile(pattern, flags)
     except (re.error, OverflowError):
         return None
-    return [line for line in lines if bool(compiled.search(line)) != inverted]
+    if inverted:
+        return [line for line in lines if not regex.search(line)]
+    return [line for line in lines if regex.search(line)]
 
 
-def _matching_files(run: Run, files: list[str], stream: Output) -> list[str] | None:
-    from cpo_plugin.shell.tree_walk import would_show
-
-    if len(files) != len(stream.reads) or any(read.unknown for read in stream.reads):
+def _matching_files(run: Run, files: list[str], content: Output) -> list[str] | None:
+    """List what `grep -l` prints. One name stands for all the matches below a folder."""
+    if len(files) != len(content.reads) or any(read.unknown for read in content.reads):
         return None
     names = []
-    for name, read in zip(files, stream.reads, strict=True):
+    for name, read in zip(files, content.reads, strict=True):
         if read.recursive:
             reach = replace(read.reach or Reach(), containing=read.search)
             folder = os.path.dirname(name) if read.partial else name

@@ -11,81 +11,118 @@ from cpo_plugin.shell.scope import Scope
 from cpo_plugin.shell.settings_files import load_settings
 from cpo_plugin.shell.unknowns import OPAQUE, known
 
-_SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
+_SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh"})
 
 
 def shell(run: Run) -> Output:
-    args, letters = run.argv[1:], ""
-    while args and args[0][:1] in ("-", "+"):
-        flag, args = args[0], args[1:]
-        if flag in ("-", "--"):
-            break
-        letters += flag[1:] if flag[0] == "-" and flag[1] != "-" else ""
-        takes_value = flag in ("--rcfile", "--init-file") or (flag[1:2] != "-" and flag[-1] in "oO")
-        args = args[takes_value:]
-    if "n" in letters:
+    """Follow the code that `sh` and its like run."""
+    letters, operands = _split_shell_args(run.argv[1:])
+    if "n" in letters:  # only checks the syntax
         return Output()
     scope = run.child()
-    scope.errexit, scope.traces = "e" in letters, "x" in letters
+    scope.errexit = "e" in letters
+    scope.traces = "x" in letters
     scope.zsh = run.command.program == "zsh"
     if "c" in letters:
-        scope.name, *scope.arguments = args[1:] or [run.argv[0]]
-        return scope.run_code(args[0]) if args else Output()
-    if args and "s" not in letters:
-        scope.name, *scope.arguments = args
-        return _run_file(run, scope, args[0])
-    scope.arguments, scope.stdin = args, None
-    return _run_stream(run, scope, run.stdin)
+        if not operands:
+            return Output()
+        _set_arguments(scope, operands[1:] or run.argv[:1])
+        return scope.run_code(operands[0])
+    if operands and "s" not in letters:
+        _set_arguments(scope, operands)
+        return _run_file(run, scope, operands[0])
+    scope.arguments = operands
+    scope.stdin = None
+    return _run_piped(scope, run.stdin)
+
+
+def _split_shell_args(args: list[str]) -> tuple[str, list[str]]:
+    """Split a shell's arguments into the option letters that are turned on, and the operands."""
+    letters = ""
+    rest = list(args)
+    while rest and rest[0].startswith(("-", "+")):
+        flag = rest.pop(0)
+        if flag in ("-", "--"):
+            break
+        is_long = flag[1:2] == "-"
+        if flag[0] == "-" and not is_long:
+            letters += flag[1:]
+        if flag in ("--rcfile", "--init-file") or (not is_long and flag[-1] in "oO"):
+            rest = rest[1:]  # its value
+    return letters, rest
+
+
+def _set_arguments(scope: Scope, argv: list[str]) -> None:
+    """Set `$0`, `$1` and so on."""
+    scope.name = argv[0]
+    scope.arguments = argv[1:]
 
 
 def source(run: Run) -> Output:
-    if not run.argv[1:]:
+    """Follow a file in the current shell, for `source` and `.`."""
+    if len(run.argv) < 2:
         return Output()
-    scope, name = run.scope, run.argv[1]
-    outer = scope.via, scope.arguments, scope.name, scope.in_file, scope.exited
-    scope.via, scope.name = (*scope.via, run.command.program), name
-    scope.arguments = run.argv[2:] or scope.arguments
+    scope = run.scope
+    name = run.argv[1]
+    outer = (scope.via, scope.arguments, scope.name, scope.in_file, scope.exited)
+    scope.via = (*scope.via, run.command.program)
+    scope.name = name
+    if len(run.argv) > 2:
+        scope.arguments = run.argv[2:]
     try:
-        return _run_file(run, scope, name, exports=True)
+        return _run_file(run, scope, name, sourced=True)
     finally:
         scope.via, scope.arguments, scope.name, scope.in_file, scope.exited = outer
 
 
 def executable(run: Run) -> Output:
-    """A program named by its path, which may be a shell script."""
+    """Follow a program named by its path, if it is a shell script."""
     path = run.resolve(run.argv[0])
-    text = access.file_text(run.scope, path) if path else None
-    line = (text or "").partition("\n")[0]
-    named = [os.path.basename(word) for word in line.removeprefix("#!").split()]
-    if text is None or not (
-        set(named) & set(_SHELLS) if line[:2] == "#!" else path and path[-3:] == ".sh"
-    ):
-        run.analysis.disk.uncertain = True
-        return opaque(run.stdin.reads)
-    scope = run.child()
-    scope.name, *scope.arguments = run.argv
-    scope.zsh = "zsh" in named
-    return _follow(scope, text)
+    if path:
+        text = access.file_text(run.scope, path)
+        if text is not None and _is_shell_script(path, text):
+            scope = run.child()
+            _set_arguments(scope, run.argv)
+            scope.zsh = "zsh" in _first_line_programs(text)
+            return _follow(scope, text)
+    run.analysis.disk.uncertain = True
+    return opaque(run.stdin.reads)
+
+
+def _is_shell_script(path: str, text: str) -> bool:
+    if text.startswith("#!"):
+        return not _SHELLS.isdisjoint(_first_line_programs(text))
+    return path.endswith(".sh")
+
+
+def _first_line_programs(text: str) -> list[str]:
+    """List the programs in a `#!` line: `#!/usr/bin/env bash` gives `env` and `bash`."""
+    line = text.partition("\n")[0]
+    return [os.path.basename(word) for word in line.removeprefix("#!").split()]
 
 
 def evaluate(run: Run) -> Output:
+    """Follow `eval`. A file whose content is among its arguments is loaded as settings."""
     scope = run.scope
-    outer, scope.via = scope.via, (*scope.via, "eval")
+    outer_via = scope.via
+    scope.via = (*outer_via, "eval")
     try:
         for file in run.analysis.reads_in(run.argv):
             load_settings(scope, file)
         return scope.run_code(" ".join(run.argv[1:]))
     finally:
-        scope.via = outer
+        scope.via = outer_via
 
 
 def trap(run: Run) -> Output:
+    """Follow the code that `trap` sets to run later."""
     operands = run.options.operands
     if len(operands) < 2 or operands[0] == "-":
         return Output()
-    # It runs later, so what it removes is still there for the commands that follow.
-    scope, disk = run.scope.fork(), run.analysis.disk
+    scope = run.scope.fork()
     scope.via = (*scope.via, "trap")
+    # It runs later, so what it removes is still there for the commands that follow.
+    disk = run.analysis.disk
     run.analysis.disk = disk.copy()
     try:
         scope.run_code(operands[0]).show()
@@ -95,62 +132,82 @@ def trap(run: Run) -> Output:
 
 
 def script(run: Run) -> Output:
-    """`script FILE COMMAND…` on BSD, `script -c TEXT FILE` on Linux. Both record to the file."""
+    """Follow BSD's `script FILE COMMAND…` or Linux's `script -c TEXT FILE`, and write the file."""
+    options = run.options
     output = by_table(run)
-    for name in run.options.operands[:1]:
-        run.write(name, "append" if run.options.has("-a", "--append") else "overwrite")
+    if not options.operands:
+        return output
+    if options.has("-a", "--append"):
+        run.write(options.operands[0], "append")
+    else:
+        run.write(options.operands[0], "overwrite")
     return output
 
 
 def powershell(run: Run) -> Output:
-    lowered = [arg.lower() for arg in run.argv]
-    start = next((n for n, arg in enumerate(lowered) if arg in ("-c", "-command")), None)
-    if start is None:
-        run.analysis.mark_incomplete()
-        return opaque()
-    return run.child().run_powershell(" ".join(run.argv[start + 1 :]))
+    """Follow the code after `pwsh -Command`."""
+    for position, arg in enumerate(run.argv):
+        if arg.lower() in ("-c", "-command"):
+            return run.child().run_powershell(" ".join(run.argv[position + 1 :]))
+    run.analysis.mark_incomplete()
+    return opaque()
 
 
-def _run_file(run: Run, scope: Scope, name: str, *, exports: bool = False) -> Output:
-    stream = run.read(name)
-    if name in run.analysis.pipes or name == "/dev/stdin" or not stream.reads:
-        return _run_stream(run, scope, stream)
-    file = stream.reads[0]
-    text = None if file.unknown else access.file_text(scope, file.path)
-    if exports and text is not None and _is_settings(file.path):
+def _run_file(run: Run, scope: Scope, name: str, *, sourced: bool = False) -> Output:
+    """Follow the script that `name` leads to, which may be a pipe."""
+    content = run.read(name)
+    if name in run.analysis.pipes or name == "/dev/stdin" or not content.reads:
+        return _run_piped(scope, content)
+    file = content.reads[0]
+    text = None
+    if not file.unknown:
+        text = access.file_text(scope, file.path)
+    if sourced and text is not None and _is_settings_file(file.path):
         return load_settings(scope, file)
     return _follow(scope, text)
 
 
-def _is_settings(path: str) -> bool:
+def _is_settings_file(path: str) -> bool:
+    """Tell by its name whether a file is likely to hold secrets and no code."""
     name = os.path.basename(path)
     return name.startswith(".env") or name.endswith(".env") or "secret" in name or "cred" in name
 
 
-def _run_stream(run: Run, scope: Scope, stream: Output) -> Output:
-    text = stream.literal()
-    if text is not None and not stream.reads:
+def _run_piped(scope: Scope, content: Output) -> Output:
+    """Follow code that another command prints."""
+    text = content.literal()
+    if text is not None:
+        if content.reads:
+            return _follow(scope, text)
         return scope.run_code(text.replace("\0", ""))
-    verbatim = len(stream.reads) == len(stream.parts) == 1 and stream.parts[0] != OPAQUE
-    if text is None and verbatim and stream.reads[0].via in ("cat", "<"):
-        text = access.file_text(scope, stream.reads[0].path)
-    if text is None and not stream.reads and OPAQUE not in stream.text():
-        text = stream.text()
-    return _follow(scope, text)
+    if _is_one_whole_file(content):
+        return _follow(scope, access.file_text(scope, content.reads[0].path))
+    if not content.reads and OPAQUE not in content.text():
+        return _follow(scope, content.text())
+    return _follow(scope, None)
+
+
+def _is_one_whole_file(content: Output) -> bool:
+    """Tell whether this is a file's text unchanged, as from `cat FILE` or `< FILE`."""
+    if len(content.reads) != 1 or len(content.parts) != 1:
+        return False
+    return content.parts[0] != OPAQUE and content.reads[0].via in ("cat", "<")
 
 
 def _follow(scope: Scope, text: str | None) -> Output:
-    """A script file. One that is too big, or not valid, is no reason to refuse the call."""
+    """Follow a script file. One that is too big, or not valid, is no reason to refuse the call."""
     analysis = scope.analysis
     if text is None or analysis.over_budget or text in scope.following or not known(text[:1]):
         analysis.mark_incomplete()
         analysis.disk.uncertain = True
         return opaque()
-    outer, scope.following, scope.in_file = scope.following, (*scope.following, text), True
+    outer_files = scope.following
+    scope.following = (*outer_files, text)
+    scope.in_file = True
     try:
         return scope.run_code(text)
     except ShellError:
         analysis.mark_incomplete()
         return opaque()
     finally:
-        scope.following = outer
+        scope.following = outer_files
