@@ -16,7 +16,7 @@ from pathlib import Path
 REQUIREMENTS = Path(__file__).with_name("requirements.txt")
 # CPO can't run without these. Any other package may lack a wheel, which costs only its feature.
 # The pure ones install wherever the index can be reached, so they tell that failure from the rest.
-PURE_PACKAGES = ("click", "pathspec", "tomlkit")
+PURE_PACKAGES = ("click", "pathspec", "tomli-w", "tomlkit")
 COMPILED_PACKAGES = ("msgspec",)
 SHFMT_PACKAGE = "shfmt-py"
 
@@ -78,7 +78,7 @@ class Installer:
 
     def works(self) -> bool:
         """Whether the required packages import and shfmt runs."""
-        modules = ", ".join(PURE_PACKAGES + COMPILED_PACKAGES)
+        modules = ", ".join(PURE_PACKAGES + COMPILED_PACKAGES).replace("-", "_")
         imports = self.run(self.python, "-I", "-c", f"import {modules}")
         return imports and self.run(self.shfmt, "--version")
 
