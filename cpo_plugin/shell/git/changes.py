@@ -3,15 +3,12 @@
 import os
 from collections.abc import Callable
 
-from cpo_plugin.shell.git.checkouts import clone, init, switch_to, target_branch, worktree
+from cpo_plugin.shell.git import checkouts, staging
 from cpo_plugin.shell.git.cleaning import clean
-from cpo_plugin.shell.git.discarding import (
-    discard,
-    discard_staged,
-    overwrite_untracked,
-)
-from cpo_plugin.shell.git.staging import add, commit, is_path, note, stash
+from cpo_plugin.shell.git.discarding import discard, discard_staged, overwrite_untracked
 from cpo_plugin.shell.git.submodules import submodule
+from cpo_plugin.shell.handlers.copies import move
+from cpo_plugin.shell.handlers.patches import apply_patch
 from cpo_plugin.shell.model import Reach
 from cpo_plugin.shell.patterns import is_wild
 from cpo_plugin.shell.run import Run
@@ -20,27 +17,40 @@ from cpo_plugin.shell.unknowns import known
 _TRACKED = Reach(ignored=False, untracked=False)
 
 
-def _restore(run: Run, names: list[str], source: str | None, *, staged_too: bool) -> None:
+def _restore_files(run: Run, names: list[str], source: str | None, *, staged_too: bool) -> None:
+    """Record that files are put back as they are in `source`, or else in the index."""
     discard(run, names, staged_too=staged_too)
-    if source not in (None, "HEAD", "@"):
-        for name in names:
-            if known(name) and not name.startswith(":"):
-                written = run.write(name, "edit", recursive=True, reach=_TRACKED)
-                if written and written.recursive:
-                    written.partial = True
+    if source in (None, "HEAD", "@"):
+        return
+    # Another revision changes unmodified files too.
+    for name in names:
+        if not known(name) or name.startswith(":"):
+            continue
+        written = run.write(name, "edit", recursive=True, reach=_TRACKED)
+        if written and written.recursive:
+            written.partial = True
 
 
 def _checkout(run: Run) -> None:
-    options, words = run.options, run.options.operands
-    cut = options.dashes
-    if cut is None:
-        cut = 0 if words and not options.has("-b", "-B") and is_path(run, words[0]) else 1
-    revision, names = words[:cut], words[cut:]
-    if names:
-        if not options.has("-p", "--patch"):
-            _restore(run, names, "".join(revision[:1]) or None, staged_too=bool(revision))
-        return
-    _switch(run)
+    """Follow `git checkout`, which restores files if it names any, and otherwise switches."""
+    first_path = _first_path_of_checkout(run)
+    revisions = run.options.operands[:first_path]
+    names = run.options.operands[first_path:]
+    if not names:
+        _switch(run)
+    elif not run.options.has("-p", "--patch"):
+        source = revisions[0] if revisions else None
+        _restore_files(run, names, source or None, staged_too=bool(revisions))
+
+
+def _first_path_of_checkout(run: Run) -> int:
+    """Find where the paths begin among the operands of `git checkout`."""
+    options = run.options
+    if options.dashes is not None:
+        return options.dashes
+    if not options.operands or options.has("-b", "-B"):
+        return 1
+    return 0 if staging.is_path(run, options.operands[0]) else 1
 
 
 def _switch(run: Run) -> None:
@@ -48,26 +58,29 @@ def _switch(run: Run) -> None:
         discard(run, [], staged_too=True)
         overwrite_untracked(run, run.options.operands)
     run.analysis.disk.uncertain = True
-    switch_to(run, target_branch(run, run.options.operands))
+    checkouts.switch_to(run, checkouts.target_branch(run))
 
 
-def _restore_command(run: Run) -> None:
+def _restore(run: Run) -> None:
     options = run.options
-    staged, source = options.has("-S", "--staged"), options.value("-s", "--source")
+    staged = options.has("-S", "--staged")
     if staged and not options.has("-W", "--worktree"):
-        note(run, "unstage", options.operands)
+        staging.record_step(run, "unstage", options.operands)
     elif options.operands and not options.has("-p", "--patch"):
-        _restore(run, options.operands, source, staged_too=staged)
+        source = options.value("-s", "--source")
+        _restore_files(run, options.operands, source, staged_too=staged)
 
 
 def _reset(run: Run) -> None:
-    if run.options.has("--hard"):
+    options = run.options
+    if options.has("--hard"):
         discard(run, [], staged_too=True)
-        overwrite_untracked(run, run.options.operands)
-    elif run.options.has("--merge"):
+        overwrite_untracked(run, options.operands)
+    elif options.has("--merge"):
         discard_staged(run)
-    elif not run.options.has("--soft", "--keep"):
-        note(run, "unstage", [name for name in run.options.operands if is_path(run, name)])
+    elif not options.has("--soft", "--keep"):
+        names = [name for name in options.operands if staging.is_path(run, name)]
+        staging.record_step(run, "unstage", names)
 
 
 def _read_tree(run: Run) -> None:
@@ -84,69 +97,84 @@ def _remove(run: Run) -> None:
     options = run.options
     if options.has("--cached", "-n", "--dry-run"):
         return
+    forced = options.has("-f", "--force")
     for name in options.operands:
-        if is_wild(name) and options.has("-f", "--force"):
+        if forced and is_wild(name):
             discard(run, [name], staged_too=True)
         path = run.resolve(name)
         if path and os.path.isfile(os.path.join(path, ".git")):
             # A submodule goes whole, with its untracked files, and needs no -r.
-            gone = run.write(name, "delete", recursive=True)
+            deleted = run.write(name, "delete", recursive=True)
         else:
-            gone = run.write(name, "delete", recursive=options.has("-r"), reach=_TRACKED)
-        if gone:
-            # Unless forced, git refuses to remove a file with uncommitted changes.
-            gone.expendable |= not options.has("-f", "--force")
-            gone.partial = gone.recursive
+            deleted = run.write(name, "delete", recursive=options.has("-r"), reach=_TRACKED)
+        if deleted is None:
+            continue
+        deleted.partial = deleted.recursive
+        if not forced:
+            # git then refuses to remove a file with uncommitted changes.
+            deleted.expendable = True
 
 
 def _move(run: Run) -> None:
-    from cpo_plugin.shell.handlers.copies import move
-
     if not run.options.has("-n", "--dry-run"):
         move(run)
 
 
 def _apply(run: Run) -> None:
-    from cpo_plugin.shell.handlers.patches import apply_patch
-
-    if run.options.has("--check", "--stat", "--numstat", "--cached", "--abort", "--continue"):
+    """Follow `git apply` and `git am`."""
+    options = run.options
+    if options.has("--check", "--stat", "--numstat", "--cached", "--abort", "--continue"):
         return
-    feeder = run.analysis.script.commands[-2:][0]
-    if run.options.has("-R", "--reverse") and run.scope.stdin and feeder.words[:1] == ["diff"]:
-        discard(run, [word for word in feeder.words[1:] if word != "HEAD"], staged_too=False)
-    for source in run.options.operands or ["-"]:
-        apply_patch(run, source, run.options.value("-p") or "1")
+    if options.has("-R", "--reverse") and run.scope.stdin:
+        _discard_piped_diff(run)
+    strip = options.value("-p") or "1"
+    for source in options.operands or ["-"]:
+        apply_patch(run, source, strip)
+
+
+def _discard_piped_diff(run: Run) -> None:
+    """Record that `git diff | git apply -R` throws away the changes that the diff shows."""
+    previous = run.analysis.script.commands[-2:][0]
+    if previous.words[:1] == ["diff"]:
+        names = [word for word in previous.words[1:] if word != "HEAD"]
+        discard(run, names, staged_too=False)
 
 
 def _config(run: Run) -> None:
+    """Remember a setting for the later commands of the same text."""
     words = [word for word in run.options.operands if word != "set"]
     if len(words) == 2:
-        run.analysis.git_settings[words[0].lower()] = words[1]
+        key, value = words
+        run.analysis.git_settings[key.lower()] = value
 
 
 def _integrate(run: Run) -> None:
+    """Note that any file may change. git refuses to overwrite uncommitted work on the way."""
     run.analysis.disk.uncertain = True
 
 
 CHANGES: dict[str, Callable[[Run], None]] = {
-    "checkout": _checkout,
-    "switch": _switch,
-    "restore": _restore_command,
-    "reset": _reset,
-    "read-tree": _read_tree,
-    "checkout-index": _checkout_index,
-    "clean": clean,
-    "rm": _remove,
-    "mv": _move,
-    "add": add,
-    "commit": commit,
-    "stash": stash,
-    "clone": clone,
-    "init": init,
-    "worktree": worktree,
-    "apply": _apply,
+    "add": staging.add,
     "am": _apply,
+    "apply": _apply,
+    "checkout": _checkout,
+    "checkout-index": _checkout_index,
+    "cherry-pick": _integrate,
+    "clean": clean,
+    "clone": checkouts.clone,
+    "commit": staging.commit,
     "config": _config,
+    "init": checkouts.init,
+    "merge": _integrate,
+    "mv": _move,
+    "pull": _integrate,
+    "read-tree": _read_tree,
+    "rebase": _integrate,
+    "reset": _reset,
+    "restore": _restore,
+    "rm": _remove,
+    "stash": staging.stash,
     "submodule": submodule,
-    **dict.fromkeys(("pull", "merge", "rebase", "cherry-pick"), _integrate),
+    "switch": _switch,
+    "worktree": checkouts.worktree,
 }

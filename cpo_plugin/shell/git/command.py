@@ -1,7 +1,10 @@
 """git's own options, aliases, and the hand-over to a subcommand."""
 
 import os
+import shlex
 
+from cpo_plugin.shell.git.queries import QUERIES
+from cpo_plugin.shell.git.repository import root_of
 from cpo_plugin.shell.git.spelling import drop_cancelled_flags, with_long_options
 from cpo_plugin.shell.handlers.generic import by_table
 from cpo_plugin.shell.options import Options, parse_options
@@ -23,83 +26,104 @@ _BUILT_IN = frozenset(
     show-ref sparse-checkout stash status submodule switch symbolic-ref tag update-index update-ref
     version worktree write-tree""".split()  # noqa: SIM905
 )
+# How many aliases in a row may name one another.
 _MAX_ALIASES = 10
 
 
 def git(run: Run) -> Output:
-    programs = run.analysis.programs
-    own = Options(programs.find_built_in("git") or UNLISTED)
+    """Follow one git command."""
+    own = Options(run.analysis.programs.find_built_in("git") or UNLISTED)
     args = _take_own_options(run, own, run.argv[1:])
     _choose_checkout(run, own)
     for _ in range(_MAX_ALIASES):
-        alias = _alias(run, own, args[0]) if args and args[0] not in _BUILT_IN else None
+        alias = _alias(run, own, args[0]) if args else None
         if alias is None:
             break
         if alias.startswith("!"):
-            return _shell_alias(run, alias[1:], args[1:])
-        args = _take_own_options(run, own, _split(alias) + args[1:])
-    name = "".join(args[:1])
-    entry = with_long_options(programs.find(f"git {name}") or UNLISTED, name, args[1:])
-    options = run.options = parse_options(f"git {name}", args[1:], entry, programs)
-    drop_cancelled_flags(name, options)
-    shown = Options(entry)
-    shown.subcommands, shown.operands = args[:1], options.words
-    shown.flags = own.flags + options.flags
-    shown.values = {
-        flag: own.all_of([flag]) + options.all_of([flag]) for flag in own.values | options.values
-    }
-    run.publish(shown)
+            return _run_shell_alias(run, alias[1:], args[1:])
+        args = _take_own_options(run, own, _split_alias(alias) + args[1:])
+
+    name = args[0] if args else ""
+    run.options = _parse_subcommand(run, name, args[1:])
+    _publish(run, own, args[:1])
     if own.has("-c", "--config-env", "--exec-path"):
         run.analysis.mark_incomplete()  # many settings name a program
-    if run.analysis.branches and (root := root_of(run)):
-        branch = run.analysis.branches.get(root)
-        run.command.branch = branch and as_written(branch)
+    return _follow_subcommand(run, name)
+
+
+def _parse_subcommand(run: Run, name: str, args: list[str]) -> Options:
+    programs = run.analysis.programs
+    entry = with_long_options(programs.find(f"git {name}") or UNLISTED, name, args)
+    options = parse_options(f"git {name}", args, entry, programs)
+    drop_cancelled_flags(name, options)
+    return options
+
+
+def _publish(run: Run, own: Options, subcommands: list[str]) -> None:
+    """Show policies git's own options together with the subcommand's, and the branch."""
+    options = run.options
+    both = Options(options.entry)
+    both.subcommands = subcommands
+    both.operands = options.words
+    both.flags = own.flags + options.flags
+    for flag in own.values | options.values:
+        both.values[flag] = own.all_of([flag]) + options.all_of([flag])
+    run.publish(both)
+
+    root = root_of(run) if run.analysis.branches else None
+    if root in run.analysis.branches:
+        run.command.branch = as_written(run.analysis.branches[root])
+
+
+def _follow_subcommand(run: Run, name: str) -> Output:
+    """Record what the subcommand reads, writes and starts, and give what it prints."""
+    options = run.options
+    row = options.entry.row
+    # The two late imports spare most hooks the code for changes, and the handlers that it needs.
     if options.entry.name == "git submodule foreach" and not run.scope.remote:
         from cpo_plugin.shell.git.submodules import foreach
 
         return foreach(run)
-    if options.entry.row.wraps or options.has(*options.entry.row.script_flags):
+    if row.wraps or options.has(*row.script_flags):
         return by_table(run)
     if options.has("-h", "--help") or run.scope.remote:
         return opaque()
-    for target in options.all_of(["--output", *entry.row.write_flags]):
+    for target in options.all_of(["--output", *row.write_flags]):
         run.write(target, "overwrite")
-    if listed := options.value("--pathspec-from-file"):
-        names = run.analysis.bounded(run.read(listed).lines() or [NO_ITEM])
-        options.dashes = len(options.operands)
-        options.operands = [*options.operands, *names]
-    from cpo_plugin.shell.git import queries
+    _add_pathspecs_from_file(run)
+    if name in QUERIES:
+        return QUERIES[name](run)
 
-    if query := queries.QUERIES.get(name):
-        return query(run)
-    from cpo_plugin.shell.git import changes
+    from cpo_plugin.shell.git.changes import CHANGES
 
-    if change := changes.CHANGES.get(name):
-        change(run)
+    if name in CHANGES:
+        CHANGES[name](run)
     return opaque()
 
 
-def root_of(run: Run) -> str | None:
-    """The checkout that the command works in, which this text may itself have made."""
-    if run.scope.cwd is None:
-        return None
-    folder = cwd = real_path(run.scope.cwd)
-    while folder != "/" and run.analysis.fresh_repos:
-        if folder in run.analysis.fresh_repos:
-            return folder
-        folder = os.path.dirname(folder)
-    repo = run.analysis.repos.seen_by(run.command, cwd)
-    return repo.root if repo else None
+def _add_pathspecs_from_file(run: Run) -> None:
+    """Treat the lines of `--pathspec-from-file` as operands after `--`."""
+    options = run.options
+    source = options.value("--pathspec-from-file")
+    if source:
+        names = run.analysis.bounded(run.read(source).lines() or [NO_ITEM])
+        options.dashes = len(options.operands)
+        options.operands = [*options.operands, *names]
 
 
 def _take_own_options(run: Run, own: Options, args: list[str]) -> list[str]:
+    """Move the options that stand before the subcommand into `own`, and give the rest."""
     while args and args[0].startswith("-"):
         flag, equals, value = args[0].partition("=")
         args = args[1:]
         if not equals and flag in own.entry.takes_value and args:
-            value, args = args[0], args[1:]
-        own.add(flag, *([value] if value else []))
-        if flag == "-C" and value:
+            value = args[0]
+            args = args[1:]
+        if not value:
+            own.add(flag)
+            continue
+        own.add(flag, value)
+        if flag == "-C":
             run.move_to(value)
     return args
 
@@ -108,37 +132,48 @@ def _choose_checkout(run: Run, own: Options) -> None:
     """Follow --git-dir, --work-tree, their variables and core.worktree."""
     if run.scope.remote:
         return
-    repos, env = run.analysis.repos, run.analysis.env
-    tree = own.value("--work-tree") or run.env.get("GIT_WORK_TREE", env.get("GIT_WORK_TREE"))
-    store = own.value("--git-dir") or run.env.get("GIT_DIR", env.get("GIT_DIR"))
-    cwd = run.scope.cwd and real_path(run.scope.cwd)
-    found = repos.of(cwd)
-    if not tree and not store and (found is None or found.configured_root == found.root):
-        return
-    git_dir = run.scope.folder(store) if store else found and found.git_dir
-    if tree:
-        root = run.scope.folder(tree)
-    elif store:
-        root = _work_tree_of(run, git_dir, cwd) if git_dir and cwd else None
+    given_tree = own.value("--work-tree") or _variable(run, "GIT_WORK_TREE")
+    given_git_dir = own.value("--git-dir") or _variable(run, "GIT_DIR")
+    cwd = real_path(run.scope.cwd) if run.scope.cwd else None
+    found = run.analysis.repos.of(cwd)
+
+    if given_git_dir:
+        git_dir = run.scope.folder(given_git_dir)
     else:
-        root = found.configured_root if found else None
+        git_dir = found.git_dir if found else None
+    if given_tree:
+        root = run.scope.folder(given_tree)
+    elif given_git_dir:
+        root = _work_tree_of(run, git_dir, cwd)
+    elif found and found.configured_root != found.root:
+        root = found.configured_root
+    else:
+        return
+
     if not git_dir or not root:
         run.move_to(None)
         return
     root = real_path(root)
-    repos.assign(run.command, root, git_dir)
+    run.analysis.repos.assign(run.command, root, git_dir)
     if cwd is None or not within(cwd, root):
         run.move_to(root)
 
 
-def _work_tree_of(run: Run, git_dir: str, cwd: str) -> str:
-    """Given only a repository, git works in the current folder unless core.worktree is set."""
+def _variable(run: Run, name: str) -> str | None:
+    return run.env.get(name, run.analysis.env.get(name))
+
+
+def _work_tree_of(run: Run, git_dir: str | None, cwd: str | None) -> str | None:
+    """Find the work tree that goes with `--git-dir` alone: core.worktree, or the current folder."""
+    if not git_dir or not cwd:
+        return None
     configured = Repo(cwd, git_dir, run.analysis.repos.environment).config.get("core.worktree")
     return os.path.join(git_dir, configured) if configured else cwd
 
 
 def _alias(run: Run, own: Options, name: str) -> str | None:
-    if not known(name) or run.scope.remote:
+    """Look up an alias in `-c`, then in the text's `git config`, then in git's settings."""
+    if name in _BUILT_IN or not known(name) or run.scope.remote:
         return None
     key = f"alias.{name.lower()}"
     for setting in reversed(own.all_of(["-c"])):
@@ -146,22 +181,27 @@ def _alias(run: Run, own: Options, name: str) -> str | None:
             return setting.partition("=")[2]
     if key in run.analysis.git_settings:
         return run.analysis.git_settings[key]
-    cwd = run.scope.cwd if run.scope.cwd and os.path.isdir(run.scope.cwd) else "/"
+    cwd = run.scope.cwd
+    if not cwd or not os.path.isdir(cwd):
+        cwd = "/"
     repos = run.analysis.repos
     repo = repos.seen_by(run.command, cwd) or Repo(cwd, environment=repos.environment)
     return repo.config.get(key)
 
 
-def _split(alias: str) -> list[str]:
-    import shlex
-
+def _split_alias(alias: str) -> list[str]:
     try:
         return shlex.split(alias)
-    except ValueError:
+    except ValueError:  # an unclosed quote
         return alias.split()
 
 
-def _shell_alias(run: Run, text: str, args: list[str]) -> Output:
+def _run_shell_alias(run: Run, text: str, args: list[str]) -> Output:
+    """Follow an alias that begins with `!`. git runs it at the root, with the arguments added."""
     scope = run.child()
-    scope.cwd, scope.arguments, scope.in_file = root_of(run) or scope.cwd, args, True
-    return scope.run_code(text + ' "$@"' * bool(args))
+    scope.cwd = root_of(run) or scope.cwd
+    scope.arguments = args
+    scope.in_file = True
+    if args:
+        text += ' "$@"'
+    return scope.run_code(text)

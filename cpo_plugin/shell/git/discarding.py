@@ -1,10 +1,10 @@
-"""Recording the files whose uncommitted changes a git command would throw away."""
+"""Records the files whose uncommitted changes a git command would throw away."""
 
 import os
 
-from cpo_plugin.shell.access import Change as Operation
-from cpo_plugin.shell.git.ledger import Ledger, covers
-from cpo_plugin.shell.git.queries import repo_of
+from cpo_plugin.shell import access
+from cpo_plugin.shell.git.ledger import EXCLUDED, Ledger, covers
+from cpo_plugin.shell.git.repository import repo_of, setting
 from cpo_plugin.shell.git.staging import pathspecs
 from cpo_plugin.shell.limits import MAX_NAMES
 from cpo_plugin.shell.model import Reach
@@ -20,12 +20,14 @@ def discard(run: Run, names: list[str], *, staged_too: bool) -> None:
     """Overwrite each changed file among `names`, or with none, in the whole checkout."""
     repo = repo_of(run)
     if repo:
-        discard_in(run, repo, pathspecs(run, names), staged_too, _recurses(run, repo))
+        specs = pathspecs(run, names)
+        discard_in(run, repo, specs, staged_too=staged_too, recurse=_recurses(run, repo))
     elif run.scope.cwd is None:
         run.write(unknown_text("*", filled=True), "overwrite", recursive=True)
 
 
-def discard_in(run: Run, repo: Repo, specs: list[str], staged_too: bool, recurse: bool) -> None:
+def discard_in(run: Run, repo: Repo, specs: list[str], *, staged_too: bool, recurse: bool) -> None:
+    """Overwrite the changed files that `specs` cover, and with `recurse`, those in submodules."""
     scope = scope_for(repo, specs)
     found = _tracked_work(run, repo, scope)
     if found.problem:
@@ -38,72 +40,61 @@ def discard_in(run: Run, repo: Repo, specs: list[str], staged_too: bool, recurse
         if covers(specs, path) and _is_overwritten(change, staged_too)
     ]
     _overwrite(run, lost)
-    for path in found.submodules if recurse else ():
-        if covers(specs, path) and (inner := run.analysis.repos.of(path)):
-            discard_in(run, inner, [], True, True)
+    if not recurse:
+        return
+    for path in found.submodules:
+        submodule = run.analysis.repos.of(path) if covers(specs, path) else None
+        if submodule:
+            discard_in(run, submodule, [], staged_too=True, recurse=True)
 
 
 def discard_staged(run: Run) -> None:
-    """`reset --merge` drops what is staged. That is someone's work only if no merge staged it."""
+    """Overwrite what `reset --merge` drops. That is someone's work only if no merge staged it."""
     repo = repo_of(run)
     if repo is None or _is_merging(repo):
         return
     found = _tracked_work(run, repo, ())
     if found.problem:
         write_unknown(run, repo, (), "overwrite")
-    if any(map(_is_conflict, found.changes)):
+    if any(_is_conflict(change) for change in found.changes):
         return
     pending = Ledger(repo, run.analysis.script.git_steps, found.changes).pending
-    # Git refuses to go on if a staged file has been edited since.
+    # git refuses to go on if a staged file has been edited since.
     staged = [path for path, change in pending.items() if change.worktree == " "]
     _overwrite(run, staged)
 
 
-def _tracked_work(run: Run, repo: Repo, scope: Scope) -> Status:
-    """Untracked files are slow to list, and matter only if the same text has staged them."""
-    steps = run.analysis.script.git_steps
-    stages_new_files = any(step.action == "stage" and step.untracked for step in steps)
-    return work(repo, scope, untracked=stages_new_files)
-
-
-def _is_merging(repo: Repo) -> bool:
-    marks = ("MERGE_HEAD", "MERGE_MSG", "SQUASH_MSG")
-    return any(os.path.exists(os.path.join(repo.git_dir, mark)) for mark in marks)
-
-
-def _overwrite(run: Run, paths: list[str]) -> None:
-    for path in paths[:MAX_NAMES]:
-        run.write(path, "overwrite", follow=False)
-    write_together(run, paths[MAX_NAMES:], "overwrite")
-
-
 def overwrite_untracked(run: Run, revisions: list[str]) -> None:
-    """By force, a revision's files replace untracked ones of the same names."""
+    """Overwrite the untracked files that a forced move to a revision replaces with its own."""
     repo = repo_of(run)
-    if repo is None or not revisions or revisions[0] in ("HEAD", "@") or not known(revisions[0]):
+    if repo is None or not revisions:
+        return
+    revision = revisions[0]
+    if revision in ("HEAD", "@") or not known(revision):
         return
     if _tracked_work(run, repo, ()).problem:  # `discard` has recorded the tree as unknown
         return
-    only_there = ("--cached", "--name-only", "-z", "--diff-filter=D", "--end-of-options")
+    only_in_revision = ("--cached", "--name-only", "-z", "--diff-filter=D", "--end-of-options")
     # A failure means that git knows no such revision yet.
-    names = repo.ask("diff-index", *only_there, revisions[0], "--") or ""
+    names = repo.ask("diff-index", *only_in_revision, revision, "--") or ""
     paths = [os.path.join(repo.root, name) for name in names.split("\0") if name]
     _overwrite(run, [path for path in paths if os.path.isfile(path)])
 
 
 def scope_for(repo: Repo, specs: list[str]) -> Scope:
-    """The part of the checkout that these pathspecs can reach."""
+    """Find the part of the checkout that these pathspecs can reach."""
     paths = []
     for spec in specs:
-        if spec[0] != "!":
-            while is_wild(spec) and within(os.path.dirname(spec), repo.root):
-                spec = os.path.dirname(spec)
-            paths.append(spec)
+        if spec.startswith(EXCLUDED):
+            continue
+        while is_wild(spec) and within(os.path.dirname(spec), repo.root):
+            spec = os.path.dirname(spec)
+        paths.append(spec)
     return scope_of(repo, paths)
 
 
-def write_unknown(run: Run, repo: Repo, scope: Scope, operation: Operation) -> None:
-    """Git can't list the files, so any in the scope may be meant."""
+def write_unknown(run: Run, repo: Repo, scope: Scope, operation: access.Change) -> None:
+    """Record that any file in the scope may be meant, since git can't list them."""
     reach = Reach(ignored=False, test=lambda path: "/.git/" not in path)
     for path in scope or (repo.root,):
         written = run.write(path, operation, recursive=True, reach=reach, follow=False)
@@ -111,8 +102,8 @@ def write_unknown(run: Run, repo: Repo, scope: Scope, operation: Operation) -> N
             written.partial = True
 
 
-def write_together(run: Run, paths: list[str], operation: Operation) -> None:
-    """One access for many files and folders, which costs less to judge and leaves none out."""
+def write_together(run: Run, paths: list[str], operation: access.Change) -> None:
+    """Record one access for many paths, which costs less to judge and leaves none out."""
     if not paths:
         return
     listed = set(paths)
@@ -126,28 +117,39 @@ def write_together(run: Run, paths: list[str], operation: Operation) -> None:
     run.write(folder, operation, recursive=True, partial=True, reach=Reach(test=is_listed))
 
 
-def setting(run: Run, repo: Repo, key: str) -> str | None:
-    """A setting as the command sees it, with its own `-c` and the text's `git config` counted."""
-    for given in reversed(run.command.values.get("-c", [])):
-        name, has_value, value = given.partition("=")
-        if name.lower() == key:
-            return value if has_value else "true"
-    return run.analysis.git_settings.get(key, repo.config.get(key))
+def _overwrite(run: Run, paths: list[str]) -> None:
+    for path in paths[:MAX_NAMES]:
+        run.write(path, "overwrite", follow=False)
+    write_together(run, paths[MAX_NAMES:], "overwrite")
+
+
+def _tracked_work(run: Run, repo: Repo, scope: Scope) -> Status:
+    """List the changes. Untracked files are slow to list, and matter only once staged."""
+    steps = run.analysis.script.git_steps
+    stages_new_files = any(step.action == "stage" and step.untracked for step in steps)
+    return work(repo, scope, untracked=stages_new_files)
+
+
+def _is_merging(repo: Repo) -> bool:
+    marks = ("MERGE_HEAD", "MERGE_MSG", "SQUASH_MSG")
+    return any(os.path.exists(os.path.join(repo.git_dir, mark)) for mark in marks)
 
 
 def _recurses(run: Run, repo: Repo) -> bool:
+    """Whether the command goes on into submodules."""
     if run.options.has("--no-recurse-submodules"):
         return False
     if run.options.has("--recurse-submodules"):
         return True
-    has_any = os.path.exists(os.path.join(repo.root, ".gitmodules"))
-    return has_any and is_true(setting(run, repo, "submodule.recurse"))
+    has_submodules = os.path.exists(os.path.join(repo.root, ".gitmodules"))
+    return has_submodules and is_true(setting(run, repo, "submodule.recurse"))
 
 
 def _is_overwritten(change: Change, staged_too: bool) -> bool:
+    """Whether restoring the file loses this change."""
     if change.untracked or change.hidden == "skip-worktree":
         return False
-    # Git can make a conflict again, and picking a side is the usual way to settle one.
+    # git can make a conflict again, and picking a side is the usual way to settle one.
     if _is_conflict(change):
         return False
     return staged_too or change.worktree != " "

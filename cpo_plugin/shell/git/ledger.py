@@ -9,22 +9,35 @@ from cpo_plugin.system.files import within
 from cpo_plugin.system.git import Repo
 from cpo_plugin.system.git_status import Change
 
+# Stands before an absolute pathspec that leaves files out.
+EXCLUDED = "!"
+
 
 def covers(paths: list[str], path: str) -> bool:
-    """Whether git's pathspecs, made absolute, take in `path`. `!` marks an exclusion."""
+    """Whether these absolute pathspecs take in `path`. With none to include, all paths are in."""
+    included = []
+    for spec in paths:
+        if not spec.startswith(EXCLUDED):
+            included.append(spec)
+        elif _fits(spec.removeprefix(EXCLUDED), path):
+            return False
+    return not included or any(_fits(spec, path) for spec in included)
 
-    def hit(spec: str) -> bool:
-        return within(path, spec) or (is_wild(spec) and matches(spec, path))
 
-    wanted = [spec for spec in paths if spec[0] != "!"]
-    excluded = any(hit(spec[1:]) for spec in paths if spec[0] == "!")
-    return not excluded and (not wanted or any(map(hit, wanted)))
+def _fits(spec: str, path: str) -> bool:
+    if within(path, spec):
+        return True
+    return is_wild(spec) and matches(spec, path)
 
 
 class Ledger:
-    """Changes are keyed by absolute path."""
+    """Plays a text's git steps over the changes that git reports now.
+
+    A change has the two letters of `git status --short`: one for the index, one for the work tree.
+    """
 
     def __init__(self, repo: Repo, steps: Iterable[GitStep], changes: list[Change]) -> None:
+        # What is still uncommitted, by absolute path.
         self.pending = {os.path.join(repo.root, change.path): change for change in changes}
         self.committed: list[Change] = []
         self.stashes: list[dict[str, Change]] = []
@@ -33,26 +46,52 @@ class Ledger:
                 self._apply(step)
 
     def _apply(self, step: GitStep) -> None:
-        if step.action == "unstash":
-            self.pending |= self.stashes.pop() if self.stashes else {}
-            return
-        stashed = {}
-        for path, change in list(self.pending.items()):
-            if change.hidden or (change.untracked and not step.untracked):
+        match step.action:
+            case "stage":
+                self._stage(self._reached_by(step))
+            case "unstage":
+                self._unstage(self._reached_by(step))
+            case "commit":
+                self._commit(self._reached_by(step))
+            case "stash":
+                self._stash(self._reached_by(step))
+            case "unstash" if self.stashes:
+                self.pending.update(self.stashes.pop())
+
+    def _reached_by(self, step: GitStep) -> dict[str, Change]:
+        """Select the pending changes that a step acts on."""
+        reached = {}
+        for path, change in self.pending.items():
+            if change.hidden:
                 continue
-            if not covers(step.paths, path):
+            if change.untracked and not step.untracked:
                 continue
-            if step.action == "stage":
-                letter = change.index if change.index not in " ?" else change.worktree
-                self.pending[path] = Change(change.path, letter.replace("?", "A"), " ")
-            elif step.action == "unstage" and change.index != " ":
-                index, worktree = ("?", "?") if change.index == "A" else (" ", "M")
-                self.pending[path] = Change(change.path, index, worktree)
-            elif step.action == "stash":
-                stashed[path] = self.pending.pop(path)
-            elif step.action == "commit" and change.index != " ":
-                self.committed.append(self.pending.pop(path))
-                if change.worktree != " ":
-                    self.pending[path] = Change(change.path, " ", change.worktree)
-        if stashed:
-            self.stashes.append(stashed)
+            if covers(step.paths, path):
+                reached[path] = change
+        return reached
+
+    def _stage(self, changes: dict[str, Change]) -> None:
+        for path, change in changes.items():
+            letter = change.worktree if change.index in " ?" else change.index
+            self.pending[path] = Change(change.path, letter.replace("?", "A"), " ")
+
+    def _unstage(self, changes: dict[str, Change]) -> None:
+        for path, change in changes.items():
+            if change.index == "A":
+                self.pending[path] = Change(change.path, "?", "?")
+            elif change.index != " ":
+                self.pending[path] = Change(change.path, " ", "M")
+
+    def _commit(self, changes: dict[str, Change]) -> None:
+        for path, change in changes.items():
+            if change.index == " ":
+                continue
+            self.committed.append(self.pending.pop(path))
+            if change.worktree != " ":
+                self.pending[path] = Change(change.path, " ", change.worktree)
+
+    def _stash(self, changes: dict[str, Change]) -> None:
+        for path in changes:
+            del self.pending[path]
+        if changes:
+            self.stashes.append(changes)

@@ -2,8 +2,8 @@
 
 import os
 
-from cpo_plugin.shell.git.command import root_of
-from cpo_plugin.shell.git.queries import repo_of
+from cpo_plugin.shell.git.ledger import EXCLUDED
+from cpo_plugin.shell.git.repository import repo_of, root_of
 from cpo_plugin.shell.model import GitAction, GitStep
 from cpo_plugin.shell.output import ITEM, NO_ITEM
 from cpo_plugin.shell.run import Run
@@ -11,69 +11,95 @@ from cpo_plugin.shell.unknowns import known
 
 
 def pathspecs(run: Run, names: list[str]) -> list[str]:
-    """Absolute. An unknown name might be any file, so it stands for its whole folder."""
-    specs = []
-    for name in names:
-        mark = ""
-        for magic in (":!", ":^", ":(exclude)"):
-            if name.startswith(magic):
-                mark, name = "!", name.removeprefix(magic)
-        if name.startswith(":(") and not name.startswith(":(top)"):
-            # Other magic, such as icase or glob, is taken to reach any file.
-            if mark or "exclude" in name.partition(")")[0]:
-                continue
-            name = ":/" if "top" in name.partition(")")[0] else "."
-        if name.startswith((":/", ":(top)")):
-            name = f"{root_of(run)}/{name.removeprefix(':(top)').removeprefix(':/')}"
-        name = os.devnull if NO_ITEM in name else name
-        while not known(name):
-            name = os.path.dirname(name)
-        if known(path := run.scope.absolute(name or ".")):
-            specs.append(mark + run.analysis.disk.resolve(path, follow=False))
-    return specs
+    """Make pathspecs absolute, for `ledger.covers`. Those that can't be are left out."""
+    specs = [_absolute_pathspec(run, name) for name in names]
+    return [spec for spec in specs if spec is not None]
+
+
+def _absolute_pathspec(run: Run, name: str) -> str | None:
+    mark = ""
+    for prefix in (":!", ":^", ":(exclude)"):
+        if name.startswith(prefix):
+            mark = EXCLUDED
+            name = name.removeprefix(prefix)
+    if name.startswith(":(") and not name.startswith(":(top)"):
+        # Other magic, such as icase or glob, is taken to include any file and to exclude none.
+        magic = name.partition(")")[0]
+        if mark or "exclude" in magic:
+            return None
+        name = ":/" if "top" in magic else "."
+    if name.startswith((":/", ":(top)")):
+        from_root = name.removeprefix(":(top)").removeprefix(":/")
+        name = f"{root_of(run)}/{from_root}"
+    if NO_ITEM in name:
+        name = os.devnull
+    # An unknown name might be any file, so it stands for its whole folder.
+    while not known(name):
+        name = os.path.dirname(name)
+    path = run.scope.absolute(name or ".")
+    if not known(path):
+        return None
+    return mark + run.analysis.disk.resolve(path, follow=False)
 
 
 def is_path(run: Run, name: str) -> bool:
-    """Without `--`, git takes a word for a revision if it can."""
+    """Whether git takes a word for a path. Without `--`, it takes it for a revision if it can."""
     if not known(name):
         return "/" in name or name in (ITEM, NO_ITEM)
-    path, repo = run.resolve(name), repo_of(run)
-    if not (any(char in name for char in "*?:") or (path and os.path.lexists(path))):
+    path = run.resolve(name)
+    exists = path is not None and os.path.lexists(path)
+    is_pattern = any(character in name for character in "*?:")
+    if not exists and not is_pattern:
         return False
-    return not repo or repo.ask("rev-parse", "-q", "--verify", name + "^{commit}") is None
+    repo = repo_of(run)
+    if repo is None:
+        return True
+    return repo.ask("rev-parse", "-q", "--verify", name + "^{commit}") is None
 
 
-def note(run: Run, action: GitAction, names: list[str], *, untracked: bool = False) -> None:
-    if repo := repo_of(run):
+def record_step(run: Run, action: GitAction, names: list[str], *, untracked: bool = False) -> None:
+    """Record a step for the ledger. With `untracked`, it takes in untracked files too."""
+    repo = repo_of(run)
+    if repo:
         step = GitStep(run.command, repo.root, action, pathspecs(run, names), untracked)
         run.analysis.script.git_steps.append(step)
 
 
 def add(run: Run) -> None:
+    """Follow `git add`."""
     options = run.options
     if options.has("-n", "--dry-run", "-p", "--patch", "-N") or run.command.unknown:
         return
     if options.has("-f", "--force"):  # an ignored file that is committed gets published
         for name in options.operands:
             run.read(name).show()
-    if options.operands or options.has("-A", "--all", "-u", "--update"):
-        note(run, "stage", options.operands, untracked=not options.has("-u", "--update"))
+    tracked_only = options.has("-u", "--update")
+    if options.operands or tracked_only or options.has("-A", "--all"):
+        record_step(run, "stage", options.operands, untracked=not tracked_only)
 
 
 def commit(run: Run) -> None:
+    """Follow `git commit`, which first stages what `-a` or its paths name."""
     options = run.options
-    if not options.has("--dry-run") and all(map(known, options.operands)):
-        if options.has("-a", "--all") or options.operands:
-            note(run, "stage", options.operands)
-        note(run, "commit", options.operands)
+    if options.has("--dry-run") or not all(known(name) for name in options.operands):
+        return
+    if options.has("-a", "--all") or options.operands:
+        record_step(run, "stage", options.operands)
+    record_step(run, "commit", options.operands)
 
 
 def stash(run: Run) -> None:
+    """Follow `git stash`, whose action is `push` unless one stands before `--`."""
     options = run.options
-    action, *names = options.operands if options.operands and options.dashes != 0 else ["push"]
-    names = options.operands if options.dashes == 0 else names
+    if options.operands and options.dashes != 0:
+        action, *names = options.operands
+    else:
+        action = "push"
+        names = options.operands
     if action in ("pop", "apply"):
-        note(run, "unstash", [])
+        record_step(run, "unstash", [])
     elif action in ("push", "save") and not options.has("-p", "--patch", "-S", "--staged"):
+        if action == "save":
+            names = []  # its words are a message
         untracked = options.has("-u", "--include-untracked", "-a", "--all")
-        note(run, "stash", names if action == "push" else [], untracked=untracked)
+        record_step(run, "stash", names, untracked=untracked)

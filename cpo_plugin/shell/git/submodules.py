@@ -1,10 +1,11 @@
 """What `git submodule` does to the work inside submodules."""
 
+import shlex
 from collections.abc import Iterator
 
 from cpo_plugin.shell.git.discarding import discard_in, write_unknown
 from cpo_plugin.shell.git.ledger import covers
-from cpo_plugin.shell.git.queries import repo_of
+from cpo_plugin.shell.git.repository import repo_of
 from cpo_plugin.shell.git.staging import pathspecs
 from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.run import Run
@@ -13,40 +14,35 @@ from cpo_plugin.system.git_status import submodules_of
 
 
 def submodule(run: Run) -> None:
-    """Without force, git refuses to update or remove a submodule that has changes."""
+    """Follow a forced `update` or `deinit`. Unforced, git leaves a changed submodule alone."""
     run.analysis.disk.uncertain = True
-    action, *names = run.options.operands or [""]
-    repo = repo_of(run)
-    if repo is None or action not in ("update", "deinit") or not run.options.has("-f", "--force"):
+    options = run.options
+    action = options.operand(0, "")
+    if action not in ("update", "deinit") or not options.has("-f", "--force"):
         return
-    specs = pathspecs(run, names)
+    repo = repo_of(run)
+    if repo is None:
+        return
+    specs = pathspecs(run, options.operands[1:])
     try:
-        chosen = [inner for inner in _inside(run, repo, False) if covers(specs, inner.root)]
+        submodules = list(_submodules(run, repo, recursive=False))
     except GitError:
         write_unknown(run, repo, (), "overwrite")
         return
-    for inner in chosen:
+    for inner in submodules:
+        if not covers(specs, inner.root):
+            continue
         if action == "deinit":
             run.write(inner.root, "delete", recursive=True, partial=True)
         else:
-            discard_in(run, inner, [], True, run.options.has("--recursive"))
+            discard_in(run, inner, [], staged_too=True, recurse=options.has("--recursive"))
 
 
 def foreach(run: Run) -> Output:
     """Follow the command in each submodule, or in an unknown folder if they can't be listed."""
-    import shlex
-
     words = run.options.wrapped
     text = words[0] if len(words) == 1 else shlex.join(words)
-    repo = repo_of(run)
-    folders: list[str | None] = []
-    try:
-        if repo:
-            folders += [inner.root for inner in _inside(run, repo, run.options.has("--recursive"))]
-    except GitError:
-        repo = None
-    if repo is None:
-        folders = [None]
+    folders = _foreach_folders(run)
     for folder in folders:
         scope = run.child()
         scope.cwd = folder
@@ -54,14 +50,30 @@ def foreach(run: Run) -> Output:
     if not folders:
         # With no submodule it touches no file here, but rules on commands still get to see it.
         scope = run.child()
-        scope.remote, scope.cwd = True, None
+        scope.remote = True
+        scope.cwd = None
         scope.run_code(text)
     return opaque()
 
 
-def _inside(run: Run, repo: Repo, recursive: bool) -> Iterator[Repo]:
+def _foreach_folders(run: Run) -> list[str | None]:
+    """List the submodules' folders. None stands for an unknown folder."""
+    repo = repo_of(run)
+    if repo is None:
+        return [None]
+    recursive = run.options.has("--recursive")
+    try:
+        return [inner.root for inner in _submodules(run, repo, recursive=recursive)]
+    except GitError:
+        return [None]
+
+
+def _submodules(run: Run, repo: Repo, *, recursive: bool) -> Iterator[Repo]:
+    """Yield the submodules that are checked out."""
     for path in submodules_of(repo):
-        if inner := run.analysis.repos.of(path):
-            yield inner
-            if recursive:
-                yield from _inside(run, inner, True)
+        inner = run.analysis.repos.of(path)
+        if inner is None:
+            continue
+        yield inner
+        if recursive:
+            yield from _submodules(run, inner, recursive=True)

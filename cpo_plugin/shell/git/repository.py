@@ -1,0 +1,47 @@
+"""The repository that a git command works in, as earlier commands in the same text left it."""
+
+import os
+
+from cpo_plugin.shell.run import Run
+from cpo_plugin.system.git import Repo
+from cpo_plugin.system.spelling import real_path
+
+
+def root_of(run: Run) -> str | None:
+    """Find the root of the command's checkout, which this text may itself have made."""
+    if run.scope.cwd is None:
+        return None
+    cwd = real_path(run.scope.cwd)
+    folder = cwd
+    while folder != "/" and run.analysis.fresh_repos:
+        if folder in run.analysis.fresh_repos:
+            return folder
+        folder = os.path.dirname(folder)
+    repo = run.analysis.repos.seen_by(run.command, cwd)
+    return repo.root if repo else None
+
+
+def repo_of(run: Run) -> Repo | None:
+    """Find the command's repository. One that this text makes holds no work yet, so it is None."""
+    root = root_of(run)
+    if root in run.analysis.fresh_repos:
+        return None
+    return run.analysis.repos.seen_by(run.command, root)
+
+
+def current_branch(run: Run) -> str | None:
+    """Name the branch that the command runs on."""
+    switched_to = run.analysis.branches.get(root_of(run) or "")
+    if switched_to:
+        return switched_to
+    repo = repo_of(run)
+    return repo.branch if repo else None
+
+
+def setting(run: Run, repo: Repo, key: str) -> str | None:
+    """Read a setting, counting the command's own `-c` and the text's `git config`."""
+    for given in reversed(run.command.values.get("-c", [])):
+        name, has_value, value = given.partition("=")
+        if name.lower() == key:
+            return value if has_value else "true"
+    return run.analysis.git_settings.get(key, repo.config.get(key))
