@@ -19,6 +19,8 @@ from cpo_plugin.system.process import limit_memory
 # A node of the tree, as `shfmt --to-json` prints it.
 Node = dict[str, Any]
 
+# In the home of this process, not of a call: shfmt belongs to CPO's own installation.
+_USER_PROGRAMS = os.path.expanduser("~/.local/bin")
 _CHUNK = 2**16
 # A shorter text can't use much memory, so the call that limits it is spared.
 _MIN_LIMITED_BYTES = 1000
@@ -163,8 +165,7 @@ def _binary() -> str:
     for _ in range(4):  # as far up as from PREFIX/lib/python3.x/site-packages
         places.append(os.path.join(folder, "bin"))
         folder = os.path.dirname(folder)
-    # The home of this process, not of a call: the program belongs to CPO's own installation.
-    places += [os.path.dirname(sys.executable), os.path.expanduser("~/.local/bin")]
+    places += [os.path.dirname(sys.executable), _USER_PROGRAMS]
     for place in places:
         path = os.path.join(place, "shfmt")
         if os.access(path, os.X_OK):

@@ -3,7 +3,7 @@ import tarfile
 import pytest
 
 from cpo_plugin.shell import limits
-from cpo_plugin.shell.handlers import archives
+from cpo_plugin.shell.handlers import archive_members
 from cpo_plugin.shell.model import ShellError
 from cpo_plugin.shell.tree_walk import files_inside
 
@@ -73,7 +73,7 @@ def test_a_copy_into_a_folder_names_every_new_file(sh):
 
 
 def test_an_archive_too_large_to_list_may_hold_any_file(sh, monkeypatch):
-    monkeypatch.setattr(archives, "_MAX_MEMBERS", 1)
+    monkeypatch.setattr(archive_members, "_MAX_MEMBERS", 1)
     with tarfile.open("a.tar", "w") as archive:
         for name in "abc":
             archive.add(sh.write(f"out/{name}"), name)

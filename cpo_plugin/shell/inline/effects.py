@@ -1,46 +1,74 @@
-"""What recognised calls do, in either language."""
+"""Records what a recognised call in inline code does, whatever its language."""
+
+from typing import Literal
 
 from cpo_plugin.shell.model import Access
 from cpo_plugin.shell.output import Output
 from cpo_plugin.shell.run import Run
-from cpo_plugin.shell.unknowns import starts_unknown
+from cpo_plugin.shell.unknowns import starts_unknown, unknown_text
+
+# "rewrite" is an overwrite, or an edit if the same code has read the file.
+Action = Literal[
+    "read",
+    "delete",
+    "delete-tree",
+    "overwrite",
+    "rewrite",
+    "append",
+    "edit",
+    "chdir",
+    "copy",
+    "move",
+]
+
+# Stands for a value that only running the code would tell.
+UNKNOWN = unknown_text("…", filled=True)
 
 
-def act(run: Run, action: str, first: str | None, second: str | None = None) -> list[Access]:
-    """Record one call on up to two paths. Returns the files whose content its result holds."""
-    if first is None or starts_unknown(first):
+def act(run: Run, action: Action, path: str | None, target: str | None = None) -> list[Access]:
+    """Record one call on a path. Return the files whose content the call's result holds."""
+    if path is None or starts_unknown(path):
         return []
-    if action == "read":
-        return run.read(first).reads
-    if action in ("delete", "delete-tree"):
-        run.write(first, "delete", recursive=action == "delete-tree")
-    elif action == "overwrite":
-        run.write(first, "overwrite")
-    elif action == "rewrite":
-        # Code that reads a file and writes it back is editing it.
-        path = run.resolve(first)
-        effects = run.analysis.script.effects
-        seen = (e for e in effects if isinstance(e, Access) and e.command is run.command)
-        was_read = any(e.path == path and e.operation is None for e in seen)
-        run.write(first, "edit" if was_read else "overwrite")
-    elif action == "append":
-        run.write(first, "append")
-    elif action == "edit":
-        run.write(first, "edit")
-    elif action == "chdir":
-        run.scope = run.scope.fork()
-        run.scope.cwd = run.scope.folder(first)
-    elif action in ("copy", "move") and second is not None:
-        spawn(run, ["cp", "-r", first, second] if action == "copy" else ["mv", first, second], None)
+    match action:
+        case "read":
+            return run.read(path).reads
+        case "delete-tree":
+            run.write(path, "delete", recursive=True)
+        case "delete" | "overwrite" | "append" | "edit":
+            run.write(path, action)
+        case "rewrite" if _was_read(run, path):
+            run.write(path, "edit")
+        case "rewrite":
+            run.write(path, "overwrite")
+        case "chdir":
+            run.scope = run.scope.fork()
+            run.scope.cwd = run.scope.folder(path)
+        case "copy" if target is not None:
+            spawn(run, ["cp", "-r", path, target])
+        case "move" if target is not None:
+            spawn(run, ["mv", path, target])
     return []
 
 
-def spawn(run: Run, command: str | list[str], cwd: str | None) -> Output:
-    """A child process, given as shell text or as an argument list."""
+def spawn(run: Run, command: str | list[str], cwd: str | None = None) -> Output:
+    """Analyse a child process, given as shell text or as a list of arguments."""
     scope = run.child()
-    scope.stdin, scope.in_file = None, True
+    scope.stdin = None
+    scope.in_file = True
     if cwd is not None:
         scope.cwd = scope.folder(cwd)
     if isinstance(command, str):
         return scope.run_code(command)
-    return scope.invoke(command, run.env) if command else Output()
+    if not command:
+        return Output()
+    return scope.invoke(command, run.env)
+
+
+def _was_read(run: Run, path: str) -> bool:
+    resolved = run.resolve(path)
+    for effect in run.analysis.script.effects:
+        if not isinstance(effect, Access) or effect.command is not run.command:
+            continue
+        if effect.path == resolved and effect.operation is None:
+            return True
+    return False
