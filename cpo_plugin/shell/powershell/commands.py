@@ -1,180 +1,203 @@
-"""A PowerShell call: a function, a cmdlet that takes a block, a .NET method or a program."""
-
-from __future__ import annotations
+"""Decides what a PowerShell command is (a function, a cmdlet or a program) and records it."""
 
 import os
 import re
-from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
 from cpo_plugin.shell import invoke
 from cpo_plugin.shell.analysis import Tree
+from cpo_plugin.shell.model import Reach
 from cpo_plugin.shell.output import ITEM, Output, listing, opaque
 from cpo_plugin.shell.patterns import matches
-from cpo_plugin.shell.powershell import cmdlets
+from cpo_plugin.shell.powershell.cmdlet_table import NAMES, bind
+from cpo_plugin.shell.powershell.cmdlets import run_cmdlet
+from cpo_plugin.shell.powershell.paths import expand
+from cpo_plugin.shell.powershell.reader import Arguments, Reader, flatten
+from cpo_plugin.shell.powershell.strings import bare_word
 from cpo_plugin.shell.powershell.syntax import split_list
 from cpo_plugin.shell.scope import Scope
 from cpo_plugin.shell.unknowns import known
 
-if TYPE_CHECKING:
-    from cpo_plugin.shell.powershell.walk import Walker
-
 # Outside Windows these names are the real programs, which their flags give away.
 _ALSO_PROGRAMS = ("rm", "cp", "mv", "cat", "ls", "tee", "sort", "rmdir")
 _POSIX_FLAG = r"--\w.*|-[rRfvialhpn]{2,4}"
+_PATH_START = r"~|\.\.?\\|[\w./-]+\\[\w.]"
+# As in `Where-Object { $_.Name -like '*.log' }`.
 _NAME_TEST = (
     r"""(?i)\{?\s*(?:\$_\.)?(Name|Extension)\s+-(?:eq|like)\s+['"]?([^'"\s}]+)['"]?\s*\}?"""
 )
-_DOTNET = {
-    **dict.fromkeys(("readalltext", "readalllines", "readallbytes", "readlines"), ("cat",)),
-    **dict.fromkeys(("writealltext", "writealllines", "writeallbytes"), ("truncate",)),
-    "appendalltext": ("tee", "-a"),
-    "delete": ("rm", "-r"),
-}
+# A function's parameters, after its name or in its `param` block.
+_PARAMETER_LIST = r"(?is)^[^{(]*\((.*?)\)|\bparam\s*\((.*?)\)\s*[\n;\w]"
 
 
-def call(walker: Walker, scope: Scope, name: str, nodes: list[Node]) -> Output:
+def call(reader: Reader, scope: Scope, name: str, nodes: list[Node]) -> Output:
+    """Record the command `name`, whose arguments are `nodes`, and return its output."""
     key = name.lower()
     words = [node for node in nodes if node.type != "command_argument_sep"]
     if key in ("%", "foreach", "foreach-object") and words:
-        stdin = invoke.record_command(scope, ["ForEach-Object"], {}).stdin
-        unknown = scope.analysis.unknown_from("$_", stdin.reads, filled=True)
-        items = [line.replace(ITEM, unknown) for line in stdin.lines()]
-        scope.stdin = None
-        return walker.each(scope, "$_", items, words[-1])
+        return _for_each(reader, scope, words[-1])
     if key in ("?", "where", "where-object"):
-        return _where(walker, scope, words)
-    arguments = _arguments(walker, scope, nodes)
-    if key in walker.functions and key not in scope.calling:
-        return _function(walker, scope, key, arguments)
+        return _where(reader, scope, words)
+
+    arguments = _arguments(reader, scope, nodes)
+    if key in reader.functions and key not in scope.calling:
+        return _function(reader, scope, key, arguments)
     if key in ("iex", "invoke-expression"):
-        run = invoke.record_command(
-            scope, ["Invoke-Expression", *(v for a in arguments for v in a)], {}
-        )
-        code = run.argv[-1] if arguments else run.stdin.literal()
-        if code is None or not known(code) or scope.analysis.over_budget:
-            return opaque()
-        scope.analysis.trees[code] = Tree(code, [])
-        inner = scope.fork()
-        inner.via, inner.stdin = (*scope.via, "Invoke-Expression"), None
-        return type(walker)(code).visit(inner, None)
+        return _invoke_expression(scope, arguments)
     if key in ("cmd", "cmd.exe"):
-        return _cmd(walker, scope, [value for values in arguments for value in values])
+        return _cmd(scope, flatten(arguments))
     if key in ("start-process", "saps"):
-        return _start_process(walker, scope, arguments)
-    is_posix = key in _ALSO_PROGRAMS and any(
-        re.fullmatch(_POSIX_FLAG, "".join(a)) for a in arguments
-    )
-    if key in cmdlets.NAMES and not is_posix:
-        return cmdlets.run_cmdlet(scope, cmdlets.NAMES[key], arguments)
-    return walker.native(scope, name, arguments)
+        return _start_process(scope, arguments)
+    has_posix_flag = any(re.fullmatch(_POSIX_FLAG, "".join(values)) for values in arguments)
+    if key in NAMES and not (key in _ALSO_PROGRAMS and has_posix_flag):
+        return run_cmdlet(scope, NAMES[key], arguments)
+    return _program(scope, name, flatten(arguments))
 
 
-def _cmd(walker: Walker, scope: Scope, args: list[str]) -> Output:
-    """`cmd /c …`, whose file commands have the same names as PowerShell's aliases."""
-    run, output = invoke.record_command(scope, ["cmd", *args], {}), opaque()
-    inner = run.child()
-    for text in re.split(r"[&|]+", " ".join(args[1:]).replace("%USERPROFILE%", scope.home)):
-        name, *words = [word.strip('"') for word in re.findall(r'"[^"]*"|\S+', text)] or [""]
-        arguments = [["-Recurse"] if word.lower() == "/s" else [word] for word in words]
-        if name.lower() in cmdlets.NAMES:
-            kept = [word for word in arguments if not re.fullmatch(r"/\w", word[0])]
-            output.extend(cmdlets.run_cmdlet(inner, cmdlets.NAMES[name.lower()], kept))
-        elif name:
-            output.extend(walker.native(inner, name, [[word] for word in words]))
-    return output
-
-
-def _start_process(walker: Walker, scope: Scope, arguments: list[list[str]]) -> Output:
-    run = invoke.record_command(
-        scope, ["Start-Process", *(v for values in arguments for v in values)], {}
-    )
-    bound = cmdlets.bind("Start-Process", arguments)
-    words = [[word] for value in bound.get("ArgumentList", []) for word in value.split()]
-    return walker.native(run.child(), bound["Path"][0], words) if bound.get("Path") else Output()
-
-
-def _arguments(walker: Walker, scope: Scope, nodes: list[Node]) -> list[list[str]]:
-    """The grammar splits `a, b` and `-Name:value` in more than one way, so they are rejoined."""
-    arguments: list[list[str]] = []
-    continues = False
+def _arguments(reader: Reader, scope: Scope, nodes: list[Node]) -> Arguments:
+    """Evaluate arguments. The grammar splits `a, b` and `-Name:value`, so they are rejoined."""
+    arguments: Arguments = []
+    after_comma = False
     for node in nodes:
-        text = walker.text(node).strip()
+        text = reader.text(node).strip()
         if node.type == "command_argument_sep":
             if text == ":" and arguments and arguments[-1]:
                 arguments[-1][-1] += ":"
             continue
-        listed = text.startswith(",") or continues
         if node.type == "generic_token" and "," in text:
-            values = [walker.bare(scope, piece) for piece in split_list(text)]
+            values = [bare_word(scope, item) for item in split_list(text)]
         else:
-            values = walker.values(scope, _without_comma(node))
-        if listed and arguments:
+            values = reader.values(scope, _without_comma(node))
+        if arguments and (after_comma or text.startswith(",")):
             arguments[-1] += values
         else:
             arguments.append(list(values))
-        continues = text.endswith(",")
+        after_comma = text.endswith(",")
     return arguments
 
 
 def _without_comma(node: Node) -> Node:
+    """Return the `b` of a node that is `, b`, and any other node as it is."""
     inner = node
     while inner.child_count == 1:
         inner = inner.children[0]
-    return inner.children[1] if inner.child_count == 2 and inner.children[0].type == "," else node
+    if inner.child_count == 2 and inner.children[0].type == ",":
+        return inner.children[1]
+    return node
 
 
-def _where(walker: Walker, scope: Scope, words: list[Node]) -> Output:
-    """A plain test of the name is applied. Any other may let everything through."""
+def _program(scope: Scope, name: str, words: list[str]) -> Output:
+    argv = [name.replace("\\", "/")]
+    for word in words:
+        is_path = re.match(_PATH_START, word) and " " not in word
+        if is_path or word == "*":
+            argv += expand(scope, [word])
+        else:
+            argv.append(word)
+    return scope.invoke(argv, scope.environment())
+
+
+def _for_each(reader: Reader, scope: Scope, block: Node) -> Output:
+    stdin = invoke.record_command(scope, ["ForEach-Object"], {}).stdin
+    unknown = scope.analysis.unknown_from("$_", stdin.reads, filled=True)
+    items = [line.replace(ITEM, unknown) for line in stdin.lines()]
+    scope.stdin = None
+    return reader.each(scope, "$_", items, block)
+
+
+def _where(reader: Reader, scope: Scope, words: list[Node]) -> Output:
+    """Apply a plain test of the name. Any other test may let everything through."""
     stdin = invoke.record_command(scope, ["Where-Object"], {}).stdin
-    test = re.fullmatch(_NAME_TEST, " ".join(map(walker.text, words)))
+    test = re.fullmatch(_NAME_TEST, " ".join(map(reader.text, words)))
     if test is None or stdin.reads:
         for word in words:
-            walker.visit(scope.fork(), word)
+            reader.visit(scope.fork(), word)
         return stdin
-    pattern = "*" * (test[1].lower() == "extension") + test[2]
+    pattern = test[2]
+    if test[1].lower() == "extension":
+        pattern = "*" + pattern
+    return listing(lambda: _lines_that_fit(scope, stdin, pattern))
 
-    def kept() -> list[str]:
-        from cpo_plugin.shell.model import Reach
 
-        names = []
-        for line in stdin.lines():
-            folder, name = os.path.split(line)
-            if name in scope.analysis.selections:
-                reach = Reach(test=lambda path: any(fits(part) for part in path.split("/")))
-                names.append(scope.analysis.selection(folder, pattern, reach))
-            elif not known(name) or fits(name):
-                names.append(line)
-        return names
-
+def _lines_that_fit(scope: Scope, stdin: Output, pattern: str) -> list[str]:
     def fits(name: str) -> bool:
         return matches(pattern, name, ignore_case=True)
 
-    return listing(kept)
+    def any_part_fits(path: str) -> bool:
+        return any(fits(part) for part in path.split("/"))
+
+    kept = []
+    for line in stdin.lines():
+        folder, name = os.path.split(line)
+        if name in scope.analysis.selections:
+            kept.append(scope.analysis.selection(folder, pattern, Reach(test=any_part_fits)))
+        elif not known(name) or fits(name):
+            kept.append(line)
+    return kept
 
 
-def _function(walker: Walker, scope: Scope, name: str, arguments: list[list[str]]) -> Output:
-    definition, inner = walker.functions[name], scope.fork()
+def _function(reader: Reader, scope: Scope, name: str, arguments: Arguments) -> Output:
+    definition = reader.functions[name]
+    inner = scope.fork()
     inner.calling = (*scope.calling, name)
-    header = re.search(
-        r"(?is)^[^{(]*\((.*?)\)|\bparam\s*\((.*?)\)\s*[\n;\w]", walker.text(definition)
-    )
-    names = re.findall(r"\$\w+", (header[1] or header[2] or "").lower()) if header else []
-    given = [values for values in arguments if not "".join(values).startswith("-")]
-    inner.variables |= dict(zip(names, given, strict=False))
+    header = re.search(_PARAMETER_LIST, reader.text(definition))
+    if header:
+        declared = header[1] or header[2] or ""
+        parameters = re.findall(r"\$\w+", declared.lower())
+        given = [values for values in arguments if not "".join(values).startswith("-")]
+        inner.variables |= dict(zip(parameters, given, strict=False))
     output = Output()
     for part in definition.named_children:
         if part.type == "script_block":
-            output.extend(walker.visit(inner, part))
+            output.extend(reader.visit(inner, part))
     return output
 
 
-def dotnet(scope: Scope, owner: str, member: str, arguments: list[str]) -> Output:
-    kind = owner.strip("[]").lower().removeprefix("system.")
-    if kind == "io.path" and member in ("combine", "gettemppath"):
-        return Output(os.path.join(*arguments or scope.get("TMPDIR") or ["/tmp"]) + "\n")
-    if kind not in ("io.file", "io.directory") or member not in _DOTNET or not arguments:
-        return opaque(scope.analysis.reads_in(arguments))
-    run = invoke.record_command(scope, [f"{owner}::{member}", *arguments], {})
-    return invoke.act_as(run, [*_DOTNET[member], "--", cmdlets.as_path(scope, arguments[0])])
+def _invoke_expression(scope: Scope, arguments: Arguments) -> Output:
+    run = invoke.record_command(scope, ["Invoke-Expression", *flatten(arguments)], {})
+    code = run.argv[-1] if arguments else run.stdin.literal()
+    if code is None or not known(code) or scope.analysis.over_budget:
+        return opaque()
+    scope.analysis.trees[code] = Tree(code, [])
+    inner = scope.fork()
+    inner.via = (*scope.via, "Invoke-Expression")
+    inner.stdin = None
+    return inner.run_powershell(code)
+
+
+def _cmd(scope: Scope, args: list[str]) -> Output:
+    """Record `cmd /c …`, whose file commands have the same names as PowerShell's aliases."""
+    inner = invoke.record_command(scope, ["cmd", *args], {}).child()
+    script = " ".join(args[1:]).replace("%USERPROFILE%", scope.home)
+    output = opaque()
+    for command in re.split(r"[&|]+", script):
+        words = [word.strip('"') for word in re.findall(r'"[^"]*"|\S+', command)]
+        if not words or not words[0]:
+            continue
+        name = words.pop(0)
+        if name.lower() in NAMES:
+            output.extend(run_cmdlet(inner, NAMES[name.lower()], _cmdlet_arguments(words)))
+        else:
+            output.extend(_program(inner, name, words))
+    return output
+
+
+def _cmdlet_arguments(cmd_words: list[str]) -> Arguments:
+    """Translate the words of a `cmd` command. Of its switches, only `/s` changes the effects."""
+    arguments = []
+    for word in cmd_words:
+        if word.lower() == "/s":
+            arguments.append(["-Recurse"])
+        elif not re.fullmatch(r"/\w", word):
+            arguments.append([word])
+    return arguments
+
+
+def _start_process(scope: Scope, arguments: Arguments) -> Output:
+    run = invoke.record_command(scope, ["Start-Process", *flatten(arguments)], {})
+    bound = bind("Start-Process", arguments)
+    if not bound.get("Path"):
+        return Output()
+    words = " ".join(bound.get("ArgumentList", [])).split()
+    return _program(run.child(), bound["Path"][0], words)

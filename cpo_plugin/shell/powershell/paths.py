@@ -1,0 +1,29 @@
+"""Turns the paths of a PowerShell command into POSIX ones."""
+
+from cpo_plugin.shell.globs import expand_glob
+from cpo_plugin.shell.patterns import escape
+from cpo_plugin.shell.scope import Scope
+
+
+def as_path(scope: Scope, text: str) -> str:
+    """Return a path with forward slashes, no drive and no `~`."""
+    text = text.replace("\\", "/")
+    has_drive = text[1:2] == ":" and text[0].isalpha()
+    if has_drive:
+        text = text[2:] or "/"  # a drive's root stands where ours does
+    if text == "~" or text.startswith("~/"):
+        return scope.home + text[1:]
+    return text
+
+
+def expand(scope: Scope, names: list[str]) -> list[str]:
+    """Return the paths that the names stand for. Only `*` and `?` are wildcards."""
+    found = []
+    for name in names:
+        path = as_path(scope, name)
+        if "*" in path or "?" in path:
+            pattern = escape(path).replace(r"\*", "*").replace(r"\?", "?")
+            found += expand_glob(scope, pattern)
+        else:
+            found.append(path)
+    return found
