@@ -36,6 +36,7 @@ class Notify(Effect[Notification]):
             return
         call = conclusion.call
         for finding in findings:
+            finding.text = mask_secrets(finding.text, environment=call.environment)
             start = partial(conclusion.start, finding.label)
             finding.reached_desktop = desktop(
                 finding.text, start, call.environment, call.agent.product
@@ -57,7 +58,7 @@ def desktop(
     for notifier in _notifiers(title):
         if environment.which(notifier[0]) is None:
             continue
-        argv = (*notifier, one_line(text, environment))
+        argv = (*notifier, one_line(mask_secrets(text, environment=environment)))
         with contextlib.suppress(CpoError):
             start(Job(argv, cwd=os.sep, timeout=0, wait=False))
             return True
@@ -73,7 +74,6 @@ def _notifiers(title: str) -> list[tuple[str, ...]]:
     ]
 
 
-def one_line(text: str, environment: Environment = PROCESS) -> str:
-    """Make a text fit for a notification: one short, printable line without secrets."""
-    words = mask_secrets(text, environment=environment).split()
-    return shorten(printable(" ".join(words)), MAX_LENGTH)
+def one_line(text: str) -> str:
+    """Make a text fit for a notification: one short, printable line."""
+    return shorten(printable(" ".join(text.split())), MAX_LENGTH)
