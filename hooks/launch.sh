@@ -17,9 +17,20 @@ _root=${_root%[/\\]hooks[/\\]*}
 . "$_root/hooks/shell.sh"
 
 _data=${CLAUDE_PLUGIN_DATA:-${CLAUDE_CONFIG_DIR:-${HOME-}/.claude}/cpo}
-case ${CLAUDE_CODE_SESSION_ID-} in
-  '' | *[!A-Za-z0-9-]*) _run=$_data/run/shared ;;
-  *) _run=$_data/run/$CLAUDE_CODE_SESSION_ID ;;
+# Another agent is named in the hook, as in codex:PreToolUse. If it runs Claude Code's hooks
+# uninvited, a variable that only its hooks get gives it away.
+case $_hook:${COPILOT_PROJECT_DIR:+copilot}:${GEMINI_SESSION_ID:+gemini} in
+  *:*:*:*) _agent=${_hook%%:*} ;;
+  *:copilot:*) _agent=copilot ;;
+  *::gemini) _agent=gemini ;;
+  *) _agent=claude ;;
+esac
+_event=${_hook#*:}
+case $_agent:${CLAUDE_CODE_SESSION_ID-} in
+  claude: | claude:*[!A-Za-z0-9-]*) _run=$_data/run/shared ;;
+  claude:*) _run=$_data/run/$CLAUDE_CODE_SESSION_ID ;;
+  # Workers hold nothing of a session, so one set can serve all those of the agent's process.
+  *) _run=$_data/run/$_agent-$PPID ;;
 esac
 
 # $_run/idle lists the unwatched hooks, and checks with the next three that no policy has changed.
@@ -142,8 +153,8 @@ fi
 
 if ! runtime_ready; then
   # The host allows SessionEnd 1.5 s, and a failing install must not hold up every line shown.
-  case $_hook in
-    SessionStart | PreToolUse | PreSkillShellCommand | PermissionRequest) ;;
+  case $_event in
+    SessionStart | BeforeTool | PreToolUse | PreSkillShellCommand | PermissionRequest) ;;
     SessionEnd) exit 0 ;;
     *) [ -e "$_data/install.failed" ] && . "$_root/hooks/unavailable.sh" ;;
   esac

@@ -13,7 +13,9 @@ if fails_open; then
   exit 0
 fi
 
-_way_out='To go on unchecked, start Claude Code with CPO_ON_ERROR=pass.'
+_product=$_agent
+[ "$_agent" != claude ] || _product='Claude Code'
+_way_out="To go on unchecked, start $_product with CPO_ON_ERROR=pass."
 if is_managed; then
   _way_out="Only your administrator can let them go on unchecked, in $_managed/cpo.toml."
 fi

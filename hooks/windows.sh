@@ -12,7 +12,7 @@ _way_out='It works in WSL: start Claude Code there.'
 if is_managed && ! fails_open; then
   refuse_and_exit "$_cause. Your administrator requires it, so tool calls are refused. $_way_out"
 fi
-if [ "$_hook" = SessionStart ]; then
+if [ "$_event" = SessionStart ]; then
   printf '{"systemMessage":"%s, so nothing is guarded. %s"}\n' "$_cause" "$_way_out"
 fi
 exit 0

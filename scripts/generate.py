@@ -11,7 +11,11 @@ from pathlib import Path
 import reference
 
 from cpo_plugin.cli.commands.schema import SCHEMAS
-from cpo_plugin.host.claude.registration import OLDER_HOSTS, hooks_table
+from cpo_plugin.host import hook_tables
+from cpo_plugin.host.claude.registration import OLDER_HOSTS, hooks_table, plugin_command
+from cpo_plugin.host.codex.adapter import Codex
+from cpo_plugin.host.copilot.adapter import Copilot
+from cpo_plugin.host.lookalike import Lookalike
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -24,6 +28,17 @@ def older_hooks_json(release: str) -> str:
     table = hooks_table()
     known = {hook: table[hook] for hook in OLDER_HOSTS[release].split()}
     return json.dumps({"hooks": known}, indent=2) + "\n"
+
+
+def agent_hooks_json(host: Lookalike, **header: int) -> str:
+    table = hook_tables.hooks_table(host, plugin_command)
+    return json.dumps({**header, "hooks": table}, indent=2) + "\n"
+
+
+def agent_manifest(agent: str) -> str:
+    """Claude Code's manifest, with this agent's own hooks."""
+    manifest = json.loads((ROOT / ".claude-plugin/plugin.json").read_text("utf-8"))
+    return json.dumps(manifest | {"hooks": f"./hooks/{agent}.json"}, indent=2) + "\n"
 
 
 def requirements() -> str:
@@ -41,6 +56,10 @@ def schema_json(kind: str) -> str:
 GENERATED: dict[str, Callable[[], str]] = {
     "hooks/hooks.json": hooks_json,
     **{f"hooks/older/{each}.json": partial(older_hooks_json, each) for each in OLDER_HOSTS},
+    "hooks/codex.json": partial(agent_hooks_json, Codex()),
+    "hooks/copilot.json": partial(agent_hooks_json, Copilot(), version=1),
+    ".codex-plugin/plugin.json": partial(agent_manifest, "codex"),
+    ".github/plugin/plugin.json": partial(agent_manifest, "copilot"),
     "hooks/requirements.txt": requirements,
     **{f"schema/{kind}.json": partial(schema_json, kind) for kind in SCHEMAS},
     **{f"docs/reference/{name}.md": page for name, page in reference.PAGES.items()},
@@ -53,7 +72,7 @@ def main() -> None:
     if stale and "--check" in sys.argv:
         sys.exit(f"Out of date: {', '.join(path.name for path in stale)}. Run `just generate`.")
     for path in stale:
-        path.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(texts[path], encoding="utf-8")
 
 

@@ -2,8 +2,11 @@
 
 from collections.abc import Callable, Iterable
 
+from cpo_plugin.cli.agents import limits, registry
 from cpo_plugin.cli.reference import declarations
 from cpo_plugin.cli.reference.declarations import Json
+from cpo_plugin.events import KINDS
+from cpo_plugin.host.lookalike import Lookalike
 from cpo_plugin.shell import programs
 from cpo_plugin.shell.handlers.registry import HANDLERS
 
@@ -142,8 +145,34 @@ def _role(entry: programs.Entry) -> str:
     return "Which of its flags take a value"
 
 
+def agents() -> str:
+    hosts = [agent.host for agent in registry.OTHERS]
+    rows = []
+    for kind in sorted(KINDS.values(), key=lambda kind: not kind.sources):
+        if not kind.unregistered:
+            cells = [_carried(host, kind.name) for host in hosts]
+            rows.append((f"`{kind.name}`", _code(sorted(kind.carries)) or "raised", *cells))
+    return _page(
+        "Events and effects by agent",
+        "Each cell lists the effects that the agent's answer to that event can carry. A dash means"
+        " that the agent never raises the event. Effects that need no answer, such as `log`, `run`,"
+        " `notify` and those on state, work wherever the event is raised. Where `ask` is missing"
+        " before a tool, CPO refuses and offers a one-time code. [Other agents](../agents.md) has"
+        " the other differences.",
+        _table(("Event", "Claude Code", *(host.product for host in hosts)), rows),
+    )
+
+
+def _carried(host: Lookalike, event: str) -> str:
+    kind = limits.hook_for(host, event)
+    if kind is None:
+        return "-"
+    return _code(sorted(host.carries(kind))) or "raised"
+
+
 PAGES: dict[str, Callable[[], str]] = {
     "events": events,
+    "agents": agents,
     "values": values,
     "tests": tests,
     "effects": effects,

@@ -1,13 +1,16 @@
 """Finds the faults in one policy file, whether or not it is in force."""
 
 import os
+from functools import lru_cache
 
 from cpo_plugin.cli import lint
+from cpo_plugin.cli.agents import limits, registry
 from cpo_plugin.cli.workspace import Workspace
+from cpo_plugin.host.lookalike import Lookalike
 from cpo_plugin.policy import layers
 from cpo_plugin.policy.bundle import BundleDocument
 from cpo_plugin.policy.examples import read_examples
-from cpo_plugin.policy.model import Fault, Source
+from cpo_plugin.policy.model import Fault, Policy, Source
 
 MISNAMED = "a file with this name is not loaded. Name it {}."
 
@@ -21,9 +24,24 @@ def checked_bundle(workspace: Workspace, source: Source) -> BundleDocument:
         examples.append((policy, list(read_examples(document, policy).values())))
     if document.valid:
         lint.lint_bundle(document, examples, folder)
+        for policy, _ in examples:
+            for limit in agent_limits(workspace, policy):
+                if limit.is_lost:
+                    document.warn(("policy", policy.index, "id"), f"{policy.id}: {limit.text}.")
     if os.path.dirname(source.path).endswith("/policies") and not source.path.endswith(".toml"):
         document.warn((), MISNAMED.format("*.toml"))
     return document
+
+
+def agent_limits(workspace: Workspace, policy: Policy) -> list[limits.Limit]:
+    """Return how the policy falls short in each other agent that runs CPO here."""
+    hosts = _other_hosts(workspace)
+    return [limit for host in hosts for limit in limits.limits(host, policy)]
+
+
+@lru_cache(maxsize=1)
+def _other_hosts(workspace: Workspace) -> list[Lookalike]:
+    return [agent.host for agent in registry.OTHERS if agent.is_set_up(workspace.project)]
 
 
 def settings_faults(workspace: Workspace, source: Source) -> list[Fault]:

@@ -23,7 +23,7 @@ _SCOPES = {
 
 
 def file_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add --user, --project, --local and --settings to a command."""
+    """Add --user, --project, --local, --settings and --agent to a command."""
     options = [
         click.option(f"--{scope}", is_flag=True, help=f"In {file}.")
         for scope, file in _SCOPES.items()
@@ -31,6 +31,9 @@ def file_options(command: Callable[..., Any]) -> Callable[..., Any]:
     options.append(
         click.option("--settings", "file", type=click.Path(dir_okay=False), help="In this file.")
     )
+    agents = click.Choice(["claude", "codex", "copilot", "gemini"])
+    help_text = "In this agent's own files. The default is claude."
+    options.append(click.option("--agent", type=agents, default="claude", help=help_text))
     for option in reversed(options):
         command = option(command)
     return command
@@ -39,6 +42,8 @@ def file_options(command: Callable[..., Any]) -> Callable[..., Any]:
 def chosen_file(project: str, choice: dict[str, Any], host: Host = DEFAULT) -> str | None:
     """Return the settings file that the values of `file_options` name, if they name one."""
     by_scope = host.settings_files(project, PROCESS)
+    if choice["local"] and "local" not in by_scope:
+        raise Misuse(f"{host.product} has no local file of hooks. Use --user or --project.")
     paths = [by_scope[scope] for scope in _SCOPES if choice[scope]]
     if choice["file"]:
         paths.append(os.path.abspath(choice["file"]))

@@ -80,6 +80,10 @@ class Agent(ABC):
         """Note a folder that was just added, for `added_folders`."""
         return
 
+    def note_places(self, environment: Environment) -> list[str]:
+        """List the files and folders outside the project that hold its plans, memory and skills."""
+        return []
+
     def started_at(self, session: "Session") -> float | None:
         """Give the time at which the session began, if that is known."""
         return None

@@ -76,13 +76,18 @@ def _edit(call: Call, edit: typed.Edit) -> None:
     _add_write(call, edit.path, path, operation, lambda: edit.editor(lambda: file_text(path)))
 
 
-def _delete(call: Call, given: str) -> None:
+def _delete(call: Call, given: str, moved_to: str | None = None) -> None:
     path = call.resolve(given)
 
     def contents() -> Contents:
         return Contents(lambda: file_text(path), lambda _: None, deleted=True)
 
-    _add_write(call, given, path, "delete", contents)
+    via = call.tool_use.tool_name
+    data = FileWrite(path=path, operation="delete", via=via, _contents=contents)
+    access = None
+    if moved_to:
+        access = Access(path=path, operation="delete", via=via, moved_to=moved_to)
+    _add_about_path(call, "file.write", data, given, access)
 
 
 def _move(call: Call, move: typed.Move) -> None:
@@ -94,9 +99,10 @@ def _move(call: Call, move: typed.Move) -> None:
         if move.editor is None:
             return Contents(lambda: file_text(destination), lambda _: file_text(source))
         edited = move.editor(lambda: file_text(source))
-        return Contents(lambda: file_text(destination), lambda _: edited.after)
+        # In a new file, only the lines that the edit puts in count as added.
+        return Contents(lambda: file_text(destination), lambda _: edited.after, edited.fragments)
 
-    _delete(call, move.path)
+    _delete(call, move.path, moved_to=destination)
     _add_write(call, move.destination, destination, _create_or_overwrite(destination), contents)
 
 

@@ -1,5 +1,6 @@
 """Parses a hook's JSON within limits, whichever agent sent it."""
 
+import codecs
 import re
 from typing import Any
 
@@ -22,7 +23,7 @@ def parse(payload: bytes) -> Json:
     if b"\\ud" in payload or b"\\uD" in payload:
         payload = re.sub(_LONE_SURROGATE, lambda match: match[1] or rb"\ufffd", payload)
     try:
-        return msgspec.json.decode(payload, type=Json)
+        return msgspec.json.decode(payload.removeprefix(codecs.BOM_UTF8), type=Json)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise undecodable(error) from None
 
@@ -38,6 +39,14 @@ def path_in(fields: Json, key: str, tool: str) -> str:
     if not isinstance(path, str) or not path or "\0" in path:
         raise CpoError(f"the {tool} call has no usable `{key}`")
     return path
+
+
+def text_in(fields: Json, key: str, tool: str) -> str:
+    """Take a text from a tool's input. Raises CpoError if that field holds none."""
+    text = fields.get(key)
+    if not isinstance(text, str):
+        raise CpoError(f"the {tool} call has no usable `{key}`")
+    return text
 
 
 def _check_size(payload: bytes) -> None:

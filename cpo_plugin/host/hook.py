@@ -10,8 +10,8 @@ from cpo_plugin.engine.stores import state
 from cpo_plugin.engine.watching import watched_events
 from cpo_plugin.events.model import Kind
 from cpo_plugin.host.decoding import Json, parse
-from cpo_plugin.host.protocol import Answer, Host
-from cpo_plugin.host.registry import host_for
+from cpo_plugin.host.protocol import Answer, Launched
+from cpo_plugin.host.registry import DEFAULT, host_for
 from cpo_plugin.policy import sources
 from cpo_plugin.policy.loading import load
 from cpo_plugin.policy.model import Rulebook
@@ -48,38 +48,50 @@ class _Handler:
         self.context = context
         self.environment = context.environment
         self.rules: Rulebook | None = None
-        self.host: Host
-        self.kind: Kind | None
-        self._identify({})
+        self.host = DEFAULT
+        self.kind: Kind | None = None
+        self._is_identified = False
 
     def run(self, payload: bytes) -> Handled:
         """Parse the payload, load the policies, judge the call and render the decision."""
         fields = parse(payload)
         self._identify(fields)
-        host = self.host
-        kind = self.kind
-        if (kind is None or kind.unregistered) and self.hook not in host.queries:
+        if self.hook in self.host.queries:
+            rules, found = _load(self.host.project(fields, self.environment), self.environment)
+            return Handled(self.host.answer_query(rules, found, self.environment), (rules, found))
+        if self.kind is None or self.kind.unregistered:
             return Handled(Answer())
+        launched = Launched(self.hook, fields, self.kind, self.environment, self.context.afterwards)
+        early_answer = self.host.answer_early(launched)
+        if early_answer is not None:
+            return Handled(early_answer)
+        return self._judge(launched)
 
-        project = host.project(fields, self.environment)
+    def _judge(self, launched: Launched) -> Handled:
+        host = self.host
+        kind = launched.kind
+        project = host.project(launched.payload, self.environment)
         rules, found = _load(project, self.environment)
         self.rules = rules
-        if kind is None:
-            return Handled(host.answer_query(rules, found, self.environment), (rules, found))
-        if kind.name not in watched_events(rules):
-            return Handled(Answer(), (rules, found))
 
-        call = host.decode(fields, kind, project, self.environment)
-        state_file = state.location(call.session.id, self.environment)
-        self.context.state = state.State(state_file, persist=True)
-        decision = judge(call, rules, self.context).decision
-        handled = Handled(host.render(decision, kind))
-        if kind.name == "session.start":
+        call = None
+        decision = Decision()
+        if kind.name in watched_events(rules):
+            call = host.decode(launched.payload, kind, project, self.environment)
+            state_file = state.location(call.session.id, self.environment)
+            self.context.state = state.State(state_file, persist=True)
+            decision = judge(call, rules, self.context).decision
+
+        handled = Handled(host.render(host.adapt(decision, launched, call), kind))
+        # Only Claude Code's hooks are passed over by the launcher. The others keep notes.
+        if host is DEFAULT and (call is None or kind.name == "session.start"):
             handled.in_force = (rules, found)
         return handled
 
     def report(self, error: Exception) -> Answer:
         """Answer for a failure of CPO itself."""
+        if not self._is_identified:
+            self._identify({})
         if self.kind is None:
             return Answer()
         return self.host.render(self._decide_failure(self.kind, error), self.kind)
@@ -87,6 +99,9 @@ class _Handler:
     def _identify(self, fields: Json) -> None:
         self.host = host_for(self.hook, fields, self.environment)
         self.kind = self.host.kind_of(fields, self.hook)
+        self.environment = self.host.own_environment(fields, self.environment)
+        self.context.environment = self.environment
+        self._is_identified = True
 
     def _decide_failure(self, kind: Kind, error: Exception) -> Decision:
         text = printable(f"CPO could not check this: {describe(error)}")

@@ -5,8 +5,10 @@ import re
 from typing import NamedTuple
 
 from cpo_plugin.host.decoding import Json
+from cpo_plugin.system.errors import CpoError
 
 _SEPARATORS = re.compile(r"[\s,:]*")
+_STRING_OR_COMMENT = r'(?s)("(?:[^"\\]|\\.)*+")|//[^\n]*|/\*.*?\*/'
 _DEFAULT_INDENT = "  "
 
 
@@ -17,37 +19,55 @@ class _Member(NamedTuple):
     end: int
 
 
-def set_member(text: str, key: str, value: Json) -> str:
-    """Give `key` this value in the text of a valid JSON object. An empty value removes it."""
-    members = _members(text)
-    indent = _indent_of(text)
+def without_comments(text: str) -> str:
+    """Put spaces in the place of each comment, so that all else keeps its position."""
+    return re.sub(_STRING_OR_COMMENT, lambda found: found[1] or re.sub(".", " ", found[0]), text)
+
+
+def set_member(text: str, key: str, value: Json | int) -> str:
+    """Give `key` this value in the text of a valid JSON object. An empty value removes it.
+
+    Raises CpoError if the old value holds a comment, which would be lost.
+    """
+    plain = without_comments(text)
+    members = _members(plain)
+    indent = _indent_of(plain)
     encoded = json.dumps(value, indent=indent, ensure_ascii=False).replace("\n", f"\n{indent}")
     new_member = f"{json.dumps(key)}: {encoded}"
     places = [place for place, member in enumerate(members) if member.key == key]
     if not places:
-        return _append(text, members, indent + new_member)
+        return _append(text, plain, members, indent + new_member)
+
+    old = members[places[-1]]
+    if text[old.start : old.end] != plain[old.start : old.end]:
+        raise CpoError(f'"{key}" holds a comment, which would be lost. Move it out, and try again.')
     # Of two members with one name the last counts, so removing it would revive the other.
     if not value and len(places) == 1:
-        return _remove(text, members, places[0])
-    old = members[places[-1]]
+        start, end = _span_with_comma(plain, members, places[0])
+        if text[start:end] == plain[start:end]:
+            return text[:start] + text[end:]
     return text[: old.start] + new_member + text[old.end :]
 
 
-def _append(text: str, members: list[_Member], line: str) -> str:
+def _append(text: str, plain: str, members: list[_Member], line: str) -> str:
     if members:
         end = members[-1].end
         return f"{text[:end]},\n{line}{text[end:]}"
-    return f"{text[: _after_opening(text)]}\n{line}\n{text[text.rindex('}') :]}"
+    start = _after_opening(plain)
+    rest = text[start:]
+    if rest.lstrip().startswith("}"):
+        rest = "\n" + rest.lstrip()
+    return f"{text[:start]}\n{line}{rest}"
 
 
-def _remove(text: str, members: list[_Member], place: int) -> str:
-    """Cut out a member, with the comma before it or else the one after it."""
+def _span_with_comma(text: str, members: list[_Member], place: int) -> tuple[int, int]:
+    """Return where a member lies, with the comma before it or else the one after it."""
     member = members[place]
     if place > 0:
-        return text[: members[place - 1].end] + text[member.end :]
+        return members[place - 1].end, member.end
     if len(members) > 1:
-        return text[: member.start] + text[members[1].start :]
-    return text[: _after_opening(text)] + text[text.rindex("}") :]
+        return member.start, members[1].start
+    return _after_opening(text), text.rindex("}")
 
 
 def _members(text: str) -> list[_Member]:

@@ -1,6 +1,7 @@
 """What an agent's adapter must provide."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 
 from msgspec import Struct
 
@@ -22,12 +23,25 @@ class Answer(Struct):
     status: int = 0
 
 
+class Launched(Struct):
+    """One hook, as the agent launched it."""
+
+    # The name under which it was registered.
+    hook: str
+    payload: Json
+    kind: Kind
+    environment: Environment
+    # Cleaning up, to be done once the answer is out.
+    afterwards: list[Callable[[], None]]
+
+
 class Host(Agent):
     """An agent that runs CPO from its hooks.
 
     `Agent` has the questions that the engine asks during a call, such as its typed actions and the
     effects that it can carry. These are the steps before and after. `hook` is always the name
-    under which the launcher was registered.
+    under which the launcher was registered: `PreToolUse` for Claude Code, and as in
+    `codex:PreToolUse` for another agent.
     """
 
     # Names that are no hook, under which the agent's side of CPO asks about the policies in force.
@@ -56,6 +70,18 @@ class Host(Agent):
     @abstractmethod
     def settings_files(self, project: str, environment: Environment) -> dict[str, str]:
         """Name the files that can register the agent's hooks, by scope and weakest first."""
+
+    def own_environment(self, payload: Json, environment: Environment) -> Environment:
+        """Give the variables with which to judge, so that they name this agent's session."""
+        return environment
+
+    def answer_early(self, launched: Launched) -> Answer | None:
+        """Answer a hook that is not to be judged, such as a repeat. None for any other."""
+        return None
+
+    def adapt(self, decision: Decision, launched: Launched, call: Call | None) -> Decision:
+        """Fit a decision to the agent. There is no call if no policy watches this hook."""
+        return decision
 
     def answer_query(self, rules: Rulebook, found: Found, environment: Environment) -> Answer:
         """Answer a launch under one of the names in `queries`."""

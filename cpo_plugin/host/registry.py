@@ -1,5 +1,7 @@
 """The adapters, and the choice of one for a payload."""
 
+from functools import cache
+
 from cpo_plugin.host.claude.adapter import ClaudeCode
 from cpo_plugin.host.decoding import Json
 from cpo_plugin.host.protocol import Host
@@ -7,13 +9,26 @@ from cpo_plugin.system.environment import Environment
 
 # A policy's examples are written in this agent's tools.
 DEFAULT: Host = ClaudeCode()
-# In the order in which they are asked. Other agents imitate Claude Code's payloads, so it is last.
-HOSTS: list[Host] = [DEFAULT]
+
+
+@cache
+def others() -> list[Host]:
+    """Return the other adapters, in the order in which they are asked."""
+    # Late, which spares each of Claude Code's hooks their import.
+    from cpo_plugin.host.codex.adapter import Codex
+    from cpo_plugin.host.copilot.adapter import Copilot
+    from cpo_plugin.host.cursor.adapter import Cursor
+    from cpo_plugin.host.gemini.adapter import Gemini
+    from cpo_plugin.host.stranger import Stranger
+
+    return [Cursor(), Gemini(), Codex(), Copilot(), Stranger()]
 
 
 def host_for(hook: str, payload: Json, environment: Environment) -> Host:
     """Pick the adapter of the agent that sent a payload."""
-    for host in HOSTS:
+    if DEFAULT.recognises(hook, payload, environment):
+        return DEFAULT
+    for host in others():
         if host.recognises(hook, payload, environment):
             return host
     return DEFAULT

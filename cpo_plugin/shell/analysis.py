@@ -43,6 +43,8 @@ class Analysis:
         self.programs = programs
         self.dialect = dialect
         self.agent_shell = agent_shell
+        # The whole text that is analysed.
+        self.text = ""
         self.script = Script()
         self.disk = Disk()
         # By text: all that has been parsed.

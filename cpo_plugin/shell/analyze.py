@@ -35,6 +35,7 @@ def analyze(
     if agent_shell is None:
         agent_shell = grep_function.describe_shell(env)
     analysis = Analysis(env, repos, Programs(programs), dialect, agent_shell)
+    analysis.text = text
     scope = Scope(analysis, _INTERPRETER, cwd)
     try:
         if dialect == "powershell":

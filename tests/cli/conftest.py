@@ -15,6 +15,10 @@ class Ran(NamedTuple):
     err: str
 
     @property
+    def text(self):
+        return " ".join((self.out + self.err).split())
+
+    @property
     def json(self):
         return json.loads(self.out)
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.agents import NAMES, Agent
 from tests.policies.scene import furnish
 
 CASES = Path(__file__).parent / "guard_cases"
@@ -78,3 +79,24 @@ def test_a_secret_is_guarded_through_a_link_in_either_direction(desk):
     (desk.project / "settings").symlink_to(".env")
     (desk.project / ".env.local").symlink_to("notes.txt")
     assert desk.bash("cat settings").verdict == desk.bash("cat .env.local").verdict == "deny"
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_same_calls_stop_in_another_agent(desk, name):
+    agent = Agent(desk, name)
+    different = []
+    untranslated = set()
+    for path in sorted(CASES.glob("*.jsonl")):
+        text = path.read_text().replace("{project}", str(desk.project))
+        for case in map(json.loads, text.replace("{home}", str(desk.home)).splitlines()):
+            tool = case.get("tool", "Bash")
+            call = agent.translate(tool, case.get("input") or {"command": case["command"]})
+            if call is None:
+                untranslated.add(tool)
+                continue
+            heard = agent.fire("PreToolUse", **call)
+            got = "pass" if heard.verdict == "pass" else "stop"
+            if case.get("expect", "pass") not in (got, "either") or "CPO could not" in heard.reason:
+                different.append(f"{got}: {call} {heard.reason}")
+    assert different == []
+    assert untranslated.isdisjoint({"Bash", "Read", "Write", "Edit", "Grep"})

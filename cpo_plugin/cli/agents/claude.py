@@ -31,6 +31,10 @@ class ClaudeCodeSetup(AgentSetup):
     def examine(self, workspace: Workspace) -> Iterator[Check]:
         return claude_checks.examine(workspace)
 
+    def is_set_up(self, project: str) -> bool:
+        by_file = claude_settings.readable_settings(project)
+        return any(claude_settings.loads_cpo(values) for values in by_file.values())
+
     def plugin(self, project: str) -> Plugin | None:
         return claude_settings.plugin_switch(project)
 

@@ -112,10 +112,9 @@ def _check_hooks_in_file(path: str, launches: dict[str, Launch], release: Versio
     file = short_path(path)
     fix = f"Run `cpo install --settings {file}`."
     for launch in launches.values():
-        launcher = launch.argv("")[1]
-        for program in (launcher, launch.python):
-            if program and not os.path.exists(program):
-                return Check(_REGISTRATION, "fail", f"{file} names {program}, which is gone", fix)
+        gone = launch.missing_program()
+        if gone:
+            return Check(_REGISTRATION, "fail", f"{file} names {gone}, which is gone", fix)
 
     expected = [hook for hook in hooks_table() if version.knows(release, hook)]
     missing = [hook for hook in expected if hook not in launches]

@@ -30,6 +30,8 @@ class AgentSetup(ABC):
     """How CPO is installed into one agent, and how that is checked."""
 
     host: Host
+    # What the user still has to do after `cpo install`, besides starting the agent anew.
+    next_step = ""
 
     def settings_files(self, project: str) -> dict[str, str]:
         """Return the files that can register hooks, by scope and weakest first."""
@@ -46,6 +48,14 @@ class AgentSetup(ABC):
     @abstractmethod
     def examine(self, workspace: Workspace) -> Iterator[Check]:
         """Check that the agent is installed, and that it will call CPO in this project."""
+
+    @abstractmethod
+    def is_set_up(self, project: str) -> bool:
+        """Whether the agent's settings enable CPO's plugin or register its hooks."""
+
+    def is_left_empty(self, path: str, text: str) -> bool:
+        """Whether this is a file of CPO's own, which has no use once its text is this."""
+        return False
 
     def plugin(self, project: str) -> Plugin | None:
         """Return CPO's plugin, if the agent's settings name it."""

@@ -29,17 +29,22 @@ def command(files: tuple[str, ...], strict: bool, as_json: bool) -> None:
     if any(source in workspace.own_files(source.role) for source in checked.sources):
         untrusted = workspace.rules.untrusted
 
+    notes = _agent_notes(workspace, checked)
+
     if as_json:
         report = {
             "ok": not failed,
             "files": [source.path for source in checked.sources],
             "faults": [faults.as_plain(fault) for fault in found],
             "untrusted": untrusted,
+            "notes": notes,
         }
         output.print_json(report)
     else:
         faults.show(found)
         faults.show_untrusted(untrusted)
+        for note in notes:
+            output.say(f"Note: {note}")
         _show_summary(checked, found)
     raise click.exceptions.Exit(failed)
 
@@ -78,6 +83,18 @@ def _check(workspace: Workspace, files: tuple[str, ...]) -> _Checked:
         for source in workspace.own_files("bundle", "settings"):
             checked.add(workspace, source)
     return checked
+
+
+def _agent_notes(workspace: Workspace, checked: _Checked) -> list[str]:
+    """Say what other agents do differently, where that is no fault of a checked file."""
+    files = {source.path for source in checked.sources}
+    ids_by_limit: dict[str, list[str]] = {}
+    for policy in workspace.rules_if_trusted.policies:
+        for limit in checking.agent_limits(workspace, policy):
+            # A checked file has a warning for each loss. Of shipped policies, only losses matter.
+            if limit.is_lost != (policy.file in files):
+                ids_by_limit.setdefault(limit.text, []).append(policy.id)
+    return [f"{text}: {', '.join(ids)}." for text, ids in ids_by_limit.items()]
 
 
 def _show_summary(checked: _Checked, found: list[Fault]) -> None:

@@ -17,10 +17,11 @@ from cpo_plugin.system import places
 def command(as_json: bool, **choice: Any) -> None:
     """Register the hooks in a settings.json, without the plugin.
 
-    The default is your own ~/.claude/settings.json. The rest of the file stays as it is. Run it
-    again after moving CPO. The events of the hooks module need the plugin.
+    The default is your own ~/.claude/settings.json, or with --agent that agent's. The rest of the
+    file stays as it is. Run it again after moving CPO. The events of the hooks module need Claude
+    Code's plugin.
     """
-    agent = registry.DEFAULT
+    agent = registry.named(choice["agent"])
     project = Workspace().project
     by_scope = agent.settings_files(project)
     path = registering.chosen_file(project, choice, agent.host) or by_scope["user"]
@@ -43,9 +44,12 @@ def command(as_json: bool, **choice: Any) -> None:
     hooks = output.count(len(registration.hooks), "hook")
     output.say(f"{done} {hooks} in {output.short_path(path)}.")
     if path == by_scope["project"] and path != by_scope["user"]:
+        own_file = "--local" if "local" in by_scope else f"--agent {agent.host.name}"
         output.say(
             f"They name {places.PLUGIN_ROOT}, so all who share the file need CPO at that path. If"
-            " they don't have it there, let each run `cpo install --local` instead.",
+            f" they don't have it there, let each run `cpo install {own_file}` instead.",
             style="warning",
         )
+    if agent.next_step:
+        output.say(agent.next_step, style="warning")
     output.say(f"Start {agent.host.product} anew. `cpo doctor` checks the result.")

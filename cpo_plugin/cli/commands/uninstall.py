@@ -1,5 +1,6 @@
 """`cpo uninstall`: take CPO's hooks out of settings files."""
 
+import os
 from typing import Any
 
 import click
@@ -19,7 +20,7 @@ def command(as_json: bool, **choice: Any) -> None:
     By default from the user's and the project's settings files. Other hooks, your policies, trust
     and the audit log stay.
     """
-    agent = registry.DEFAULT
+    agent = registry.named(choice["agent"])
     project = Workspace().project
     chosen = registering.chosen_file(project, choice, agent.host)
     if chosen:
@@ -33,7 +34,10 @@ def command(as_json: bool, **choice: Any) -> None:
     new_texts = {file: agent.without_hooks(file) for file in files}
     changed = [file for file in files if new_texts[file] != file.text]
     for file in changed:
-        file.save(new_texts[file])
+        if agent.is_left_empty(file.path, new_texts[file]):
+            os.remove(file.path)
+        else:
+            file.save(new_texts[file])
 
     if as_json:
         output.print_json({"files": [file.path for file in changed]})

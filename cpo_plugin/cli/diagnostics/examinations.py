@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 
 from cpo_plugin import __version__
 from cpo_plugin.cli import faults, registering
-from cpo_plugin.cli.agents.registry import AGENTS
+from cpo_plugin.cli.agents.registry import DEFAULT, OTHERS
 from cpo_plugin.cli.diagnostics.check import Check
 from cpo_plugin.cli.diagnostics.probe import Probe, probing
 from cpo_plugin.cli.output import short_path
@@ -45,6 +45,16 @@ def _how_to_reinstall() -> str:
     if registering.own_launch().python:
         return f"Reinstall CPO into {short_path(sys.prefix)}, then run `cpo install`."
     return f"Delete {short_path(places.data('runtime'))}. The next hook installs it afresh."
+
+
+def _claude_code(workspace: Workspace) -> Iterator[Check]:
+    """Someone who runs CPO only in other agents need not have it in Claude Code."""
+    project = workspace.project
+    if DEFAULT.is_set_up(project) or not any(agent.is_set_up(project) for agent in OTHERS):
+        yield from DEFAULT.examine(workspace)
+    elif shutil.which("claude"):
+        detail = "Claude Code is on the PATH, but doesn't run CPO"
+        yield Check("claude", "warning", detail, "Install the plugin, or run `cpo install`.")
 
 
 def _python(_: Workspace) -> Iterator[Check]:
@@ -162,7 +172,8 @@ EXAMINATIONS: dict[str, Examination] = {
     "shfmt": _shfmt,
     "git": _git,
     "store": _store,
-    **{agent.host.name: agent.examine for agent in AGENTS},
+    "claude": _claude_code,
+    **{agent.host.name: agent.examine for agent in OTHERS},
     "policies": _policies,
     "trust": _trust,
     "probe": _probe,

@@ -37,13 +37,13 @@ class Probe:
         # The folder of the session's workers.
         self.run = places.data("run", self.session)
 
-    def refuses(self) -> None:
+    def refuses(self, hook: str = "PreToolUse", tool: str = "Bash") -> None:
         """Raise CpoError unless the one command is refused and another passes."""
-        answer = self._call("true && cpo-probe")
+        answer = self._call("true && cpo-probe", hook, tool)
         if _REASON not in answer:
             raise CpoError(f"a call that must be refused got {answer or 'no answer'}")
-        answer = self._call("true")
-        if "permissionDecision" in answer:
+        answer = self._call("true", hook, tool)
+        if "decision" in answer.lower():
             raise CpoError(f"a harmless call got {answer}")
 
     def warm_seconds(self) -> float:
@@ -70,13 +70,13 @@ class Probe:
         texts = (files.read_text(f"{self.run}/{slot}") for slot in range(1, folder.SLOTS + 1))
         return [text for text in texts if text]
 
-    def _call(self, command: str) -> str:
+    def _call(self, command: str, hook: str = "PreToolUse", tool: str = "Bash") -> str:
         """Return the launcher's answer to a Bash call. The command itself is never run."""
         payload = {
-            "hook_event_name": "PreToolUse",
+            "hook_event_name": hook.rpartition(":")[2],
             "session_id": self.session,
             "cwd": self.project,
-            "tool_name": "Bash",
+            "tool_name": tool,
             "tool_input": {"command": command},
         }
         # A config folder of its own keeps the probe out of the user's audit log.
@@ -86,9 +86,11 @@ class Probe:
             "CLAUDE_PROJECT_DIR": self.project,
             "CLAUDE_CODE_SESSION_ID": self.session,
         }
+        if ":" in hook:
+            env["CPO_WORKER"] = "0"  # another agent's would outlive the probe
         try:
             done = subprocess.run(
-                self.launch.argv("PreToolUse"),
+                self.launch.argv(hook),
                 input=json.dumps(payload).encode(),
                 capture_output=True,
                 cwd=self.project,

@@ -49,7 +49,7 @@ FIELD_NOTES = {
     "session.id": "Claude Code's id for the session.",
     "session.cwd": "The session's working folder.",
     "session.project": "The project's root.",
-    "session.host": "The agent that makes the call, such as `claude`.",
+    "session.host": "The agent: `claude`, `codex`, `copilot`, `gemini`, `cursor` or `unknown`.",
     "session.transcriptPath": "The session's transcript file.",
     "session.promptId": "The id of the prompt being answered.",
     "session.permissionMode": "Such as default, plan, acceptEdits or bypassPermissions.",

@@ -104,10 +104,10 @@ def _search(call: Call, tool: str, fields: Json) -> Iterator[Action]:
     pattern = str(fields.get("pattern", ""))
     yield Find(path, pattern, fields.get("glob"))
     if tool == "Grep" and fields.get("output_mode") == "content":
-        yield _grep_matches(path, pattern, fields)
+        yield grep_matches(path, pattern, fields)
 
 
-def _grep_matches(path: str, pattern: str, fields: Json) -> ReadMatches:
+def grep_matches(path: str, pattern: str, fields: Json) -> ReadMatches:
     """Grep is ripgrep with hidden files on."""
     from cpo_plugin.shell.tree_walk import ripgrep_reach
 

@@ -34,7 +34,12 @@ class ClaudeCode(Host):
     queries = frozenset({"module.watch"})
 
     def recognises(self, hook: str, payload: Json, environment: Environment) -> bool:
-        return hook in self.queries or kind_of(payload, hook) is not None
+        """Only where that is certain. It also gets each payload that no other adapter claims."""
+        session = environment.get("CLAUDE_CODE_SESSION_ID")
+        is_its_session = session is not None and payload.get("session_id") == session
+        has_its_event = payload.get("hook_event_name") == hook and "timestamp" not in payload
+        is_from_module = "." in hook
+        return is_from_module or (is_its_session and has_its_event)
 
     def kind_of(self, payload: Json, hook: str) -> Kind | None:
         return kind_of(payload, hook)

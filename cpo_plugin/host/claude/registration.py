@@ -38,6 +38,15 @@ def while_present(quoted_launcher: str, command: str) -> str:
     return f"test -r {quoted_launcher} || {{ echo CPO was deleted >&2; exit 1; }}; {command}"
 
 
+def where_installed(quoted_launcher: str, command: str) -> str:
+    """As `while_present`, for a settings file that a teammate without CPO may share.
+
+    Copilot runs such files uninvited, and refuses a call on any status but 0.
+    """
+    missing = 'echo CPO was deleted >&2; test -n "$COPILOT_PROJECT_DIR"; exit'
+    return f"test -r {quoted_launcher} || {{ {missing}; }}; {command}"
+
+
 def hooks_table(command: Callable[[str], str] = plugin_command) -> Json:
     """Build the value of "hooks". `command` gives the shell line for a hook's name."""
     table = {}

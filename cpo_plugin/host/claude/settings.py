@@ -1,4 +1,4 @@
-"""Reads Claude Code's settings.json files, and changes CPO's hooks in them."""
+"""Reads settings files in the layout of Claude Code's, and changes CPO's hooks in them."""
 
 import json
 import os
@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from cpo_plugin.host.claude.registration import while_present
-from cpo_plugin.host.json_member import set_member
+from cpo_plugin.host.claude.registration import where_installed
+from cpo_plugin.host.json_member import set_member, without_comments
 from cpo_plugin.system import files, places
 from cpo_plugin.system.environment import PROCESS, Environment
 from cpo_plugin.system.errors import CpoError
@@ -16,6 +16,8 @@ from cpo_plugin.system.errors import CpoError
 Json = dict[str, Any]
 
 _LAUNCHER = "/hooks/launch.sh"
+# `gemini hooks migrate` puts our commands under these, still with Claude Code's names in them.
+_RENAMED_BY_GEMINI = ("BeforeTool", "AfterTool", "BeforeAgent", "AfterAgent", "PreCompress")
 
 
 class Launch(NamedTuple):
@@ -31,10 +33,17 @@ class Launch(NamedTuple):
             argv.append(self.python)
         return argv
 
+    def missing_program(self) -> str | None:
+        """Return the launcher or the Python, if it is no longer there."""
+        for program in (self.root + _LAUNCHER, self.python):
+            if program and not os.path.exists(program):
+                return program
+        return None
+
     def command(self, hook: str) -> str:
         """Give the shell line to register for a hook."""
         launcher = shlex.quote(self.root + _LAUNCHER)
-        return while_present(launcher, f"exec {shlex.join(self.argv(hook))}")
+        return where_installed(launcher, f"exec {shlex.join(self.argv(hook))}")
 
 
 def locations(project: str, environment: Environment = PROCESS) -> dict[str, str]:
@@ -47,15 +56,16 @@ def locations(project: str, environment: Environment = PROCESS) -> dict[str, str
     }
 
 
-def read(path: str) -> Json:
-    """Read a settings file. A missing one is empty."""
-    return decode(files.read_text(path) or "", path)
+def read(path: str, comments: bool = False) -> Json:
+    """Read a settings file. A missing one is empty. `comments` says whether it may have any."""
+    return decode(files.read_text(path) or "", path, comments)
 
 
-def decode(text: str, path: str) -> Json:
+def decode(text: str, path: str, comments: bool = False) -> Json:
     """Parse a settings file's text. Raises CpoError if it or its hooks are malformed."""
+    plain = without_comments(text) if comments else text
     try:
-        settings = msgspec.convert(json.loads(text.strip() or "{}"), Json)
+        settings = msgspec.convert(json.loads(plain.strip() or "{}"), Json)
         msgspec.convert(settings.get("hooks", {}), dict[str, list[Json]])
     except (ValueError, RecursionError) as error:
         cause = str(error).replace("`$[", "`hooks[")
@@ -88,9 +98,9 @@ def launches(settings: Json) -> dict[str, Launch]:
     return found
 
 
-def with_hooks(text: str, path: str, table: Json) -> str:
+def with_hooks(text: str, path: str, table: Json, comments: bool = False) -> str:
     """Replace CPO's hooks in a file's text by `table`. Outside "hooks", no character changes."""
-    old = decode(text, path).get("hooks", {})
+    old = decode(text, path, comments).get("hooks", {})
     new = {}
     for hook in old | table:
         groups = _without_cpo(old.get(hook, []), hook) + table.get(hook, [])
@@ -101,7 +111,10 @@ def with_hooks(text: str, path: str, table: Json) -> str:
         return text
     if not text.strip():
         text = "{}\n"
-    return set_member(text, "hooks", new)
+    try:
+        return set_member(text, "hooks", new)
+    except CpoError as error:
+        raise CpoError(f"{path}: {error}") from None
 
 
 def _without_cpo(groups: list[Json], hook: str) -> list[Json]:
@@ -133,6 +146,7 @@ def _launch_of(handler: Any, hook: str) -> Launch | None:
     if words[:2] != ["exec", "/bin/sh"] or len(words) not in (4, 5):
         return None
     script, named_hook, *python = words[2:]
-    if named_hook != hook or not script.endswith(_LAUNCHER):
+    is_for_hook = named_hook.rpartition(":")[2] == hook or hook in _RENAMED_BY_GEMINI
+    if not is_for_hook or not script.endswith(_LAUNCHER):
         return None
     return Launch(script.removesuffix(_LAUNCHER), python[0] if python else None)

@@ -20,7 +20,7 @@ _WHOLE_LINE_VALUES = ("data.command", "data.toolInput.command")
 # The input fields of the tools behind each action event. A shell raises most of them too.
 _SHELL = "command description timeout timeout_ms run_in_background dangerouslyDisableSandbox"
 _EDITS = "old_string new_string replace_all edits"
-_INPUT_FIELDS = {
+INPUT_FIELDS = {
     "shell.exec": _SHELL,
     "file.write": f"{_SHELL} {_EDITS} file_path content notebook_path new_source",
     "file.read": f"{_SHELL} file_path offset limit pages path glob output_mode head_limit",
@@ -63,9 +63,9 @@ class Rewrite(Effect[Change]):
     def known_keys(self, events: list[str]) -> KnownKeys | None:
         names = []
         for event in events:
-            if event not in _INPUT_FIELDS:
+            if event not in INPUT_FIELDS:
                 return None
-            names += _INPUT_FIELDS[event].split()
+            names += INPUT_FIELDS[event].split()
         return KnownKeys("field of the tool's input", names)
 
     def apply(self, firing: Firing, value: dict[str, Any]) -> None:

@@ -7,7 +7,6 @@ from cpo_plugin.policy.values.registry import IN_MEMORY, READS_DISK, Subject, va
 from cpo_plugin.system import places
 from cpo_plugin.system.files import TooLarge, read_text, within
 from cpo_plugin.system.key_files import holds_only_public_keys
-from cpo_plugin.system.spelling import real_path
 
 _MAX_KEY_FILE_BYTES = 2**20
 
@@ -48,8 +47,22 @@ def exists(subject: Subject) -> bool:
 @value("path.inConfig", READS_DISK)
 def in_config(subject: Subject) -> str | None:
     """The path from Claude Code's user folder (`~/.claude`), `.` for that itself, else null."""
-    config = places.config_dir(subject.call.environment)
-    resolved_config = real_path(config)
+    return _from_folder(subject, places.config_dir(subject.call.environment))
+
+
+@value("path.inAgentConfig", READS_DISK)
+def in_agent_config(subject: Subject) -> str | None:
+    """For a path in another agent's user folder, that agent's name and the path from there, as in
+    `codex/auth.json`. Else null."""
+    for agent, config in places.agent_folders(subject.call.environment).items():
+        inside = _from_folder(subject, config)
+        if inside:
+            return os.path.normpath(f"{agent}/{inside}")
+    return None
+
+
+def _from_folder(subject: Subject, config: str) -> str | None:
+    resolved_config = subject.call.real_path(config)
     if within(subject.place, resolved_config):
         return os.path.relpath(subject.place, resolved_config)
     # A file there may be a link to somewhere else, as with dotfiles.

@@ -104,6 +104,8 @@ def _zone_of(call: Call, path: str, in_config: str | None = None) -> Zone:
         return "project"
     if in_config and _is_claudes_own(in_config):
         return "claude"
+    if any(within(path, call.real_path(own)) for own in call.agent.note_places(call.environment)):
+        return "claude"
 
     zones = _zones_by_folder(home, _temp_folders(call), _cache_folder(call))
     known_folder = path

@@ -2,9 +2,11 @@
 
 import re
 
-from cpo_plugin.shell import access
+from cpo_plugin.shell import access, agent_patch
+from cpo_plugin.shell.model import ShellError
 from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.run import Run
+from cpo_plugin.system.errors import CpoError
 
 _MAX_PATCH_BYTES = 16 * 2**20
 # The old and the new name of one file in a unified diff.
@@ -12,6 +14,10 @@ _HEADER = r"(?m)^--- (\S+).*\n\+\+\+ (\S+)"
 _NO_FILE = "/dev/null"
 # Without `-p`, patch drops every folder from a name.
 _STRIP_ALL = "99"
+# One patch in a here-document, and nothing else but a `cd` before it.
+_RUN_BY_CODEX_ITSELF = (
+    r"(cd [\w./-]+ && )?apply_patch <<'(\w+)'\n\*\*\* Begin Patch\n(?:(?!\2$|\2\n).*\n)*+\2\n?"
+)
 
 
 def patch(run: Run) -> Output:
@@ -64,3 +70,29 @@ def _stripped(name: str, strip: str) -> str:
     if count >= len(parts):
         return parts[-1]
     return "/".join(parts[count:])
+
+
+def agents_patch(run: Run) -> Output:
+    """Record Codex's `apply_patch`, which takes the patch as its argument or on stdin."""
+    if re.fullmatch(_RUN_BY_CODEX_ITSELF, run.analysis.text):
+        return opaque()  # it comes again as a call of the tool, which is judged then
+    text = run.argv[1] if len(run.argv) > 1 else _patch_text(run, "-")
+    run.analysis.disk.uncertain = True
+    if text is None:
+        run.analysis.mark_incomplete()
+        return opaque()
+    try:
+        sections = agent_patch.parse(text)
+    except CpoError as error:
+        raise ShellError(str(error)) from None
+    for section in sections:
+        if section.verb == "add":
+            run.write(section.path, "overwrite", content=Output(section.side("+")))
+        elif section.verb == "delete":
+            run.write(section.path, "delete")
+        elif section.moved_to:
+            run.write(section.path, "delete", moved_to=section.moved_to)
+            run.write(section.moved_to, "overwrite")
+        else:
+            run.write(section.path, "edit")
+    return opaque()

@@ -90,6 +90,7 @@ HANDLERS: dict[str, Callable[[], Handler]] = {
     "unzip": lambda: handlers.archives.unzip,
     "gzip": lambda: handlers.archives.compress,
     "patch": lambda: handlers.patches.patch,
+    "apply_patch": lambda: handlers.patches.agents_patch,
     # Keys, the network and git
     "ssh-keygen": lambda: handlers.keys.ssh_keygen,
     "openssl rsa": lambda: handlers.keys.openssl_key,

@@ -31,6 +31,7 @@ ROWS = {
     "vi, vim, nvim, view, nano, emacs": Program(
         operands="read", value_flags=flags("-c -u -S --cmd")
     ),
+    "apply_patch, applypatch": Program(),
     "patch": Program(
         value_flags=flags("-p -F -B -D -V -Y -g -o -r -z --strip"),
         read_flags=flags("-i --input"),

@@ -1,0 +1,93 @@
+"""Sets CPO up in Codex, which skips every hook until the user has trusted it."""
+
+import contextlib
+import json
+import subprocess
+import threading
+import tomllib
+from collections.abc import Iterator
+
+from cpo_plugin import __version__
+from cpo_plugin.cli.agents.hook_files import HookFileSetup
+from cpo_plugin.cli.agents.protocol import Plugin
+from cpo_plugin.cli.diagnostics.check import Check
+from cpo_plugin.cli.output import Json, count
+from cpo_plugin.host.codex.adapter import Codex, home
+from cpo_plugin.system import files
+from cpo_plugin.system.environment import PROCESS
+
+_ANSWER_SECONDS = 20
+_TRUSTED = ("trusted", "managed")
+_HOW_TO_TRUST = "Start `codex`, and trust CPO's hooks when it offers to review them (or in /hooks)."
+
+
+class CodexSetup(HookFileSetup):
+    """`HookFileSetup` and `AgentSetup` describe the methods."""
+
+    host = Codex()
+    next_step = f"Codex skips hooks until they are trusted. {_HOW_TO_TRUST}"
+
+    def plugin(self, project: str) -> Plugin | None:
+        with contextlib.suppress(tomllib.TOMLDecodeError, OSError, AttributeError):
+            config = tomllib.loads(files.read_text(f"{home(PROCESS)}/config.toml") or "")
+            for name, table in config.get("plugins", {}).items():
+                if name.partition("@")[0] == "cpo":
+                    return Plugin(name, table.get("enabled", True), f"codex plugin remove {name}")
+        return None
+
+    def examine_switches(self, project: str) -> Iterator[Check]:
+        listed = listed_hooks(project)
+        if listed is None:
+            detail = "`codex app-server` gave no list of hooks, so their trust is unknown"
+            yield Check("codex", "warning", detail, f"Put `codex` on the PATH. {_HOW_TO_TRUST}")
+            return
+        ours = [hook for hook in listed if "/hooks/launch.sh" in str(hook.get("command"))]
+        skipped = [hook for hook in ours if not _runs(hook)]
+        if not ours:
+            fix = "Trust this project in Codex, and see that config.toml doesn't turn hooks off."
+            yield Check("codex", "fail", "Codex loads none of CPO's hooks here", fix)
+        elif skipped:
+            detail = (
+                f"Codex skips {len(skipped)} of CPO's {count(len(ours), 'hook')} as untrusted or"
+                " disabled. Each new version of CPO must be trusted again"
+            )
+            yield Check("codex", "fail", detail, _HOW_TO_TRUST)
+        else:
+            yield Check("codex", "ok", f"Codex trusts CPO's {count(len(ours), 'hook')}")
+
+
+def _runs(hook: Json) -> bool:
+    return hook.get("trustStatus") in _TRUSTED and hook.get("enabled") is not False
+
+
+def listed_hooks(project: str) -> list[Json] | None:
+    """Ask Codex which hooks it would load in the project. None if it doesn't say."""
+    client = {"clientInfo": {"name": "cpo", "version": __version__}}
+    requests = [
+        {"id": 1, "method": "initialize", "params": client},
+        {"id": 2, "method": "hooks/list", "params": {"cwds": [project]}},
+    ]
+    with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
+        for reply in _replies("".join(json.dumps(request) + "\n" for request in requests)):
+            if reply.get("id") == 2:
+                return [hook for entry in reply["result"]["data"] for hook in entry["hooks"]]
+    return None
+
+
+def _replies(requests: str) -> Iterator[Json]:
+    """Yield the app server's messages. It leaves unasked once its stdin is closed."""
+    pipe = subprocess.PIPE
+    argv = ["codex", "app-server"]
+    with subprocess.Popen(argv, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as server:
+        assert server.stdin is not None
+        assert server.stdout is not None
+        timer = threading.Timer(_ANSWER_SECONDS, server.terminate)
+        timer.start()
+        try:
+            server.stdin.write(requests.encode())
+            server.stdin.flush()
+            for line in server.stdout:
+                yield json.loads(line)
+        finally:
+            timer.cancel()
+            server.terminate()

@@ -1,0 +1,33 @@
+"""Sets CPO up in Gemini."""
+
+from collections.abc import Iterator
+
+from cpo_plugin.cli.agents.hook_files import HookFileSetup, read_settings
+from cpo_plugin.cli.diagnostics.check import Check
+from cpo_plugin.cli.output import short_path
+from cpo_plugin.host.gemini.adapter import Gemini
+from cpo_plugin.host.gemini.tools import SHELL
+
+
+class GeminiSetup(HookFileSetup):
+    """`HookFileSetup` and `AgentSetup` describe the methods."""
+
+    host = Gemini()
+    shell_tool = SHELL
+    takes_comments = True
+
+    def examine_switches(self, project: str) -> Iterator[Check]:
+        turned_off_in = None
+        for path in self.settings_files(project).values():
+            config = read_settings(path).get("hooksConfig")
+            if not isinstance(config, dict):
+                continue
+            if "enabled" in config:
+                turned_off_in = None if config["enabled"] else path
+            disabled = config.get("disabled")
+            if isinstance(disabled, list) and "cpo" in disabled:
+                detail = f"hooksConfig.disabled in {short_path(path)} turns CPO's hooks off"
+                yield Check("gemini", "fail", detail, "Take `cpo` out of that list.")
+        if turned_off_in:
+            detail = f"hooksConfig.enabled is false in {short_path(turned_off_in)}, so no hook runs"
+            yield Check("gemini", "fail", detail, "Remove that key, and start Gemini anew.")

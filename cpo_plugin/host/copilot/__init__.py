@@ -1,0 +1,1 @@
+"""The adapter for GitHub's Copilot CLI."""

@@ -1,0 +1,91 @@
+"""`install`, `uninstall`, `check` and `doctor` for the other agents."""
+
+import json
+import subprocess
+
+import pytest
+
+from tests.agents import NAMES, Agent
+
+FILES = {
+    "codex": ".codex/hooks.json",
+    "copilot": ".copilot/hooks/cpo.json",
+    "gemini": ".gemini/settings.json",
+}
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_registered_command_refuses_a_call(box, cpo, name):
+    assert cpo("install", "--agent", name).status == 0
+    agent = Agent(box, name)
+    payload = agent.payload("PreToolUse", **agent.translate("Read", {"file_path": ".env"}))
+    hooks = json.loads((box.home / FILES[name]).read_text())["hooks"]
+    [[handler]] = [group["hooks"] for group in hooks[payload["hook_event_name"]]]
+    done = subprocess.run(
+        ["sh", "-c", handler["command"]],
+        input=json.dumps(payload),
+        env=agent.env | {"CPO_WORKER": "0"},
+        cwd=box.project,
+        capture_output=True,
+        text=True,
+    )
+    assert "[secrets/read]" in agent.hear(done.stdout).reason
+    assert handler["timeout"] == (900_000 if name == "gemini" else 900)
+
+
+def test_the_rest_of_a_file_is_left_alone(box, cpo):
+    text = '\ufeff// mine\r\n{\r\n\t"url": "http://é/*x*/", /* why */\r\n\t"n": 1 // last\r\n}\r\n'
+    path = box.write(box.home / FILES["gemini"], text)
+    cpo("install", "--agent", "gemini")
+    assert "gemini:BeforeTool" in path.read_text()
+    assert "Already" in cpo("install", "--agent", "gemini").text
+    cpo("uninstall", "--agent", "gemini")
+    assert path.read_bytes() == text.encode()
+
+
+def test_a_comment_among_the_hooks_is_not_lost(box, cpo):
+    text = '{"hooks": { /* soon */ }}'
+    path = box.write(box.home / FILES["gemini"], text)
+    assert "holds a comment" in cpo("install", "--agent", "gemini").text
+    assert path.read_text() == text
+
+
+def test_copilots_own_file_goes_with_the_hooks(box, cpo):
+    cpo("install", "--agent", "copilot", "--project")
+    path = box.project / ".github/hooks/cpo.json"
+    assert json.loads(path.read_text())["version"] == 1
+    cpo("uninstall", "--agent", "copilot")
+    assert not path.exists()
+    assert "no local file" in cpo("install", "--agent", "copilot", "--local").text
+
+
+@pytest.mark.parametrize(
+    ("name", "lines", "expected"),
+    [
+        ("codex", ['on = "tool.error"', 'then.steer = "x"'], "Codex never raises tool.error"),
+        ("gemini", ['on = "shell.exec"', "then.allow = true"], "Gemini can't carry `allow`"),
+        ("codex", ['on = "shell.exec"', 'then.ask = "x"'], "Codex can't ask"),
+        ("gemini", ['on = "tool.call"', 'when.data.toolName = "Bash"', "then.log = true"], "Bash"),
+        ("codex", ['on = "file.write"', 'then.rewrite.content = "x"'], "no input field `content`"),
+    ],
+)
+def test_check_names_a_policy_that_an_installed_agent_cannot_carry(box, cpo, name, lines, expected):
+    box.policy(*lines)
+    assert expected not in cpo("check").text
+    cpo("install", "--agent", name)
+    report = cpo("check", "--json").json
+    said = report["notes"] + [fault["message"] for fault in report["faults"]]
+    assert [line for line in said if expected in line and "team/rule" in line]
+
+
+def test_the_doctor_checks_gemini_and_needs_no_claude_code(box, cpo):
+    cpo("install", "--agent", "gemini")
+    report = cpo("doctor", "--json").json
+    assert [check["status"] for check in report["checks"] if check["name"] == "gemini"] == [
+        "ok"
+    ] * 2
+    assert report["ok"]
+
+    path = box.home / FILES["gemini"]
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"hooksConfig": {"enabled": False}}))
+    assert "hooksConfig.enabled is false" in cpo("doctor").text
