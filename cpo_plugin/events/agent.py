@@ -68,6 +68,10 @@ class Agent(ABC):
         """Say how well `actions` describes this tool call."""
         return "whole"
 
+    def via(self, use: "ToolUse", usual: str) -> str:
+        """Give `data.via` for a file tool. `usual` is the name that policies have for its kind."""
+        return use.tool_name
+
     def ignores(self, call: "Call") -> bool:
         """Whether the call is the agent's own housekeeping, which no policy should meet."""
         return False

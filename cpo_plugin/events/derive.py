@@ -114,7 +114,7 @@ def _change(call: Call, change: typed.Change) -> None:
     data = FileWritten(
         path=path,
         operation=change.operation,
-        via=call.tool_use.tool_name,
+        via=_writer(call, change.operation),
         applied=True,
         _contents=change.contents,
     )
@@ -122,7 +122,7 @@ def _change(call: Call, change: typed.Change) -> None:
 
 
 def _read(call: Call, read: typed.Read) -> None:
-    via = read.via or call.tool_use.tool_name
+    via = read.via or call.agent.via(call.tool_use, "Read")
     data = FileRead(path=call.resolve(read.path), via=via, offset=read.offset, limit=read.limit)
     _add_about_path(call, "file.read", data, read.path)
 
@@ -131,7 +131,7 @@ def _read_matches(call: Call, read: typed.ReadMatches) -> None:
     path = call.resolve(read.path)
     access = Access(
         path=path,
-        via=call.tool_use.tool_name,
+        via=call.agent.via(call.tool_use, "Grep"),
         recursive=os.path.isdir(path),
         shown=True,
         reach=read.reach,
@@ -165,6 +165,12 @@ def _spawn(call: Call, spawn: typed.Spawn) -> None:
     call.add("agent.spawn", data, call.events[0])
 
 
+def _writer(call: Call, operation: Operation) -> str:
+    if operation == "delete":
+        return call.tool_use.tool_name
+    return call.agent.via(call.tool_use, "Edit" if operation == "edit" else "Write")
+
+
 def _create_or_overwrite(path: str) -> Operation:
     return "overwrite" if os.path.exists(path) else "create"
 
@@ -172,7 +178,7 @@ def _create_or_overwrite(path: str) -> Operation:
 def _add_write(
     call: Call, given: str, path: str, operation: Operation, contents: Callable[[], Contents]
 ) -> None:
-    via = call.tool_use.tool_name
+    via = _writer(call, operation)
     data = FileWrite(path=path, operation=operation, via=via, _contents=contents)
     _add_about_path(call, "file.write", data, given)
 

@@ -208,6 +208,9 @@ class Lookalike(Host):
             return "whole"
         return "guess"
 
+    def via(self, use: ToolUse, usual: str) -> str:
+        return usual if use.tool_name in self.tools else use.tool_name
+
     def spell(self, verb: Verb, subject: str, **details: Any) -> ToolCall:
         return default_agent().spell(verb, subject, **details)
 

@@ -219,7 +219,7 @@ def _locate(finder: _Finder, hunk: Hunk, position: int) -> tuple[int, Hunk] | No
     for attempt in attempts:
         old = attempt.side("-")
         start = position
-        if hunk.at_end:
+        if hunk.at_end and old:
             start = max(position, len(finder.lines) - len(old))
         found = finder.find(old, start)
         if found is not None:

@@ -65,7 +65,8 @@ class Toy(Host):
 
 @pytest.fixture
 def send(bare, monkeypatch):
-    monkeypatch.setattr(registry, "HOSTS", [Toy(), *registry.HOSTS])
+    hosts = [Toy(), *registry.others()]
+    monkeypatch.setattr(registry, "others", lambda: hosts)
     monkeypatch.delenv("CLAUDE_PROJECT_DIR")
 
     def send(hook, **data):

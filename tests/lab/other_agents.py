@@ -6,7 +6,6 @@ Their tools run without approval, so a script holds only what is harmless.
 
 import json
 import os
-import shutil
 import subprocess
 import tempfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -14,6 +13,7 @@ from typing import NamedTuple
 
 from tests.lab import supplies
 from tests.lab.model import serving
+from tests.lab.session import host_env
 
 PACKAGES = {
     "codex": ("@openai/codex", "0.177.3"),
@@ -29,6 +29,7 @@ _GEMINI_SETTINGS = {
 _CODEX_SETTINGS = """\
 model = "gpt-5.5"
 model_provider = "mock"
+model_providers.mock = { name = "m", base_url = "http://127.0.0.1:9", env_key = "MOCK_KEY" }
 sandbox_mode = "danger-full-access"
 check_for_update_on_startup = false
 analytics.enabled = false
@@ -162,7 +163,7 @@ class RealAgent:
         """Runs one headless session."""
         model = _Model(script)
         with serving(model) as url:
-            provider = f'model_providers.mock={{name="m", base_url="{url}/v1", env_key="MOCK_KEY"}}'
+            provider = f'model_providers.mock.base_url="{url}/v1"'
             own = {
                 "codex": ["exec", "--skip-git-repo-check", "-c", provider, *args, prompt],
                 "copilot": ["--allow-all-tools", "--disable-client-telemetry", *args, "-p", prompt],
@@ -172,11 +173,8 @@ class RealAgent:
         return Run(output, model.requests[-1], "".join(model.requests))
 
     def _start(self, argv, url, extra_env=None):
-        env = {
+        env = host_env(self.box.home, url) | {
             "PATH": f"{self.program.parent}:{os.environ['PATH']}",
-            "HOME": str(self.box.home),
-            "LANG": "C.UTF-8",
-            "SHELL": shutil.which("bash"),
             "MOCK_KEY": DUMMY_KEY,
             "COPILOT_OFFLINE": "true",
             "COPILOT_AUTO_UPDATE": "false",
@@ -188,7 +186,6 @@ class RealAgent:
             "GOOGLE_GEMINI_BASE_URL": url,
             "GEMINI_CLI_TRUST_WORKSPACE": "true",
             "GEMINI_CLI_NO_RELAUNCH": "true",
-            **package_settings(),
             **(extra_env or {}),
         }
         # A file, not a pipe: a process that the agent leaves behind can't hold up the read.

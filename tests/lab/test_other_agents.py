@@ -65,7 +65,7 @@ then.deny = "Write the summary first."
 def box(tmp_path):
     box = Sandbox(tmp_path.resolve())
     yield box
-    for run in box.home.glob(".*/**/run/*-[0-9]*"):
+    for run in list(box.home.glob(".*/**/run/*-[0-9]*")):
         shutil.rmtree(run, ignore_errors=True)  # which sends any worker home
 
 
@@ -138,7 +138,7 @@ def test_one_bundle_holds(box, plugin, monkeypatch, name, route):
         "logged in",
         "Is the marker wanted?",
     ):
-        assert text in run.seen
+        assert text in run.seen, run.output
     assert not re.search("sesame|hunter2|cpo allow", run.seen)
     assert [record["policy"] for record in box.audit()].count("team/stop") == 2
     if name != "codex":  # `codex exec` shows no hook's message
