@@ -151,9 +151,25 @@ def apply(text: str, hunks: list[Hunk]) -> str | None:
         lines[-1] += ending
     finder = _Finder([line.removesuffix("\n").removesuffix("\r") for line in lines])
 
+    edits = _edits(finder, hunks)
+    if edits is None:
+        return None
+
     result: list[str] = []
-    appended: list[str] = []
     copied = 0
+    for position, line in sorted(edits, key=lambda edit: edit[0]):
+        result += lines[copied:position]
+        copied = max(copied, position)
+        if line[0] == "+":
+            result.append(line[1:] + ending)
+        else:
+            copied += 1
+    return "".join(result + lines[copied:])
+
+
+def _edits(finder: "_Finder", hunks: list[Hunk]) -> list[tuple[int, str]] | None:
+    """Return each added or removed line, after its place in the old text."""
+    edits = []
     position = 0
     for hunk in hunks:
         if hunk.after is not None:
@@ -162,22 +178,18 @@ def apply(text: str, hunks: list[Hunk]) -> str | None:
                 return None
             position = anchor + 1
         if not hunk.side("-"):
-            appended += [line + ending for line in hunk.side("+")]
+            edits += [(len(finder.lines), line) for line in hunk.lines]
             continue
         found = _locate(finder, hunk, position)
         if found is None:
             return None
-        position, hunk = found
-        result += lines[copied:position]
-        for line in hunk.lines:
-            if line[0] == "+":
-                result.append(line[1:] + ending)
-                continue
-            if line[0] == " ":
-                result.append(lines[position])
-            position += 1
-        copied = position
-    return "".join(result + lines[copied:] + appended)
+        position, fitting = found
+        for line in fitting.lines:
+            if line[0] != " ":
+                edits.append((position, line))
+            if line[0] != "+":
+                position += 1
+    return edits
 
 
 class _Finder:

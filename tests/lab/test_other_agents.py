@@ -109,6 +109,7 @@ def test_one_bundle_holds(box, plugin, monkeypatch, name, route):
         trust_hooks(agent, monkeypatch)
     box.bundle(BUNDLE)
     box.write(".env", "KEY=sesame\n")
+    box.write("secrets.yaml", "key: sesame\n")
     box.write("notes.txt", "old\n")
     box.write("log.txt", "hunter2 logged in\n")
     rewrite_notes = agent.write("notes.txt", "new")
@@ -118,7 +119,9 @@ def test_one_bundle_holds(box, plugin, monkeypatch, name, route):
     run = agent.run(
         agent.shell("touch forbidden"),
         agent.write("generated/a.txt", "x"),
+        agent.shell("cat .env"),
         agent.read(".env"),
+        agent.read("secrets.yaml"),  # Gemini's own tool turns .env down before any hook
         agent.shell("touch allowed"),
         rewrite_notes,
         agent.read("log.txt"),
@@ -127,12 +130,18 @@ def test_one_bundle_holds(box, plugin, monkeypatch, name, route):
         "Finished.",
         agent.write("summary.txt", "x"),
     )
-    made = {path.name for path in box.project.iterdir()} - {".env", "notes.txt", "log.txt"}
+    made = {path.name for path in box.project.iterdir()} - {
+        ".env",
+        "secrets.yaml",
+        "notes.txt",
+        "log.txt",
+    }
     assert made == {"allowed", "new-name", "summary.txt"}, run.output
     for text in (
         f"No such marker in {name}.",
         "generated/a.txt is generated.",
-        "[secrets/read]",
+        ".env holds secrets",
+        "secrets.yaml holds secrets",
         "Mind the marker.",
         "Notes went from old to new.",
         "logged in",
