@@ -1,15 +1,17 @@
 """What is valid in a bundle, but probably not what its author meant."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache, partial
 
+from cpo_plugin.cli.lint_traps import warn_of_traps
 from cpo_plugin.cli.project_files import MAX_LISTED, NOT_LISTED, listing
 from cpo_plugin.host.claude.tools import BUILT_IN_TOOLS
 from cpo_plugin.policy.bundle import BundleDocument
 from cpo_plugin.policy.document import closest
+from cpo_plugin.policy.facts import all_tests
 from cpo_plugin.policy.globs import compile_glob, fits
-from cpo_plugin.policy.model import Condition, Policy, Test
+from cpo_plugin.policy.model import Policy
 from cpo_plugin.policy.operators import listed
 from cpo_plugin.policy.syntax import Example
 
@@ -24,10 +26,12 @@ def lint_bundle(
     tree = cache(partial(listing, project))
     _unwritten_state(document, policies)
     _unread_options(document)
+    _unread_shared_lets(document, policies)
     for policy, own in examples:
         _examples(document, policy, own)
         _names(document, policy)
         _unread_lets(document, policy)
+        warn_of_traps(document, policy)
         # The other layers serve many projects.
         if document.source.layer == "project":
             _idle_globs(document, policy, project, tree)
@@ -63,11 +67,17 @@ def _unwritten_state(document: BundleDocument, policies: list[Policy]) -> None:
 
 
 def _unread_options(document: BundleDocument) -> None:
-    uses = repr(document.header.policy)
+    uses = repr([document.header.policy, document.header.let])
     for name in document.header.options:
         if not re.search(rf"options(\.|': \{{.*'){re.escape(name)}\b", uses):
             message = f"no policy reads options.{name}, so it has no effect. Use it or remove it."
             document.warn(("options", name), message)
+
+
+def _unread_shared_lets(document: BundleDocument, policies: list[Policy]) -> None:
+    for name in document.header.let:
+        if not any(name in policy.lets for policy in policies):
+            document.warn(("let", name), f"no policy reads let.{name}. Use it or remove it.")
 
 
 def _unread_lets(document: BundleDocument, policy: Policy) -> None:
@@ -86,7 +96,7 @@ def _names(document: BundleDocument, policy: Policy) -> None:
         if (match := closest(name, ("main", "subagent"))) not in (None, name):
             message = f'"{name}" is taken as a type of agent. Did you mean "{match}"?'
             document.warn((*key, "agents"), message)
-    for test in _tests(policy.when):
+    for test in all_tests(policy.when):
         if test.path == "data.toolName" and test.operator in ("eq", "in"):
             for name in listed(test.operand):
                 if name not in BUILT_IN_TOOLS and (fix := _tool_fix(name)):
@@ -101,14 +111,6 @@ def _tool_fix(name: str) -> str:
     return f'Did you mean "{match}"?' if match else ""
 
 
-def _tests(condition: Condition) -> Iterator[Test]:
-    if isinstance(condition, Test):
-        yield condition
-    else:
-        for member in condition.members:
-            yield from _tests(member)
-
-
 def _idle_globs(
     document: BundleDocument, policy: Policy, project: str, tree: Callable[[], list[str]]
 ) -> None:
@@ -119,12 +121,20 @@ def _idle_globs(
         if all(glob.base == "root" for glob in globs) or len(names := tree()) > MAX_LISTED:
             continue
         if not any(fits(globs, f"{project}/{name}", name) for name in names):
-            head, slash, rest = pattern.partition("/")
-            folders = [name[:-1] for name in names if name.endswith("/")]
-            deeper = [folder for folder in folders if folder.endswith(f"/{head}")]
-            match = slash and (deeper[0] if deeper else closest(head, folders))
-            fix = "Check it, unless such files are yet to come."
-            if match and match != head:
-                fix = f'Did you mean "{match}/{rest}"?'
-            message = f'the glob "{pattern}" matches nothing in this project. {fix}'
-            document.warn(("policy", policy.index, "paths"), message, pattern)
+            _warn_of_idle_glob(document, policy, pattern, names)
+
+
+def _warn_of_idle_glob(
+    document: BundleDocument, policy: Policy, pattern: str, names: list[str]
+) -> None:
+    head, slash, rest = pattern.removeprefix("**/").partition("/")
+    folders = [name[:-1] for name in names if name.endswith("/")]
+    if not slash or (head in folders and "/" not in rest and "*" in rest):
+        return  # a kind of file, such as *.pem, is worth guarding before there is one
+    deeper = [folder for folder in folders if folder.endswith(f"/{head}")]
+    match = deeper[0] if deeper else closest(head, folders)
+    fix = "Check it. If such files are yet to come, end the line with `# cpo: accept`."
+    if match and match != head:
+        fix = f'Did you mean "{match}/{rest}"?'
+    message = f'the glob "{pattern}" matches nothing in this project. {fix}'
+    document.warn(("policy", policy.index, "paths"), message, pattern)

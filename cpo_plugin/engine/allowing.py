@@ -14,7 +14,7 @@ from cpo_plugin.events.module import ToolCheck
 from cpo_plugin.policy import effects
 from cpo_plugin.policy.effects.verdicts import Grant
 from cpo_plugin.policy.model import Policy, Rulebook
-from cpo_plugin.policy.operators import command_words
+from cpo_plugin.shell.command_pattern import CommandPattern
 from cpo_plugin.shell.model import Command, Redirect, Script
 from cpo_plugin.shell.table import read_only
 
@@ -125,10 +125,8 @@ def _is_the_command_meant(command: Command, policy: Policy) -> bool:
 
     `LD_PRELOAD=x ls` and `./ls` are not `ls`, unless the policy says so.
     """
-    patterns = [
-        each for each in policy.command_patterns if command.begins_with(command_words(each))
-    ]
-    surely_fits = any(command.begins_with(command_words(each), surely=True) for each in patterns)
+    patterns = [each for each in policy.command_patterns if CommandPattern(each).fits(command)]
+    surely_fits = any(CommandPattern(each).fits(command, surely=True) for each in patterns)
     if patterns and not surely_fits:
         return False
     if "command.env" not in policy.reads:
@@ -181,7 +179,8 @@ def _might_object(call: Call, rules: Rulebook, context: RunContext) -> bool:
     )
     round = dry_run(call, rules, reading_only)
     for trace in round.traces:
-        is_unknown = trace.outcome in ("undecided", "spent")
+        needs_script = trace.outcome == "fired" and "hook" in trace.policy.then
+        is_unknown = needs_script or trace.outcome in ("undecided", "spent")
         if is_unknown and effects.can_give(trace.policy.then, Verdict.ASK):
             return True
     return strictest(round.findings) >= Verdict.ASK

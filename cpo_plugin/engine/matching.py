@@ -1,15 +1,20 @@
 """Whether a policy's `when` holds. Each condition is compiled once, into nested functions."""
 
 from collections.abc import Callable
+from functools import reduce
+from typing import Any
 
 from cpo_plugin.engine.decision import Miss
 from cpo_plugin.engine.step import OWN_ROOTS, Step
+from cpo_plugin.events.fields import child
 from cpo_plugin.policy.model import Condition, Group, Test
-from cpo_plugin.policy.operators import OPERATORS, Check
+from cpo_plugin.policy.operators import OPERATORS, Check, listed
 from cpo_plugin.policy.path_matching import NAME_VALUES, passes_in_any_case
 from cpo_plugin.system.text import MASK
 
 Predicate = Callable[[Step], bool]
+
+_LISTS_OF_LINES = ("data.added", "data.addedBlocks", "data.removed", "git.addedLines")
 
 
 def holds(step: Step) -> bool:
@@ -24,6 +29,8 @@ def holds(step: Step) -> bool:
 def _compile(condition: Condition) -> Predicate:
     if isinstance(condition, Test):
         return _CompiledTest(condition).holds
+    if condition.mode == "every":
+        return _every_item(condition)
     members = [_compile(member) for member in condition.members]
     if condition.mode == "all":
         return _all_of(members)
@@ -64,6 +71,38 @@ def _negation(group: Group, inner: Predicate) -> Predicate:
     return does_not_hold
 
 
+def _every_item(group: Group) -> Predicate:
+    passes = _item_check(Group("all", group.members), group.path)
+
+    def all_pass(step: Step) -> bool:
+        value = step.get_whole(group.path)
+        items = list(value.values()) if isinstance(value, dict) else listed(value)
+        if value is not None and all(passes(step, item) for item in items):
+            return True
+        step.miss = Miss(group, MASK if _first_test(group).operator == "secret" else value)
+        return False
+
+    return all_pass
+
+
+def _item_check(condition: Condition, list_path: str) -> Callable[[Step, Any], bool]:
+    """Compile a condition on the list at `list_path` into one on a single item."""
+    if isinstance(condition, Test):
+        test = _CompiledTest(condition)
+        keys = condition.path.removeprefix(list_path).split(".")[1:]
+        return lambda step, item: test.passes(step, reduce(child, keys, item))
+    if condition.mode == "every":
+        keys = condition.path.removeprefix(list_path).split(".")[1:]
+        inner = _item_check(Group("all", condition.members), condition.path)
+        return lambda step, item: all(
+            inner(step, each) for each in listed(reduce(child, keys, item))
+        )
+    members = [_item_check(member, list_path) for member in condition.members]
+    combine = any if condition.mode == "any" else all
+    negated = condition.mode == "not"
+    return lambda step, item: combine(member(step, item) for member in members) != negated
+
+
 def _first_test(condition: Condition) -> Test:
     while not isinstance(condition, Test):
         condition = condition.members[0]
@@ -77,6 +116,7 @@ class _CompiledTest:
         self._test = test
         self._operator = OPERATORS[test.operator]
         self._if_unset = _value_if_unset(test)
+        self._joins_lines = test.operator == "containsAll" and test.path in _LISTS_OF_LINES
         # Built on first use, since a regex that is never tried need not be compiled.
         self._check: Check | None = None
         # Reading straight from the subject is quicker, and skips the checks of `Step.get`.
@@ -94,6 +134,8 @@ class _CompiledTest:
         is_direct = self._direct_if_trusted if trusted else self._direct_if_untrusted
         value = subject.get(test.path) if is_direct else step.get_whole(test.path)
 
+        if self._joins_lines and isinstance(value, list):
+            value = "\n".join(value)
         check = self._check or self._build_check(step)
         if check(self._if_unset if value is None else value, subject.call):
             return True
@@ -105,6 +147,11 @@ class _CompiledTest:
         if not step.round.context.live:  # only a dry run says why a policy missed
             step.miss = Miss(test, MASK if is_direct and not trusted else value)
         return False
+
+    def passes(self, step: Step, value: Any) -> bool:
+        """Whether this value passes, in the place of the one at the test's path."""
+        check = self._check or self._build_check(step)
+        return check(value, step.subject.call)
 
     def _build_check(self, step: Step) -> Check:
         """Build the check, and keep it unless its operand is another value, which can change."""

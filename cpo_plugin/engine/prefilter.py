@@ -17,11 +17,11 @@ from cpo_plugin.events.call import Call
 from cpo_plugin.events.model import Event
 from cpo_plugin.policy.globs import literal_prefix
 from cpo_plugin.policy.model import Glob, Policy, Test
-from cpo_plugin.policy.operators import leaves, listed
+from cpo_plugin.policy.operators import command_words, leaves, listed
 from cpo_plugin.policy.path_matching import NAME_VALUES
 from cpo_plugin.policy.values import Subject
 from cpo_plugin.policy.values.registry import PARSES
-from cpo_plugin.shell.model import Command
+from cpo_plugin.shell.model import Command, with_scripts
 from cpo_plugin.system.clock import Clock, OutOfTime
 from cpo_plugin.system.spelling import fold
 
@@ -126,7 +126,7 @@ class _Values:
         if self._command_subjects is None:
             self._command_subjects = [
                 Subject(self._call, self._event, command, self._given)
-                for command in self._commands()
+                for command in with_scripts(self._commands())
             ]
         return self._command_subjects
 
@@ -251,9 +251,9 @@ def _required_literals(policy: Policy, tests: list[Test]) -> dict[str, list[Any]
     for test in tests:
         if test.operator in ("eq", "in"):
             required[test.path] = listed(test.operand)
-        elif test.operator == "is":
+        elif test.operator == "is" and test.path == "command":
             # For "git push", the command's words must include "push".
-            forms = [form.split() for form in listed(test.operand)]
+            forms = [command_words(form) for form in listed(test.operand)]
             if all(len(words) > 1 and "*" not in words[-1] for words in forms):
                 required["command.words"] = [words[-1] for words in forms]
     return required

@@ -152,6 +152,12 @@ class Step:
         owner = (self.policy.id, self.subject.event.path)
         return self.round.programs.run_effect(owner, self._job(table))
 
+    def start_job(self, job: Job) -> Ran | None:
+        """Run a job once for this policy. Return None in a dry run, or if it only observes."""
+        if self.policy.observed:
+            return None
+        return self.round.programs.run_effect(self.policy.id, job)
+
     def _job(self, table: dict[str, Any]) -> Job:
         """Fill in a table of `run`, `stdin`, `cwd`, `timeout` and `wait`."""
         environment = self.subject.call.environment

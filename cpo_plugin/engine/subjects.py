@@ -10,7 +10,7 @@ from cpo_plugin.engine.untrusted import HeldBack
 from cpo_plugin.events.model import Event
 from cpo_plugin.policy.model import Policy
 from cpo_plugin.policy.values import Subject
-from cpo_plugin.shell.model import Command
+from cpo_plugin.shell.model import Command, with_scripts
 
 
 class Subjects:
@@ -42,6 +42,10 @@ class Subjects:
         """Return the commands to try the policy on. None stands for the event without one."""
         if policy.per_command:
             commands = commands_of(self._round.call, event)
+            # Only a policy that names a program meets `bash x.sh` as `x.sh` too. To one that
+            # lists the programs that may run, it would be a new and unlisted one.
+            if commands and policy.names_command and not policy.can_allow:
+                return with_scripts(commands)
             if commands:
                 return commands
         # Any tool can read or write a file, so a policy on that is tried without a command too.

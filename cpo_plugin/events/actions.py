@@ -18,7 +18,14 @@ from cpo_plugin.shell.model import Command, Operation, Redirect
 BEFORE = ("tool.call", "skill.shell")
 AFTER = ("tool.result", "tool.error")
 # The values that hold a file's text.
-CONTENT_VALUES = ("data.before", "data.after", "data.added", "data.removed")
+CONTENT_VALUES = (
+    "data.before",
+    "data.after",
+    "data.added",
+    "data.removed",
+    "data.addedBlocks",
+    "data.code",
+)
 
 
 @action("shell.exec", *BEFORE, has_commands=True)
@@ -48,6 +55,10 @@ class FileWrite(Data):
     @cached_property
     def _text(self) -> Contents:
         return self._contents()
+
+    def contents(self) -> Contents:
+        """Return the two sides of the change."""
+        return self._text
 
     @property
     def before(self) -> str | None:

@@ -5,9 +5,9 @@
 
 import importlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from cpo_plugin.events.typed_actions import Action, Shell
 from cpo_plugin.system.environment import Environment
@@ -15,12 +15,30 @@ from cpo_plugin.system.environment import Environment
 if TYPE_CHECKING:
     from cpo_plugin.events.call import Call
     from cpo_plugin.events.lifecycle import ToolCall, ToolUse
-    from cpo_plugin.events.model import Kind, Session
+    from cpo_plugin.events.model import Event, Kind, Session
+    from cpo_plugin.system.process import Ran
 
 # How well a tool call's actions describe it: wholly, only in part, or as a guess from its input.
 Coverage = Literal["whole", "part", "guess"]
 # The tools that every agent has, by the names that a policy's examples use for them.
 Verb = Literal["shell", "write", "edit", "read", "fetch"]
+
+
+class ScriptEffect(NamedTuple):
+    """One effect in a hook script's answer."""
+
+    name: str
+    text: str = ""
+    # The new fields of a `rewrite`, or the new result of a `redact`.
+    value: Any = None
+
+
+class ScriptRun(NamedTuple):
+    """What one run of a hook script is given, and how to read its answer."""
+
+    stdin: str
+    variables: dict[str, str]
+    read_answer: "Callable[[Ran], list[ScriptEffect]]"
 
 
 class Agent(ABC):
@@ -52,6 +70,14 @@ class Agent(ABC):
     ) -> Any:
         """Make the response that the tool would give, for an example with this `output`."""
         return output
+
+    def result_text(self, result: Any) -> str:
+        """Give a tool's result as the text that the model reads."""
+        return str(result)
+
+    def script_runs(self, call: "Call", event: "Event", matcher: str) -> list[ScriptRun]:
+        """Describe how this agent would run a hook script of its own on any agent's call."""
+        return []
 
     def hook_name(self, kind: "Kind") -> str:
         """Name the hook that raises a lifecycle event. Empty if there is none."""

@@ -48,6 +48,10 @@ class Call:
         # The programs declared in cpo.toml, as plain data.
         self.programs: Mapping[str, Any] = {}
         self.events: list[Event] = []
+        # The hook's input as it came, if that is in the form that hook scripts expect.
+        self.payload: dict[str, Any] | None = None
+        # The call as the agent made it, if this one is a rewrite of it.
+        self.before_rewrites: Call | None = None
 
         # Many policies ask the same of the disk, so the answers last as long as the call.
         self.is_folder = cache(os.path.isdir)
@@ -107,7 +111,9 @@ class Call:
 
     def with_input(self, tool_input: dict[str, Any]) -> "Call":
         """Make the same tool call with another input, which the agent's adapter reads afresh."""
-        return self.at(self.kind, msgspec.structs.replace(self.data, tool_input=tool_input))
+        call = self.at(self.kind, msgspec.structs.replace(self.data, tool_input=tool_input))
+        call.before_rewrites = self.before_rewrites or self
+        return call
 
     def reading(self, path: str) -> "Call":
         """Make the call by which the agent would read a file."""

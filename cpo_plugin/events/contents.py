@@ -7,6 +7,9 @@ from functools import cached_property
 
 from cpo_plugin.system.files import as_text, read_bytes
 
+# Past this, a diff would take too long, and the first lines with the right text count as added.
+_MAX_COMPARISONS = 4_000_000
+
 # None stands for a file that is absent, or whose text is unknown.
 Text = str | None
 LazyText = Callable[[], Text]
@@ -61,6 +64,20 @@ class Contents:
             return []
         return new_lines(self.after or "", self.before or "")
 
+    @cached_property
+    def numbered_additions(self) -> dict[int, str] | None:
+        """The added lines by their number in the new text, from 1. None if that is unknown."""
+        if self.after is None:
+            return None
+        lines = _lines(self.after)
+        left = Counter(self.added)
+        numbered = {}
+        for index in _likely_new(_lines(self.before or ""), lines):
+            if left[lines[index]]:
+                left[lines[index]] -= 1
+                numbered[index + 1] = lines[index]
+        return dict(sorted(numbered.items()))
+
     def _is_whole(self) -> bool:
         return self.after is not None and self.before is not None
 
@@ -75,6 +92,24 @@ def new_lines(old: str, new: str) -> list[str]:
         else:
             added.append(line)
     return added
+
+
+def _likely_new(old: list[str], new: list[str]) -> list[int]:
+    """Return the indexes of `new`, starting with those that a diff would call added."""
+    shorter = min(len(old), len(new))
+    start = next((index for index in range(shorter) if old[index] != new[index]), shorter)
+    rest = shorter - start
+    end = next((count for count in range(rest) if old[-1 - count] != new[-1 - count]), rest)
+    old = old[start : len(old) - end]
+    middle = range(start, len(new) - end)
+    kept: set[int] = set()
+    if old and len(old) * len(middle) <= _MAX_COMPARISONS:
+        import difflib  # late: few policies ask where a line stands
+
+        matcher = difflib.SequenceMatcher(None, old, new[start : len(new) - end])
+        for block in matcher.get_matching_blocks():
+            kept.update(range(start + block.b, start + block.b + block.size))
+    return sorted(middle, key=kept.__contains__)
 
 
 def _lines(text: str) -> list[str]:

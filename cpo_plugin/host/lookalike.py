@@ -119,7 +119,7 @@ class Lookalike(Host):
 
     def result_answer(self, result: Any, feedback: str, kind: Kind) -> Json:
         """Word an answer that replaces a tool's result."""
-        return self.block_answer(join_lines(text_of(result), feedback), kind)
+        return self.block_answer(join_lines(self.result_text(result), feedback), kind)
 
     def encode(self, output: Json, message: str) -> bytes:
         """Encode an answer, with a message for the user."""
@@ -207,6 +207,9 @@ class Lookalike(Host):
         if use.tool_name in self.tools or self.mcp_call(use):
             return "whole"
         return "guess"
+
+    def result_text(self, result: Any) -> str:
+        return text_of(result)
 
     def via(self, use: ToolUse, usual: str) -> str:
         return usual if use.tool_name in self.tools else use.tool_name

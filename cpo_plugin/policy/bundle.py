@@ -36,6 +36,7 @@ class BundleDocument(Document):
         """
         options = self.header.options | (overrides or {})
         compiler = PolicyCompiler(self, self.name, options, project, environment)
+        compiler.share(self.header.let)
         policies: dict[str, Policy] = {}
         for index, table in enumerate(self.header.policy):
             with self.at(("policy", index, "id")):

@@ -4,11 +4,12 @@ import re
 from typing import Any
 
 from cpo_plugin.policy import facts
-from cpo_plugin.policy.conditions import read_when
+from cpo_plugin.policy.code_checks import check_code
+from cpo_plugin.policy.conditions import read_when, with_exceptions
 from cpo_plugin.policy.document import Document, Invalid, Key, convert, unknown
 from cpo_plugin.policy.effects import EFFECTS, VERDICTS
 from cpo_plugin.policy.globs import compile_glob
-from cpo_plugin.policy.lets import check_lets, read_lets
+from cpo_plugin.policy.lets import check_lets, keep_used_shared, read_lets
 from cpo_plugin.policy.model import Glob, Policy
 from cpo_plugin.policy.operands import check_regex
 from cpo_plugin.policy.operators import listed
@@ -43,6 +44,15 @@ class PolicyCompiler:
         self.options = options
         self.project = project
         self.environment = environment
+        self.shared_lets: dict[str, dict[str, Any]] = {}
+
+    def share(self, tables: dict[str, Any]) -> None:
+        """Read the bundle's own [let]."""
+        filled: dict[str, Any] = {}
+        for name, table in tables.items():
+            with self.document.at(("let", name)):
+                filled[name] = with_options(table, self.options)
+        self.shared_lets = read_lets(self.document, ("let",), filled)
 
     def compile(self, index: int, table: dict[str, Any]) -> Policy | None:
         """Compile the file's policy number `index`. None if too little of it can be read."""
@@ -56,12 +66,18 @@ class PolicyCompiler:
         if not events:
             return None
 
-        lets = read_lets(document, (*key, "let"), entry.let)
+        lets = read_lets(document, (*key, "let"), entry.let, self.shared_lets)
         vocabulary = Vocabulary(events, self.options, lets)
-        check_lets(document, (*key, "let"), vocabulary)
+        check_lets(document, (*key, "let"), vocabulary, entry.let)
         when = read_when(document, (*key, "when"), entry.when, vocabulary)
         check_against_events(document, key, entry, events, when)
+        # An exception about a command must not make the policy need one.
+        needs_command = facts.needs_command(when)
+        if entry.unless is not None:
+            when = with_exceptions(when, document, (*key, "unless"), entry.unless, vocabulary)
         self._check_templates((*key, "then"), then, vocabulary)
+        keep_used_shared(document, vocabulary, entry.let)
+        lets = vocabulary.lets
 
         policy = Policy(
             id=f"{self.bundle}/{entry.id}",
@@ -73,7 +89,7 @@ class PolicyCompiler:
             events=events,
             scope=entry.scope,
             priority=entry.priority,
-            lets=entry.let,
+            lets=lets,
             when=when,
             then=then,
             stop_on_first=entry.stop_on_first,
@@ -82,6 +98,7 @@ class PolicyCompiler:
             on_error=entry.on_error,
             max_blocks=entry.max_blocks,
             once=entry.once,
+            needs_command=needs_command,
         )
         if entry.agents is not None:
             policy.agents = listed(entry.agents)
@@ -91,6 +108,7 @@ class PolicyCompiler:
             policy.paths = self._read_globs((*key, "paths"), entry.paths, beyond_project)
         policy.exclude = self._read_globs((*key, "exclude"), entry.exclude, beyond_project=True)
         self._add_facts(policy, vocabulary)
+        check_code(document, key, policy)
         return policy
 
     def _add_facts(self, policy: Policy, vocabulary: Vocabulary) -> None:
@@ -99,7 +117,6 @@ class PolicyCompiler:
         policy.reads = list(vocabulary.mentioned)
         roots = {facts.root_of(path) for path in policy.reads}
         policy.per_command = facts.per_command(roots, policy.scope)
-        policy.needs_command = facts.needs_command(when)
         policy.names_command = facts.names_command(when)
         policy.programs = facts.required_programs(when)
         policy.command_patterns = facts.command_patterns(when)
@@ -123,8 +140,8 @@ class PolicyCompiler:
                 if name in ("paths", "agents") and value == []:
                     fix = "Fill it or remove it."
                     raise Invalid(f'"{name}" is empty, so the policy can never fire. {fix}')
-                # These two resolve their options when they are read.
-                if name not in ("when", "examples"):
+                # These resolve their options when they are read.
+                if name not in ("when", "unless", "examples"):
                     filled[name] = with_options(value, self.options)
         return self.document.read(key, filled, PolicyEntry)
 

@@ -10,9 +10,9 @@ from typing import Any
 from cpo_plugin.events.fields import is_index
 from cpo_plugin.policy.document import Document, Invalid, Key, convert, unknown
 from cpo_plugin.policy.model import Condition, Group, GroupMode, Test
-from cpo_plugin.policy.operands import check_fit, check_operand
+from cpo_plugin.policy.operands import COMMAND_VALUES, check_fit, check_operand
 from cpo_plugin.policy.operators import OPERATORS, listed
-from cpo_plugin.policy.options import option_at, reference, refuse_bare_name
+from cpo_plugin.policy.options import option_at, reference, refuse_bare_name, with_options
 from cpo_plugin.policy.value_types import ValueType
 from cpo_plugin.policy.vocabulary import Vocabulary
 
@@ -24,6 +24,24 @@ def read_when(document: Document, key: Key, table: dict[str, Any], vocabulary: V
     """Read a policy's `when`. Mistakes go to the document, and their tests are left out."""
     reader = _ConditionReader(document, vocabulary)
     return _group("all", reader.read_table(key, "", table))
+
+
+def with_exceptions(
+    when: Group, document: Document, key: Key, unless: Any, vocabulary: Vocabulary
+) -> Group:
+    """Return a condition that also requires that none of `unless` holds."""
+    members = list(when.members)
+    with document.at(key):
+        if not all(listed(unless)) or not unless:
+            raise Invalid('"unless" has an empty condition. Put a test in it, or remove it.')
+        reader = _ConditionReader(document, vocabulary)
+        if isinstance(unless, dict):
+            members.append(_group("not", reader.read_table(key, "", unless)))
+        else:
+            # Each on its own, so that a cheap exception spares the costly tests.
+            for index, table in enumerate(unless):
+                members.append(_group("not", reader.read_table((*key, index), "", table)))
+    return _group("all", members)
 
 
 class _ConditionReader:
@@ -52,19 +70,25 @@ class _ConditionReader:
         if not _is_field(value_type, name):
             if name in _GROUP_MODES:
                 return [self._read_group(key, path, _GROUP_MODES[name], value)]
-            if name in OPERATORS and not _is_table(value):
+            if name == "every" and (value_type.many or value_type.type in ("any", "table")):
+                return [self._read_every(key, path, value)]
+            if name in OPERATORS and name != "code" and not _is_table(value):
                 return [self._read_test(key, path, name, value)]
             if _was_meant_as_test(value_type, name, value):
-                raise unknown("test", name, OPERATORS)
+                if name == "every":
+                    raise Invalid(f'"every" tests a list, but {path} is {value_type}. Remove it.')
+                raise unknown("test", name, [*OPERATORS, "every"])
         return self._read_value(key, f"{path}.{name}", value)
 
     def _read_value(self, key: Key, path: str, value: Any) -> list[Condition]:
         """Read what stands after a value's path: a table, or a bare operand of `eq` or `in`."""
-        if path == "command.is":
-            path = "command"
+        if path.removesuffix(".is") in COMMAND_VALUES:
+            path = path.removesuffix(".is")
         self.vocabulary.type_at(path)  # raises if there is no such value
         if value == {}:
             raise Invalid(f"{path} has an empty test. Give it one, such as {{ exists = true }}.")
+        if path == "data.code" and not (_is_table(value) and "not" in value):
+            return [self._read_code(key, value)]
         if _is_table(value):
             return self.read_table(key, path, value)
 
@@ -74,6 +98,21 @@ class _ConditionReader:
         # A reference to another value may turn out to be a list, and `in` takes a single one too.
         operator = "in" if isinstance(operand, list | dict) else "eq"
         return [self._read_test(key, path, operator, value)]
+
+    def _read_code(self, key: Key, value: Any) -> Test:
+        """Read the patterns of `data.code`. They are parsed once the policy's paths are known."""
+        if _is_table(value) and value.keys() & OPERATORS.keys():
+            check_fit("data.code", self.vocabulary.type_at("data.code"), next(iter(value)))
+        return self._read_test(
+            key, "data.code", "code", with_options(value, self.vocabulary.options)
+        )
+
+    def _read_every(self, key: Key, path: str, value: Any) -> Group:
+        """Read the tests that each item of the list at `path` must pass."""
+        self.vocabulary.mention(path)
+        group = _group("every", self._read_value(key, path, value))
+        group.path = path
+        return group
 
     def _read_group(self, key: Key, path: str, mode: GroupMode, value: Any) -> Group:
         """Read what stands after `all`, `any` or `not`: a table, or a list of tables."""
@@ -101,7 +140,7 @@ class _ConditionReader:
         value_type = vocabulary.mention(path)
         cost = vocabulary.cost(path)
         operand_path = _operand_path(operator, operand)
-        if path == "command" and operator in ("eq", "in"):
+        if path in COMMAND_VALUES and operator in ("eq", "in"):
             operator = "is"
         check_fit(path, value_type, operator)
 
@@ -152,7 +191,7 @@ def _was_meant_as_test(value_type: ValueType, name: str, value: Any) -> bool:
     # On a value of unknown type any key could be a field, so only the usual slips count.
     if isinstance(value, dict):
         return False
-    is_near_miss = bool(difflib.get_close_matches(name, OPERATORS, cutoff=0.8))
+    is_near_miss = bool(difflib.get_close_matches(name, OPERATORS.keys() - {"code"}, cutoff=0.8))
     return is_near_miss or name.lower() in _OTHER_LANGUAGES_TESTS
 
 

@@ -32,6 +32,7 @@ _TOML_WORDS = {
     "bool": "true or false",
 }
 # How tomllib's errors begin when a regex stands in double quotes.
+_ACCEPTED = r"#\s*cpo:\s*accept\b"
 _ESCAPE_ERRORS = ("Unescaped '\\'", "Invalid hex value", "Escaped character")
 
 
@@ -73,8 +74,13 @@ class Document:
         self._report(self.line(key, word), message)
 
     def warn(self, key: Key, message: str, word: str = "") -> None:
-        """Record a warning at `key`."""
-        self._report(self.line(key, word), message, "warning")
+        """Record a warning at `key`, unless a comment on or just above its line accepts it."""
+        number = self.line(key, word)
+        lines = ["", *self.text.split("\n")]
+        is_comment_above = lines[number - 1].lstrip().startswith("#")
+        nearby = lines[number] + (lines[number - 1] if is_comment_above else "")
+        if not re.search(_ACCEPTED, nearby):
+            self._report(number, message, "warning")
 
     @contextlib.contextmanager
     def at(self, key: Key) -> Iterator[None]:
@@ -146,6 +152,13 @@ class Document:
         fix = "Correct the TOML there."
         if cause.startswith(_ESCAPE_ERRORS):
             fix = "Put a regex in 'single quotes', where a backslash is plain text."
+        written = self.text.split("\n")[line - 1 : line]
+        if cause.startswith("Cannot overwrite") and re.search(r"\.command\b", "".join(written)):
+            fix = (
+                "`command` can't be both a text and a table, or be given twice. Put the flags in"
+                ' the pattern, as in when.command = "git push --force", or write when.command.is ='
+                ' "git push" beside its other keys.'
+            )
         self._report(line, f"invalid TOML: {cause}. {fix}")
 
     def _report(self, line: int, message: str, severity: Severity = "error") -> None:

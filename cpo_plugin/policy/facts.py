@@ -33,12 +33,12 @@ def root_of(path: str) -> str:
 
 def all_tests(condition: Condition) -> Iterator[Test]:
     """Yield every test in the condition."""
-    return _tests_under(condition, ("all", "any", "not"))
+    return _tests_under(condition, ("all", "any", "not", "every"))
 
 
 def positive_tests(condition: Condition) -> Iterator[Test]:
     """Yield the tests that stand under no `not`."""
-    return _tests_under(condition, ("all", "any"))
+    return _tests_under(condition, ("all", "any", "every"))
 
 
 def required_tests(condition: Condition) -> Iterator[Test]:
@@ -73,7 +73,7 @@ def names_command(condition: Condition) -> bool:
     """Whether the condition holds only for a command that it names."""
     if isinstance(condition, Test):
         return condition.path in _COMMAND_NAMES
-    if condition.mode == "not":
+    if condition.mode in ("not", "every"):
         return False
     members = map(names_command, condition.members)
     if condition.mode == "all":
@@ -85,7 +85,7 @@ def command_patterns(condition: Condition) -> list[str]:
     """Return the commands that the condition asks for by name, such as "git push"."""
     patterns = []
     for test in positive_tests(condition):
-        if test.operator == "is":
+        if (test.path, test.operator) == ("command", "is"):
             patterns += listed(test.operand)
     return patterns
 

@@ -1,6 +1,7 @@
 """Checks a policy's `let`s when it is loaded. Their forms are declared in `let_forms`."""
 
 import graphlib
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 import msgspec
@@ -14,7 +15,7 @@ from cpo_plugin.policy.vocabulary import Vocabulary
 
 _DESCRIPTION = (
     "A named value, computed on first use: one of run, file, first, which, or from with capture,"
-    " count, keep or drop."
+    " count, numbers, keep, drop, between, notBetween, follows or precedes."
 )
 
 
@@ -33,12 +34,14 @@ def _struct_of_all_keys() -> type[Struct]:
 Let = _struct_of_all_keys()
 
 
-def read_lets(document: Document, key: Key, tables: dict[str, Any]) -> dict[str, Table]:
-    """Check each `let`'s keys, and return the tables by name.
+def read_lets(
+    document: Document, key: Key, tables: dict[str, Any], shared: dict[str, Table] | None = None
+) -> dict[str, Table]:
+    """Check each `let`'s keys, and return the tables by name, over the bundle's `shared` ones.
 
     A faulty one stays as an empty table, so that those who read it draw no second error.
     """
-    lets: dict[str, Table] = {name: {} for name in tables}
+    lets: dict[str, Table] = (shared or {}) | {name: {} for name in tables}
     for name, table in tables.items():
         with document.at((*key, name)):
             lets[name] = _read_let(document, (*key, name), name, table)
@@ -51,9 +54,10 @@ def read_lets(document: Document, key: Key, tables: dict[str, Any]) -> dict[str,
         document.error((*key, name_in_cycle), message)
 
 
-def check_lets(document: Document, key: Key, vocabulary: Vocabulary) -> None:
-    """Check the values that each `let` reads, and its regexes."""
-    for name, table in vocabulary.lets.items():
+def check_lets(document: Document, key: Key, vocabulary: Vocabulary, names: Iterable[str]) -> None:
+    """Check the values that these `let`s read, and their regexes."""
+    for name in names:
+        table = vocabulary.lets[name]
         form = form_of(table)
         with document.at((*key, name)):
             for path in form.reads(table):
@@ -62,7 +66,25 @@ def check_lets(document: Document, key: Key, vocabulary: Vocabulary) -> None:
                 check_regex(document, (*key, name), regex)
 
 
+def keep_used_shared(document: Document, vocabulary: Vocabulary, own: Iterable[str]) -> None:
+    """Check the bundle's `let`s that a policy reads, and drop the others from its vocabulary.
+
+    So a shared program needs trust, and an event's value must exist, only where it is used.
+    """
+    used = set(own)
+    while True:
+        paths = [path for path in vocabulary.mentioned if path.startswith("let.")]
+        new = {path.split(".")[1] for path in paths} - used
+        if not new:
+            break
+        check_lets(document, ("let",), vocabulary, sorted(new))
+        used |= new
+    vocabulary.lets = {name: let for name, let in vocabulary.lets.items() if name in used}
+
+
 def _read_let(document: Document, key: Key, name: str, written: Any) -> Table:
+    if not isinstance(written, dict):
+        raise Invalid(f"let.{name} must say how to compute a value. Put a fixed one in [options].")
     table: Table = convert(written, dict[str, Any], f"let.{name}")
     try:
         msgspec.convert(table, Let)

@@ -9,7 +9,7 @@ Layer = Literal["shipped", "user", "project", "managed"]
 # A "stray" is a file that looks meant to be loaded, but has the wrong name or place.
 Role = Literal["bundle", "settings", "trust", "stray"]
 Severity = Literal["error", "warning"]
-GroupMode = Literal["all", "any", "not"]
+GroupMode = Literal["all", "any", "not", "every"]
 GlobBase = Literal["project", "anywhere", "root"]
 BundleStatus = Literal["on", "off", "observed", "untrusted", "replaced", "invalid"]
 
@@ -51,11 +51,13 @@ class Test(Struct, tag=True, array_like=True):
 
 
 class Group(Struct, tag=True, array_like=True):
-    """Conditions joined by `all`, `any` or `not`, cheapest first."""
+    """Conditions joined by `all`, `any`, `not` or `every`, cheapest first."""
 
     mode: GroupMode
     members: "list[Test | Group]"
     cost: int = 0
+    # For `every`: the list whose items must each pass the members.
+    path: str = ""
 
 
 Condition = Test | Group

@@ -11,6 +11,8 @@ from cpo_plugin.policy.value_types import TEXT, ValueType, type_of
 
 # What TOML makes of a regex's escape in double quotes, and that escape.
 _TOML_ESCAPES = {"\b": r"\b", "\f": r"\f"}
+# The values that take a pattern such as "git push".
+COMMAND_VALUES = ("command", "command.upstream", "command.after", "data.commands")
 _ABSOLUTE_PATHS = ("data.path", "path")
 _NEVER_HOLD_A_STAR = ("data.host", "data.toolName", "data.tool", "data.path", "git.branch")
 _SHELL_OPERATORS = ("|", "&&", "||", ";", ">", ">>")
@@ -20,10 +22,13 @@ _STARTS_RELATIVE = r"\^(\w|\\\.)[^|]*"
 
 def check_fit(path: str, value_type: ValueType, operator: str) -> None:
     """Raise Invalid if the test can't be applied to a value of this type."""
-    if operator == "is" and path != "command":
+    if operator == "is" and path not in COMMAND_VALUES:
         raise Invalid(f'"is" tests only the command. For {path} use "eq".')
+    if (operator == "code") != (path == "data.code"):
+        fix = 'Write when.data.code = "print($$$)", or test data.added with a regex.'
+        raise Invalid(f"data.code takes ast-grep patterns, and nothing else does. {fix}")
     # `path` is a text as well as the record of the `path.*` values.
-    if path == "path" or operator in ("is", "exists"):
+    if path == "path" or operator in ("is", "exists", "code"):
         return
     if value_type.type == "record":
         part = f"{path}.{next(iter(value_type.fields), 'NAME')}"
@@ -79,7 +84,7 @@ def _tests_for(value_type: ValueType) -> list[str]:
     """Return the names of the tests that suit a text, a number or a boolean."""
     names = []
     for name, test in OPERATORS.items():
-        if test.on in (None, value_type.type) and test.syntax != "command":
+        if test.on in (None, value_type.type) and name not in ("is", "code"):
             names.append(name)
     return names
 
@@ -142,15 +147,17 @@ def _check_flag(document: Document, key: Key, flag: str) -> None:
 
 
 def _check_command(pattern: str) -> None:
-    """Check that a pattern such as "git push" names one command, without options."""
+    """Check that a pattern such as "git push" names one command."""
     words = pattern.split()
     if not words:
         raise Invalid('the command is empty. Name a program, as in "git push".')
-    if any(word.startswith("-") for word in words):
-        rest = " ".join(word for word in words if not word.startswith("-"))
-        cause = f'"{pattern}" can never match: a command is named without its options.'
-        fix = f'Write when.command.is = "{rest}" and test when.command.flags, one flag at a time.'
-        raise Invalid(f"{cause} {fix}", pattern)
+    if words[0].startswith("-"):
+        fix = 'Put the program first, or "*" for any.'
+        raise Invalid(f'"{pattern}" begins with a flag. {fix}', pattern)
+    if "--" in words or any(word[0] in "'\"" for word in words):
+        fix = "Leave them out, and test command.args or command.values for such a part."
+        if any(word.startswith("-") for word in words):
+            raise Invalid(f'"{pattern}" can never match: a pattern has no quotes or "--". {fix}')
     if any(word in _SHELL_OPERATORS for word in words):
-        fix = "Name one, and test command.pipedFrom or command.via."
+        fix = "Name one, and test command.upstream, command.after or command.via."
         raise Invalid(f'"{pattern}" is more than one command. {fix}', pattern)

@@ -4,17 +4,19 @@ To add one, write a function with `@operator` here. It takes the operand and ret
 its docstring is what users read in the reference.
 """
 
-import os
 import re
 from collections.abc import Callable, Iterator
 from typing import Any, Literal
 
+import msgspec
 from msgspec import Struct
 
 from cpo_plugin.events.call import Call
+from cpo_plugin.policy.code_patterns import Code, CodeTest
 from cpo_plugin.policy.globs import compile_glob, fits
 from cpo_plugin.policy.model import Glob
 from cpo_plugin.policy.text_globs import TextGlobs
+from cpo_plugin.shell.command_pattern import CommandPattern
 from cpo_plugin.shell.model import Command
 from cpo_plugin.system.text import token_pattern
 
@@ -135,6 +137,19 @@ def contains(parts: Any) -> Check:
     return lambda value, _: isinstance(value, str) and any(part in value for part in wanted)
 
 
+@operator("containsAll", str | list[str], on="text", whole=True)
+def contains_all(parts: Any) -> Check:
+    """Holds each of these. In a list, each must be an item; in a text or in a file's lines, a part."""
+    wanted = [str(part) for part in listed(parts)]
+
+    def check(value: Any, _: Call) -> bool:
+        if parts is None or not isinstance(value, str | list):
+            return False
+        return all(part in value for part in wanted)
+
+    return check
+
+
 @operator("gt", float, on="number")
 def greater(bound: Any) -> Check:
     """Is greater than this number."""
@@ -184,18 +199,36 @@ def secret(wanted: Any) -> Check:
 
 @operator("is", str | list[str], whole=True, syntax="command")
 def runs(patterns: Any) -> Check:
-    """For `command` only: the program and its leading positional words, whatever options come
-    between, or one of a list. A word may be a glob. `when.command = "git push"` is short for it."""
-    wanted = [command_words(pattern) for pattern in listed(patterns) if pattern.split()]
-    return lambda command, _: isinstance(command, Command) and any(map(command.begins_with, wanted))
+    """For `command` and lists of commands: the program and its leading positional words, whatever
+    options come between, and flags that it must have. Or one of a list of such patterns. A word may
+    be a glob. `when.command = "git push --force"` is short for it."""
+    wanted = [CommandPattern(pattern) for pattern in listed(patterns) if pattern.split()]
+
+    def check(value: Any, call: Call) -> bool:
+        if isinstance(value, list):
+            return any(check(item, call) for item in value)
+        return isinstance(value, Command) and any(pattern.fits(value) for pattern in wanted)
+
+    return check
+
+
+@operator("code", str | CodeTest | list[str | CodeTest], whole=True)
+def adds_code(operand: Any) -> Check:
+    """For `data.code` only: the change adds code that fits an ast-grep pattern, or one of a list.
+    `when.data.code = "print($$$)"` is short for it."""
+    tests = code_tests(operand)
+    return lambda value, _: isinstance(value, Code) and value.adds(tests)
+
+
+def code_tests(operand: Any) -> list[CodeTest]:
+    """Return the operand of `code` in its long form."""
+    items = msgspec.convert(listed(operand), list[str | CodeTest])
+    return [CodeTest(item) if isinstance(item, str) else item for item in items]
 
 
 def command_words(form: str) -> list[str]:
-    """Split a pattern such as "/usr/bin/git push" into the program's name and its words."""
-    words = form.split()
-    if words:
-        words[0] = os.path.basename(words[0])
-    return words
+    """Return the program's name and the words before any flag, of a pattern such as "git push"."""
+    return CommandPattern(form).start
 
 
 def leaves(value: Any) -> Iterator[Any]:

@@ -98,6 +98,10 @@ class PolicyEntry(Written, kw_only=True):
     when: Annotated[
         Table, doc("Values and the tests that they must all pass. all, any and not nest.")
     ] = {}
+    unless: Annotated[
+        Table | list[Table] | None,
+        doc("A condition as in `when`, or a list of them. If any holds, the policy doesn't fire."),
+    ] = None
     then: Annotated[Table, doc("The effects. Texts take {value.path} placeholders.")]
     stop_on_first: Annotated[bool, doc("If this policy refuses, evaluate no more.")] = False
     timeout: Annotated[
@@ -126,6 +130,7 @@ class BundleFile(Written):
     options: Annotated[
         Table, doc("Defaults that a cpo.toml can override, read as options.NAME.")
     ] = {}
+    let: Annotated[Table, doc("Named values that all its policies share, read as let.NAME.")] = {}
     policy: Annotated[list[Table], doc("The policies.")] = []
 
 

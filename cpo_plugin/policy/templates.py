@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from cpo_plugin.events.fields import plain
+from cpo_plugin.policy.code_patterns import Code
 from cpo_plugin.shell.model import Command
 
 # Doubled braces give a placeholder's own text.
@@ -51,7 +52,7 @@ def fill_value(template: Any, get: Lookup) -> Any:
     if placeholders(template) != [inside_braces]:
         return fill(template, lambda path: render(get(path)))
     value = get(inside_braces)
-    if isinstance(value, Command):
+    if isinstance(value, Command | Code):
         return render(value)
     return plain(value)
 
@@ -70,6 +71,8 @@ def fill_argv(argv: list[str], get: Lookup) -> tuple[str, ...]:
 
 def render(value: Any) -> str:
     """Return a value as it appears in a text."""
+    if isinstance(value, Code):
+        return "\n".join(f"line {number}: {text}" for number, text in value.found)
     if isinstance(value, str):
         return value
     if value is None:

@@ -145,7 +145,8 @@ def _warn_of_wrong_spelling(document: Document, key: Key, events: list[str], tes
 
 def _check_commands_agree(tests: list[Test]) -> None:
     """Raise Invalid if two tests require commands that no one command can both be."""
-    commands = [test for test in tests if test.operator == "is" and not test.operand_path]
+    commands = [test for test in tests if test.path == "command" and test.operator == "is"]
+    commands = [test for test in commands if not test.operand_path]
     for one, other in itertools.combinations(commands, 2):
         pairs = itertools.product(listed(one.operand), listed(other.operand))
         if not any(_can_both_match(first, second) for first, second in pairs):

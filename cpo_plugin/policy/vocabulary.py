@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from cpo_plugin.events import KINDS
-from cpo_plugin.events.actions import CONTENT_VALUES
+from cpo_plugin.events.actions import CONTENT_VALUES, FileWrite
 from cpo_plugin.events.fields import is_index
 from cpo_plugin.events.model import Session
 from cpo_plugin.policy.document import Invalid, suggestion, unknown
@@ -23,7 +23,7 @@ from cpo_plugin.policy.values import VALUES
 from cpo_plugin.policy.values.registry import IN_MEMORY, PARSES, READS_DISK
 
 # These only group other values, and can't be read whole.
-_NAMESPACES = ("git", "rules", "env", "let")
+_NAMESPACES = ("git", "now", "rules", "env", "let")
 _MAX_EVENTS_NAMED = 3
 
 
@@ -44,6 +44,7 @@ class Vocabulary:
             "command": declared_type("command"),
             "path": declared_type("path"),
             "git": declared_type("git"),
+            "now": declared_type("now"),
             "rules": declared_type("rules"),
             "state": ValueType("table", item=ANY),
             "options": ValueType("record", fields=option_types),
@@ -140,4 +141,6 @@ def _data_type(events: Iterable[str]) -> ValueType:
                 fields[name] = ValueType(field.type, field.many)
             else:
                 fields[name] = ANY
+        if issubclass(KINDS[event].data, FileWrite):
+            fields |= declared_type("data").fields
     return ValueType("record", fields=fields)

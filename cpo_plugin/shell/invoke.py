@@ -10,6 +10,7 @@ from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.programs import UNLISTED
 from cpo_plugin.shell.run import Run
 from cpo_plugin.shell.scope import Scope, hides_code
+from cpo_plugin.shell.script_runs import script_of
 from cpo_plugin.shell.unknowns import as_written, known
 from cpo_plugin.system.spelling import spelled
 
@@ -41,8 +42,7 @@ def _asks_for_help(run: Run) -> bool:
     options = run.options
     if not options.has("--help"):
         return False
-    takes_files = options.entry.row.operands is not None or options.entry.name in ("cp", "mv")
-    return not takes_files or not options.operands or run.argv[1] == "--help"
+    return not run.command._takes_files or not options.operands or run.argv[1] == "--help"
 
 
 def act_as(run: Run, argv: list[str]) -> Output:
@@ -75,12 +75,15 @@ def record_command(scope: Scope, argv: list[str], env: dict[str, str]) -> Run:
         background=scope.background,
         branch=_switched_branch(scope),
         remote=scope.remote,
+        _upstream=scope.upstream,
+        _after=scope.succeeded,
     )
     analysis.script.commands.append(command)
     if not known(argv[0]) or (name in _TAKE_NAMES and any(map(hides_code, args))):
         analysis.mark_incomplete()
     run = Run(scope, argv, env, _options(scope, name, args), command)
     run.publish(run.options)
+    command._script = script_of(run)
     return run
 
 

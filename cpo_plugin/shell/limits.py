@@ -8,6 +8,8 @@ from cpo_plugin.shell.model import ShellError
 MAX_CHARACTERS = 1_000_000
 MAX_POWERSHELL_CHARACTERS = 30_000
 MAX_WORDS = 10_000
+# How many earlier commands each remembers, for `command.upstream` and `command.after`.
+MAX_RELATED_COMMANDS = 50
 MAX_CHAIN = 200
 MAX_NESTING = 40
 MAX_COMMANDS = 10_000

@@ -1,6 +1,6 @@
 """What shell text would do. Field names reach policies in camelCase."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from fnmatch import fnmatchcase
 from typing import Literal
 
@@ -53,6 +53,16 @@ class Command(Struct, rename="camel", kw_only=True):
     remote: bool = False
     # Places in `words` of those that may be a flag's value, since the program is not known.
     _maybe_values: list[int] = []
+    # What its row says: that its flags make it change nothing, and that its operands are files.
+    _rehearses: bool = False
+    _takes_files: bool = False
+    # The nearest commands before it in a pipeline, and the nearest that must succeed for it to run.
+    _upstream: "tuple[Command, ...]" = ()
+    _after: "tuple[Command, ...]" = ()
+    # Whether the whole text can succeed though this command fails.
+    _status_hidden: bool = False
+    # For `bash x.sh a`: the same run, as `x.sh a`.
+    _script: "Command | None" = None
 
     def begins_with(self, words: list[str], surely: bool = False) -> bool:
         """Whether the program and its leading words fit these globs.
@@ -70,6 +80,24 @@ class Command(Struct, rename="camel", kw_only=True):
             elif surely or place not in self._maybe_values:
                 return False
         return False
+
+
+def hide_status(commands: list[Command]) -> None:
+    """Note that a failure of these commands would not fail the text."""
+    for command in commands:
+        command._status_hidden = True
+        if command._script:
+            command._script._status_hidden = True
+
+
+def with_scripts(commands: Iterable[Command]) -> list[Command]:
+    """Return the commands, each followed by the script that it runs, if it runs one."""
+    found = []
+    for command in commands:
+        found.append(command)
+        if command._script:
+            found.append(command._script)
+    return found
 
 
 class Redirect(Struct, kw_only=True):

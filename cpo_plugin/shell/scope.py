@@ -8,7 +8,9 @@ from collections.abc import Callable, Mapping
 
 from msgspec import Struct
 
+from cpo_plugin.shell import limits
 from cpo_plugin.shell.analysis import Analysis
+from cpo_plugin.shell.model import Command
 from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.shfmt import InvalidSyntax, Node
 from cpo_plugin.shell.unknowns import known, starts_unknown, unknown_text
@@ -92,6 +94,10 @@ class Scope:
         # The programs that started this shell, and those before it in a pipeline.
         self.via: tuple[str, ...] = ()
         self.piped_from: tuple[str, ...] = ()
+        # The nearest commands before it in a pipeline, and the nearest that must have succeeded.
+        self.upstream: tuple[Command, ...] = ()
+        self.succeeded: tuple[Command, ...] = ()
+        self.pipefail = False
         self.background = False
         self.exited = False
         # Paths that a test such as `[ ! -f x ]` has shown not to exist on this branch.
@@ -159,11 +165,17 @@ class Scope:
         child.arguments = None
         child.folders = ()
         child.errexit = False
+        child.pipefail = False
         child.dotglob = False
         child.exited = False
         child.zsh = False
         child.via = (*self.via, program)
         return child
+
+    def note_success(self, commands: list[Command]) -> None:
+        """Note that what follows runs only if these succeed, as far as their status shows."""
+        counting = [command for command in commands if not command._status_hidden]
+        self.succeeded = (*self.succeeded, *counting)[-limits.MAX_RELATED_COMMANDS :]
 
     def assuming(self, condition: Output, answer: bool) -> Scope:
         """Make the shell on the branch where `condition` gave `answer`."""

@@ -35,6 +35,10 @@ class Job(Struct, frozen=True):
     timeout: float
     stdin: str = ""
     wait: bool = True
+    # Set on top of the call's environment.
+    variables: tuple[tuple[str, str], ...] = ()
+    # Whether stderr is kept apart from the output.
+    splits_output: bool = False
 
 
 class Ran(Struct):
@@ -46,6 +50,11 @@ class Ran(Struct):
     _is_cut: bool = False
     # All of an output that was cut, unless it was too much to keep.
     _whole: str | None = None
+    _errors: str = ""
+
+    def errors(self) -> str:
+        """The end of stderr, if the job kept it apart."""
+        return self._errors
 
     def whole_output(self) -> str:
         """Return the uncut output, for a condition, which must not take a part for the whole."""
@@ -101,15 +110,21 @@ class _Output:
 
 def run(job: Job, environment: Environment = PROCESS) -> Ran:
     """Run a job. Raise CpoError if it can't be started or times out."""
-    child = _start(job, environment)
-    if not job.wait:
-        return Ran(ok=True, code=0, output="")
-    with child:
-        try:
-            output = _read_until_exit(child, job)
-        finally:
-            kill_group(child)
-    return output.result(child.returncode)
+    with contextlib.ExitStack() as stack:
+        errors = stack.enter_context(_temporary_file()) if job.splits_output else None
+        child = _start(job, environment, errors)
+        if not job.wait:
+            return Ran(ok=True, code=0, output="")
+        with child:
+            try:
+                output = _read_until_exit(child, job)
+            finally:
+                kill_group(child)
+        ran = output.result(child.returncode)
+        if errors:
+            errors.seek(max(0, errors.seek(0, os.SEEK_END) - TAIL_BYTES))
+            ran._errors = _plain_text(errors.read(TAIL_BYTES))
+        return ran
 
 
 def kill_group(child: "subprocess.Popen[bytes]") -> None:
@@ -126,7 +141,9 @@ def limit_memory(pid: int, max_bytes: int) -> None:
             resource.prlimit(pid, resource.RLIMIT_DATA, (max_bytes, max_bytes))
 
 
-def _start(job: Job, environment: Environment) -> "subprocess.Popen[bytes]":
+def _start(
+    job: Job, environment: Environment, errors: IO[bytes] | None
+) -> "subprocess.Popen[bytes]":
     """Start the job in a process group of its own."""
     with _input_file(job.stdin) as stdin:
         stdin.write(job.stdin.encode(errors="replace"))
@@ -135,10 +152,10 @@ def _start(job: Job, environment: Environment) -> "subprocess.Popen[bytes]":
             return subprocess.Popen(
                 job.argv,
                 cwd=job.cwd,
-                env=environment,
+                env={**environment, **dict(job.variables)},
                 stdin=stdin,
                 stdout=subprocess.PIPE if job.wait else subprocess.DEVNULL,
-                stderr=subprocess.STDOUT,
+                stderr=errors or subprocess.STDOUT,
                 start_new_session=True,
             )
         except OSError as error:
@@ -152,6 +169,10 @@ def _input_file(text: str) -> IO[bytes]:
     """Open a file to hold a program's input. A pipe would block if the program never read it."""
     if not text:
         return open(os.devnull, "r+b")
+    return _temporary_file()
+
+
+def _temporary_file() -> IO[bytes]:
     # Imported late: few hooks give a program input, and this would add to the start-up of all.
     import tempfile
 

@@ -18,7 +18,8 @@ def command(files: tuple[str, ...], strict: bool, as_json: bool) -> None:
     """Find every fault in bundles and cpo.toml.
 
     With no FILE, it checks all the files of the user, project and managed layers, whether they
-    are in force or not. It reads examples, but only `cpo test` runs them.
+    are in force or not. It reads examples, but only `cpo test` runs them. To accept a warning,
+    put `# cpo: accept` at the end of its line.
     """
     workspace = Workspace()
     checked = _check(workspace, files)

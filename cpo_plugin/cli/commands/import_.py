@@ -1,4 +1,4 @@
-"""`cpo import`: hookify's rules and Claude Code's permission lists, as a bundle."""
+"""`cpo import`: hookify's rules and Claude Code's permission lists and hooks, as a bundle."""
 
 import os
 
@@ -19,7 +19,7 @@ from cpo_plugin.cli.workspace import Workspace
 @user_option
 @output.json_option
 def command(files: tuple[str, ...], name: str, printing: bool, user: bool, as_json: bool) -> None:
-    """Turn hookify rules and permission lists into a bundle.
+    """Turn hookify rules, permission lists and hooks into a bundle.
 
     A FILE is a hookify rule (.md), a settings.json, or a folder of them; by default the project's
     .claude. The originals stay as they are. Exits 1 if a rule could not be carried over.
@@ -43,7 +43,9 @@ def command(files: tuple[str, ...], name: str, printing: bool, user: bool, as_js
 
     if as_json:
         reports = [_as_plain(rule) for rule in rules]
-        output.print_json({"file": written, "bundle": text, "rules": reports})
+        output.print_json(
+            {"file": written, "bundle": text, "rules": reports, "next": _about_hooks(rules)}
+        )
     elif printing:
         output.verbatim(text + _notes_as_comments(rules))
     else:
@@ -69,7 +71,21 @@ def _notes_as_comments(rules: list[Rule]) -> str:
         if rule.note:
             label = "Note" if rule.keys else "Left out"
             comments += "\n# " + output.one_line(f"{label}: {rule.text}: {rule.note}")
+    if _about_hooks(rules):
+        comments += f"\n# {_about_hooks(rules)}"
     return comments
+
+
+def _about_hooks(rules: list[Rule]) -> str:
+    """Say what the user must still do about the hooks that were carried over, if any were."""
+    paths = [rule.file for rule in rules if rule.keys and "then.hook" in rule.keys]
+    if not paths:
+        return ""
+    files = output.one_line(", ".join(output.short_path(path) for path in dict.fromkeys(paths)))
+    return (
+        "In a project, the scripts run once you have run `cpo trust`. Then remove those entries"
+        f' from "hooks" in {files}, or Claude Code will run each script twice.'
+    )
 
 
 def _show(rules: list[Rule], written: str | None) -> None:
@@ -84,3 +100,5 @@ def _show(rules: list[Rule], written: str | None) -> None:
     policies = output.count(sum(len(rule.policies) for rule in rules), "policy")
     output.say(f"\nWrote {policies} to {output.short_path(written)}.")
     output.say("The originals still apply. Try `cpo replay`, then remove them if you like.")
+    if _about_hooks(rules):
+        output.say(_about_hooks(rules), style="warning")

@@ -25,7 +25,7 @@ from cpo_plugin.system.git import MINIMUM_VERSION, Repos
 # It yields its checks, or raises CpoError if the installation is broken.
 Examination = Callable[[Workspace], Iterator[Check]]
 
-_PACKAGES = ("msgspec", "pathspec", "tomlkit")
+_PACKAGES = ("msgspec", "pathspec", "tomli_w", "tomlkit")
 _POWERSHELL_PACKAGES = ("tree_sitter", "tree_sitter_powershell")
 
 
@@ -66,6 +66,9 @@ def _runtime(_: Workspace) -> Iterator[Check]:
     if missing:
         raise CpoError(f"these packages are missing: {', '.join(missing)}")
     yield Check("runtime", "ok", f"CPO {__version__} at {short_path(places.PLUGIN_ROOT)}")
+    if _missing_packages(("ast_grep_py",)):
+        detail = "ast-grep is not installed, so a policy that tests data.code fails"
+        yield Check("code", "warning", detail, "Use a Python that has a wheel of ast-grep-py.")
     if _missing_packages(_POWERSHELL_PACKAGES):
         detail = "its parser is not installed, so PowerShell commands can't be checked"
         yield Check("powershell", "warning", detail, "Use a Python that has tree-sitter wheels.")

@@ -1,9 +1,8 @@
 """TOML as a person would write it: dotted keys, inline tables, regexes in single quotes."""
 
-import json
 from typing import Any
 
-import tomlkit
+import tomli_w
 
 
 def value(data: Any) -> str:
@@ -14,17 +13,9 @@ def value(data: Any) -> str:
     if isinstance(data, list):
         items = ", ".join(value(item) for item in data)
         return f"[{items}]"
-    if isinstance(data, str):
-        return _string(data)
-    return str(tomlkit.item(data).as_string())
-
-
-def _string(text: str) -> str:
-    if not text.isprintable():
-        # Every TOML reader knows JSON's escapes. JSON leaves DEL bare, which TOML forbids.
-        return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
-    single_quotes = "\\" in text and "'" not in text
-    return tomlkit.string(text, literal=single_quotes).as_string()
+    if isinstance(data, str) and "\\" in data and "'" not in data and data.isprintable():
+        return f"'{data}'"  # a regex reads better without doubled backslashes
+    return tomli_w.dumps({"value": data}).removeprefix("value = ").removesuffix("\n")
 
 
 def table(header: str, keys: dict[str, Any]) -> str:

@@ -4,7 +4,7 @@ import glob
 import os
 from collections.abc import Iterable
 
-from cpo_plugin.cli.importers import hookify, permissions
+from cpo_plugin.cli.importers import hookify, hooks, permissions
 from cpo_plugin.cli.importers.rule import Rule
 from cpo_plugin.cli.output import Misuse
 from cpo_plugin.system.errors import CpoError
@@ -57,6 +57,6 @@ def _rules_in(path: str) -> list[Rule]:
     try:
         if path.endswith(".md"):
             return hookify.rules_in(path)
-        return permissions.rules_in(path)
+        return permissions.rules_in(path) + hooks.rules_in(path)
     except CpoError as error:
         raise Misuse(str(error)) from None

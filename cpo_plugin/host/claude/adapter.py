@@ -5,13 +5,16 @@ Some of those are imported late. They need json, glob or mmap, and few calls nee
 
 import os
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
+import msgspec
+
 from cpo_plugin.engine.decision import Decision
-from cpo_plugin.events.agent import Coverage, Verb
+from cpo_plugin.events.agent import Coverage, ScriptRun, Verb
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.lifecycle import AgentStop, ToolCall, ToolUse
-from cpo_plugin.events.model import Kind, Session
+from cpo_plugin.events.model import Event, Kind, Session
 from cpo_plugin.events.typed_actions import Action, Shell
 from cpo_plugin.host.claude import actions, answer, examples, tools
 from cpo_plugin.host.claude.hook_names import HOOK_NAMES
@@ -48,7 +51,9 @@ class ClaudeCode(Host):
         return places.find_project(str(payload.get("cwd") or os.sep), environment)
 
     def decode(self, payload: Json, kind: Kind, project: str, environment: Environment) -> Call:
-        return to_call(payload, kind, project, environment, self)
+        call = to_call(payload, kind, project, environment, self)
+        call.payload = payload
+        return call
 
     def render(self, decision: Decision, kind: Kind) -> Answer:
         return answer.render(decision, kind)
@@ -77,6 +82,23 @@ class ClaudeCode(Host):
     ) -> Any:
         return examples.tool_response(use, output, project, environment)
 
+    def script_runs(self, call: Call, event: Event, matcher: str) -> list[ScriptRun]:
+        from cpo_plugin.host.claude.script_answer import effects_of
+        from cpo_plugin.host.claude.script_input import fits_matcher, payloads
+
+        fitting = [payload for payload in payloads(call) if fits_matcher(payload, matcher)]
+        if len(fitting) > 1 and event.path:  # a patch, of which the event is about one file
+            fitting = [each for each in fitting if _is_about(each, event.path, call)]
+        variables = {"CLAUDE_PROJECT_DIR": call.session.project}
+        return [
+            ScriptRun(
+                msgspec.json.encode(payload).decode(),
+                variables,
+                partial(effects_of, kind=call.kind, payload=payload),
+            )
+            for payload in fitting
+        ]
+
     def hook_name(self, kind: Kind) -> str:
         return HOOK_NAMES.get(kind.name, "")
 
@@ -101,3 +123,7 @@ class ClaudeCode(Host):
         from cpo_plugin.host.claude import transcript
 
         return transcript.started_at(session.transcript_path)
+
+
+def _is_about(payload: Json, path: str, call: Call) -> bool:
+    return call.resolve(payload["tool_input"].get("file_path", path)) == path

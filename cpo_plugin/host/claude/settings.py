@@ -91,7 +91,7 @@ def launches(settings: Json) -> dict[str, Launch]:
     found = {}
     for hook, groups in settings.get("hooks", {}).items():
         for group in groups:
-            for handler in _handlers(group):
+            for handler in handlers(group):
                 launch = _launch_of(handler, hook)
                 if launch:
                     found[hook] = launch
@@ -103,7 +103,7 @@ def with_hooks(text: str, path: str, table: Json, comments: bool = False) -> str
     old = decode(text, path, comments).get("hooks", {})
     new = {}
     for hook in old | table:
-        groups = _without_cpo(old.get(hook, []), hook) + table.get(hook, [])
+        groups = without_cpo(old.get(hook, []), hook) + table.get(hook, [])
         # An empty list stays if the user wrote it.
         if groups or old.get(hook) == []:
             new[hook] = groups
@@ -117,21 +117,22 @@ def with_hooks(text: str, path: str, table: Json, comments: bool = False) -> str
         raise CpoError(f"{path}: {error}") from None
 
 
-def _without_cpo(groups: list[Json], hook: str) -> list[Json]:
+def without_cpo(groups: list[Json], hook: str) -> list[Json]:
     """Take CPO's handlers out of a hook's groups, and drop a group that held nothing else."""
     kept = []
     for group in groups:
-        others = [handler for handler in _handlers(group) if not _launch_of(handler, hook)]
-        if others == _handlers(group):
+        others = [handler for handler in handlers(group) if not _launch_of(handler, hook)]
+        if others == handlers(group):
             kept.append(group)
         elif others:
             kept.append(group | {"hooks": others})
     return kept
 
 
-def _handlers(group: Json) -> list[Any]:
-    handlers = group.get("hooks")
-    return handlers if isinstance(handlers, list) else []
+def handlers(group: Json) -> list[Any]:
+    """Return the handlers of one group of a hook."""
+    found = group.get("hooks")
+    return found if isinstance(found, list) else []
 
 
 def _launch_of(handler: Any, hook: str) -> Launch | None:

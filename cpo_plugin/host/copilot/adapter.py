@@ -163,6 +163,9 @@ class Copilot(Lookalike):
     def context_answer(self, text: str, kind: Kind) -> Json:
         return {"additionalContext": text}
 
+    def result_text(self, result: Any) -> str:
+        return _result_text(result)
+
     def result_answer(self, result: Any, feedback: str, kind: Kind) -> Json:
         text = join_lines(_result_text(result), feedback)
         return {"modifiedResult": {"resultType": "success", "textResultForLlm": text}}

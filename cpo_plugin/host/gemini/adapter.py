@@ -131,8 +131,8 @@ class Gemini(Lookalike):
         specific = {"hookEventName": "BeforeTool", "tool_input": decision.updated_input}
         return {"hookSpecificOutput": specific}
 
-    def result_answer(self, result: Any, feedback: str, kind: Kind) -> Json:
-        return super().result_answer(_result_text(result), feedback, kind)
+    def result_text(self, result: Any) -> str:
+        return _result_text(result)
 
 
 def _result_text(response: Any) -> str:

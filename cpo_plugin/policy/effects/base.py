@@ -70,6 +70,9 @@ class Firing(Protocol):
         Return None, having started nothing, in a dry run and for a policy that only observes.
         """
 
+    def start_job(self, job: Job) -> Ran | None:
+        """As `start`, for a job that is filled in already. It runs once for this policy and call."""
+
 
 class Conclusion(Struct, kw_only=True):
     """A call that all policies have judged: what `Effect.act` can read and do."""

@@ -3,6 +3,7 @@
 from typing import Any
 
 from cpo_plugin.policy.effects import (
+    hook,
     notify,
     own,
     prompt_text,
@@ -18,6 +19,7 @@ from cpo_plugin.policy.effects.base import Effect
 # A policy's effects apply in this order, whatever their order in its file.
 _IN_ORDER: tuple[Effect[Any], ...] = (
     run.RunProgram(),
+    hook.RunHook(),
     state.Set(),
     state.Add(),
     state.Remove(),

@@ -3,7 +3,7 @@
 To add one, subclass `Form` in a new module and give it a place in `FORMS`.
 """
 
-from cpo_plugin.policy.let_forms import file, first, run, text, which
+from cpo_plugin.policy.let_forms import file, first, lines, run, text, which
 from cpo_plugin.policy.let_forms.base import Form, Table
 
 FORMS: tuple[Form, ...] = (
@@ -11,8 +11,13 @@ FORMS: tuple[Form, ...] = (
     file.File(),
     text.Capture(),
     text.Count(),
+    text.Numbers(),
     text.Keep(),
     text.Drop(),
+    lines.Between(),
+    lines.NotBetween(),
+    lines.Follows(),
+    lines.Precedes(),
     first.First(),
     which.Which(),
 )

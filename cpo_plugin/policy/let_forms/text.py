@@ -1,4 +1,4 @@
-"""`capture`, `count`, `keep` and `drop`: a regex applied to the value that `from` names."""
+"""`capture`, `count`, `numbers`, `keep` and `drop`: a regex applied to the value that `from` names."""
 
 import re
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from cpo_plugin.policy.let_forms.base import Form, Key, Scope, Table
 from cpo_plugin.policy.operators import OPERATORS, leaves, listed
 from cpo_plugin.policy.templates import render
 
-FROM = Key("from", str | None, "The value for capture, count, keep or drop.")
+FROM = Key("from", str | None, "The value that capture, keep and their like work on.")
 
 
 class _FromValue(Form):
@@ -59,6 +59,30 @@ class Count(_FromValue):
         for text in _texts(scope.get_whole(table["from"])):
             count += sum(1 for _ in re.finditer(table["count"], text))
         return count
+
+
+class Numbers(_FromValue):
+    """Takes numbers out of a value."""
+
+    name = "numbers"
+    keys = (
+        FROM,
+        Key(
+            "numbers",
+            str | None,
+            "A regex. Gives each match, or its first group, as a number, for gt and lt.",
+        ),
+    )
+    gives = list[float]
+
+    def compute(self, scope: Scope, name: str, table: Table) -> list[float]:
+        numbers: list[float] = []
+        for text in _texts(scope.get_whole(table["from"])):
+            for match in re.finditer(table["numbers"], text):
+                digits = (match[1] if match.groups() else match[0]) or ""
+                if re.fullmatch(r"-?[0-9]{1,18}(\.[0-9]+)?", digits):
+                    numbers.append(float(digits) if "." in digits else int(digits))
+        return numbers
 
 
 class Keep(_FromValue):

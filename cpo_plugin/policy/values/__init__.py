@@ -5,11 +5,13 @@ and its docstring is what users read in the reference. A new module must be impo
 """
 
 from cpo_plugin.policy.values import (  # noqa: F401  (importing a module declares its values)
+    change,
     command,
     git,
     git_changes,
     git_history,
     git_refs,
+    now,
     path,
     path_forms,
     path_work,

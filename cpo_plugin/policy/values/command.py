@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from cpo_plugin.policy.values.registry import PARSES, READS_DISK, Subject, value
-from cpo_plugin.shell.model import Access, Command
+from cpo_plugin.shell.model import Access, Command, with_scripts
 from cpo_plugin.system.files import from_folder, read_text
 from cpo_plugin.system.spelling import real_path
 
@@ -37,6 +37,35 @@ def text(subject: Subject) -> str | None:
     if command is None:
         return None
     return shlex.join([command.program, *command.args])
+
+
+@value("command.dryRun", PARSES)
+def dry_run(subject: Subject) -> bool:
+    """Whether it only prints its help or version, or rehearses, as `git push -n` does."""
+    # Late: the table of flags would add to the start of each hook that never asks.
+    from cpo_plugin.shell.flag_names import only_rehearses
+
+    return subject.command is not None and only_rehearses(subject.command)
+
+
+@value("command.upstream", PARSES)
+def upstream(subject: Subject) -> list[Command]:
+    """The commands before it in a pipeline. It takes the same patterns as `command`."""
+    return with_scripts(subject.command._upstream if subject.command else ())
+
+
+@value("command.after", PARSES)
+def after(subject: Subject) -> list[Command]:
+    """The commands that must succeed for it to run, as `a` must in `a && b`. It takes the same
+    patterns as `command`."""
+    return with_scripts(subject.command._after if subject.command else ())
+
+
+@value("command.statusHidden", PARSES)
+def status_hidden(subject: Subject) -> bool:
+    """Whether the call can succeed though this command fails, as in `a | tail`, `a; b` and
+    `a || true`."""
+    return subject.command is not None and subject.command._status_hidden
 
 
 @value("command.paths", READS_DISK)

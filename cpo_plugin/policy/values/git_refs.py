@@ -1,12 +1,38 @@
 """`git.*` values about the branches that a git command would push, overwrite or delete."""
 
+import re
+
 from cpo_plugin.policy.values.earlier import earlier_commands
-from cpo_plugin.policy.values.pushes import git_command, has_flag, pushes_of, ref_names
-from cpo_plugin.policy.values.registry import ASKS_GIT, PARSES, Subject, value
+from cpo_plugin.policy.values.pushes import (
+    git_command,
+    has_flag,
+    pushes_of,
+    ref_names,
+    remote_of_push,
+)
+from cpo_plugin.policy.values.registry import ASKS_GIT, PARSES, READS_DISK, Subject, value
 from cpo_plugin.shell.model import Command
 from cpo_plugin.system.files import as_text
 
 _MAX_COMMITS_LISTED = 20
+
+
+@value("git.remote", READS_DISK)
+def remote(subject: Subject) -> str | None:
+    """The remote's URL, less any password: of the one that a `git push` goes to, else the
+    branch's, else `origin`."""
+    repo = subject.repo
+    if repo is None:
+        return None
+    push = git_command(subject, "push")
+    name = repo.config.get(f"branch.{subject.get('git.branch')}.remote", "origin")
+    url = repo.config.get(f"remote.{name}.url")
+    if push:
+        name = remote_of_push(subject, push)
+        url = repo.config.get(f"remote.{name}.pushurl") or repo.config.get(f"remote.{name}.url")
+        if url is None and re.search("[:/]", name):
+            url = name
+    return re.sub(r"^(https?://)[^/]*@", r"\1", url) if url else None
 
 
 @value("git.pushTargets", ASKS_GIT)

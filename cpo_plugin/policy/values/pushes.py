@@ -30,7 +30,7 @@ def pushes_of(subject: Subject) -> list[Push]:
     command = git_command(subject, "push")
     if command is None or has_flag(command, "-n", "--dry-run"):
         return []
-    remote = _remote(subject, command)
+    remote = remote_of_push(subject, command)
     mirrors = has_flag(command, "--mirror") or is_true(_setting(subject, f"remote.{remote}.mirror"))
     forced = mirrors or has_flag(command, *_FORCE_FLAGS)
     deletes = has_flag(command, "-d", "--delete")
@@ -39,12 +39,20 @@ def pushes_of(subject: Subject) -> list[Push]:
     pushes = []
     if has_flag(command, "--tags"):
         pushes.append(Push("tags/*", forced))
+    elif _follows_tags(subject, command):
+        pushes.append(Push("tags/*", forced=False))  # it only adds those that the remote lacks
     for refspec in refspecs:
         pushes += _pushes_for(subject, refspec, forced, deletes)
     prunes = has_flag(command, "--prune") and any("*" in refspec for refspec in refspecs)
     if mirrors or prunes:
         pushes += [Push(name, forced=False, deleted=True) for name in _only_on_remotes(subject)]
     return pushes
+
+
+def _follows_tags(subject: Subject, command: Command) -> bool:
+    if has_flag(command, "--follow-tags", "--no-follow-tags"):
+        return has_flag(command, "--follow-tags")
+    return is_true(_setting(subject, "push.followtags")) and bool(ref_names(subject, "refs/tags"))
 
 
 def git_command(subject: Subject, subcommand: str) -> Command | None:
@@ -87,7 +95,7 @@ def _only_on_remotes(subject: Subject) -> list[str]:
     return sorted(remote - local - {"HEAD"})
 
 
-def _remote(subject: Subject, command: Command) -> str:
+def remote_of_push(subject: Subject, command: Command) -> str:
     named = command.words[1:2] or command.values.get("--repo")
     if named:
         return named[-1]

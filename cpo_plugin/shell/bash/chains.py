@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from cpo_plugin.shell import limits
+from cpo_plugin.shell.model import hide_status
 from cpo_plugin.shell.output import Output
 from cpo_plugin.shell.scope import Scope
 from cpo_plugin.shell.shfmt import Node
@@ -48,17 +49,29 @@ def _run_and_or(scope: Scope, links: list[_Link]) -> Output:
     output = Output()
     # The shell as it is if a test failed, and so skipped the commands after its `&&`.
     skipped: Scope | None = None
+    commands = scope.analysis.script.commands
+    succeeded_before = scope.succeeded
+    # Where the commands start whose failure still counts, and those of the latest link.
+    counting = latest = len(commands)
     for link in links:
         if link.operator == "||":
+            scope.succeeded = succeeded_before
             failed = skipped or scope.assuming(output, False)
+            failed.succeeded = succeeded_before
             skipped = None
             if output.absent_if.get(True):
                 scope.absent |= {output.absent_if[True]}
             output.extend(run_statement(failed, link.statement))
             if failed.exited:  # as in `cd build || exit`
                 scope.cwd_after_failed_cd = None
+            if not failed.exited or commands[-1].args == ["0"]:
+                hide_status(commands[counting:])
+                counting = len(commands)
+            latest = len(commands)
             scope.merge(failed)
             continue
+        scope.note_success(commands[latest:])
+        latest = len(commands)
         if link.operator == "&&" and output.is_test:
             if skipped is None:
                 skipped = scope.assuming(output, False)
@@ -67,6 +80,7 @@ def _run_and_or(scope: Scope, links: list[_Link]) -> Output:
     if skipped is not None:
         scope.merge(skipped)
     scope.exited = had_exited
+    scope.succeeded = succeeded_before
     output.truth = None
     output.absent_if = {}
     return output
@@ -77,14 +91,19 @@ def _run_pipeline(scope: Scope, links: list[_Link]) -> Output:
     commands = scope.analysis.script.commands
     output = scope.stdin
     upstream = scope.piped_from
+    start = len(commands)
     for link in links:
         stage = scope.fork()
         stage.stdin = output
         stage.piped_from = upstream
         first = len(commands)
+        nearest = commands[max(start, first - limits.MAX_RELATED_COMMANDS) :]
+        stage.upstream = (*scope.upstream, *nearest)[-limits.MAX_RELATED_COMMANDS :]
         output = scope.interpreter.run_statement(stage, link.statement)
         programs = [command.program for command in commands[first:]]
         upstream = tuple(dict.fromkeys([*upstream, *programs]))
+    if not scope.pipefail:
+        hide_status(commands[start:first])
     if scope.zsh:  # it runs the last stage in the shell itself, as in `… | read name`
         scope.variables = stage.variables
         scope.cwd = stage.cwd

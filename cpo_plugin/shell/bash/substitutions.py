@@ -1,5 +1,6 @@
 """Commands inside words: `$(…)`, `<(…)` and `>(…)`."""
 
+from cpo_plugin.shell.model import hide_status
 from cpo_plugin.shell.output import opaque
 from cpo_plugin.shell.scope import Scope
 from cpo_plugin.shell.shfmt import Node
@@ -26,7 +27,10 @@ def substitute(scope: Scope, node: Node) -> str:
     subshell = scope.fork()
     if node.get("Op") == ">(":
         subshell.stdin = opaque()
+    commands = scope.analysis.script.commands
+    first = len(commands)
     output = scope.interpreter.run_statements(subshell, node.get("Stmts", []))
+    hide_status(commands[first:])
     if node["Type"] == "ProcSubst":
         text = f"/dev/fd/{_FIRST_PIPE_DESCRIPTOR + len(analysis.pipes)}"
         analysis.pipes[text] = output

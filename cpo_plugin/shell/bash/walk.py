@@ -6,10 +6,14 @@ from cpo_plugin.shell import limits, shfmt
 from cpo_plugin.shell.analysis import Tree
 from cpo_plugin.shell.bash import chains, compound, loops, simple, zsh
 from cpo_plugin.shell.bash.redirects import run_redirected
+from cpo_plugin.shell.model import hide_status
 from cpo_plugin.shell.output import Output
 from cpo_plugin.shell.scope import Scope
 from cpo_plugin.shell.shfmt import Node
 from cpo_plugin.shell.unknowns import known
+
+# These can succeed though a command in them fails, or never runs.
+_MAY_SKIP = ("IfClause", "CaseClause", "ForClause", "WhileClause")
 
 
 def run_text(scope: Scope, text: str) -> Output:
@@ -57,8 +61,15 @@ def _parse_in_long_forms(text: str) -> Tree | None:
 def run_statements(scope: Scope, nodes: list[Node]) -> Output:
     """Walk statements one after the other."""
     output = Output()
+    commands = scope.analysis.script.commands
     for node in nodes:
+        first = len(commands)
         output.extend(run_statement(scope, node))
+        # `set -e` doesn't stop at a failure before `&&`.
+        if scope.errexit and node.get("Cmd", {}).get("Op") != "&&":
+            scope.note_success(commands[first:])
+        elif node is not nodes[-1]:
+            hide_status(commands[first:])
         if scope.cwd_after_failed_cd is not None:
             _undo_failed_cd(scope)
     return output
@@ -79,7 +90,9 @@ def run_statement(scope: Scope, node: Node) -> Output:
         raise limits.too_many_commands()
     if analysis.depth > limits.MAX_NESTING:
         raise limits.nested_too_deeply()
-    if "Background" in node or "Coprocess" in node or "Disown" in node:
+    first = len(analysis.script.commands)
+    in_background = "Background" in node or "Coprocess" in node or "Disown" in node
+    if in_background:
         scope = scope.fork()
         scope.background = True
     analysis.depth += 1
@@ -92,6 +105,8 @@ def run_statement(scope: Scope, node: Node) -> Output:
         analysis.depth -= 1
     if "Negated" in node:
         output.negate()
+    if in_background or "Negated" in node or node.get("Cmd", {}).get("Type") in _MAY_SKIP:
+        hide_status(analysis.script.commands[first:])
     return output
 
 

@@ -102,6 +102,8 @@ def set_options(run: Run) -> Output:
     elif "+x" in args:
         scope.traces = False
 
+    if "pipefail" in args:
+        scope.pipefail = args[args.index("pipefail") - 1].startswith("-")
     if "--" in args:
         scope.arguments = args[args.index("--") + 1 :]
     elif args[0] and args[0][0] not in "-+":

@@ -21,6 +21,7 @@ def shell(run: Run) -> Output:
         return Output()
     scope = run.child()
     scope.errexit = "e" in letters
+    scope.pipefail = "o" in letters and "pipefail" in run.argv
     scope.traces = "x" in letters
     scope.zsh = run.command.program == "zsh"
     if "c" in letters:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from tree_sitter import Node
 
 from cpo_plugin.shell import access, limits
-from cpo_plugin.shell.model import Redirect
+from cpo_plugin.shell.model import Redirect, hide_status
 from cpo_plugin.shell.output import NO_ITEM, Output, opaque
 from cpo_plugin.shell.powershell import commands, dotnet, strings
 from cpo_plugin.shell.powershell.paths import as_path
@@ -36,7 +36,11 @@ def run_powershell(scope: Scope, text: str) -> Output:
     scope.analysis.disk.uncertain = True
     scope.dotglob = True
     source = text.encode()
-    return Walker(source).visit(scope, parse(source))
+    recorded = scope.analysis.script.commands
+    first = len(recorded)
+    output = Walker(source).visit(scope, parse(source))
+    hide_status(recorded[first:-1])
+    return output
 
 
 class Walker:
@@ -222,6 +226,7 @@ class Walker:
             raise limits.past_limit(f"more than {limits.MAX_CHAIN} commands in one chain")
         outer_stdin = scope.stdin
         outer_sources = scope.piped_from
+        outer_upstream = scope.upstream
         recorded = scope.analysis.script.commands
         output = Output()
         for stage in node.named_children:
@@ -233,8 +238,10 @@ class Walker:
             scope.stdin = output
             if len(recorded) > count_before:
                 scope.piped_from = (*scope.piped_from, recorded[-1].program)
+                scope.upstream = (*scope.upstream, recorded[-1])[-limits.MAX_RELATED_COMMANDS :]
         scope.stdin = outer_stdin
         scope.piped_from = outer_sources
+        scope.upstream = outer_upstream
         return output
 
     def _command(self, scope: Scope, node: Node) -> Output:

@@ -1,0 +1,154 @@
+"""Warns of conditions that load, but don't mean what they seem to."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from cpo_plugin.policy.bundle import BundleDocument
+from cpo_plugin.policy.document import Key
+from cpo_plugin.policy.facts import all_tests
+from cpo_plugin.policy.model import Policy, Test
+from cpo_plugin.policy.operators import listed
+from cpo_plugin.policy.options import reference
+from cpo_plugin.policy.templates import placeholders
+
+_ROOTS = ("data", "session", "command", "path", "git", "state", "options", "env", "let", "now")
+_LISTS_OF_LINES = ("data.added", "data.removed", "git.addedLines")
+_WHOLE_TEXTS = ("data.before", "data.after")
+# A newline that a regex needs, and not one that it rules out, as `[^\n]` does.
+_NEEDS_NEWLINE = r"(?<!\\)(?:\\\\)*\\n(?![?*]|[^\[\]]*\])"
+_WORD_IN_BRACES = r"(?<![${])\{(?!command\}|path\})([A-Za-z_]\w*)\}"
+
+
+def warn_of_traps(document: BundleDocument, policy: Policy) -> None:
+    """Add a warning to the document for each trap in the policy."""
+    key = ("policy", policy.index)
+    table = document.header.policy[policy.index]
+    for name in ("when", "unless"):
+        for place, value in _entries((*key, name), table.get(name)):
+            _placeholder_in_test(document, place, value)
+            _several_keys_under_not(document, place, value)
+    _several_lines_of_unless(document, (*key, "unless"), table.get("unless"))
+    for test in all_tests(policy.when):
+        _text_test(document, (*key, "when", *test.path.split(".")), test)
+    for name, let in policy.lets.items():
+        let_key = (*key, "let", name) if name in table.get("let", {}) else ("let", name)
+        _regex_on_lines(document, let_key, let)
+        _word_in_stdin(document, let_key, let)
+    _word_in_stdin(document, (*key, "then", "run"), policy.then.get("run"))
+
+
+def _entries(key: Key, value: Any) -> Iterator[tuple[Key, Any]]:
+    """Yield everything in a condition, at any depth, with its place in the file."""
+    yield key, value
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from _entries((*key, name), item)
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _entries((*key, index), item)
+
+
+def _placeholder_in_test(document: BundleDocument, key: Key, value: Any) -> None:
+    if not isinstance(value, str) or "code" in key:
+        return
+    for path in placeholders(value):
+        if path.partition(".")[0] in _ROOTS:
+            mend = f'Write {{ from = "{path}" }} in place of the text.'
+            if value != f"{{{path}}}":
+                let = f'let.wanted.first = [{{ value = "{value}" }}]'
+                mend = f'Write {let}, and {{ from = "let.wanted" }} here.'
+            cause = f'"{{{path}}}" is compared as plain text: a condition fills in no placeholder.'
+            document.warn(key, f"{cause} {mend}", f"{{{path}}}")
+
+
+def _tests_in(key: Key, value: Any) -> list[Key]:
+    """Return the place of each test in a table. A group or a table of tests on one value is one."""
+    is_one_test = key[-1] in ("any", "all", "every", "code")
+    if not isinstance(value, dict) or reference(value) or is_one_test:
+        return [key]
+    return [test for name, item in value.items() for test in _tests_in((*key, name), item)]
+
+
+def _several_keys_under_not(document: BundleDocument, key: Key, value: Any) -> None:
+    if key[-1] != "not":
+        return
+    tests = _tests_in(key, value)
+    if len(tests) > 1:
+        document.warn(
+            tests[1],
+            f"this `not` has {len(tests)} tests, so it only rules out a case that passes them all."
+            " To rule out each, list them: unless = [{ … }, { … }]. If you mean all together,"
+            " write unless = [{ …, … }].",
+        )
+
+
+def _several_lines_of_unless(document: BundleDocument, key: Key, value: Any) -> None:
+    tests = _tests_in(key, value)
+    lines = document.text.split("\n")
+    numbers = {document.line(test) for test in tests}
+    if sum(lines[number - 1].lstrip().startswith("unless.") for number in numbers) > 1:
+        document.warn(
+            tests[1],
+            "these `unless` lines make one exception, in which all of them must hold. For several"
+            " exceptions, write unless = [{ … }, { … }]. For one, write unless = { …, … }.",
+        )
+
+
+def _text_test(document: BundleDocument, key: Key, test: Test) -> None:
+    texts = [item for item in listed(test.operand) if isinstance(item, str)]
+    if test.path in _LISTS_OF_LINES and test.operator in ("matches", "contains"):
+        if any(_spans_lines(text, test.operator == "matches") for text in texts):
+            _warn_of_lines(document, key, test.path)
+    elif (
+        test.path in _LISTS_OF_LINES + _WHOLE_TEXTS and test.operator in ("eq", "in") and any(texts)
+    ):
+        unit = "text" if test.path in _WHOLE_TEXTS else "line"
+        mend = f'To look for it, write {{ contains = "{texts[0]}" }}.'
+        document.warn(key, f"this holds only if a whole {unit} equals it. {mend}")
+    elif test.path in _WHOLE_TEXTS and test.operator == "matches":
+        if any(text.startswith("^") for text in texts):
+            mend = r"For the start of any line put (?m) before it; for the file's, write \A."
+            document.warn(key, f"^ matches only at the start of the whole file here. {mend}")
+
+
+def _regex_on_lines(document: BundleDocument, key: Key, let: dict[str, Any]) -> None:
+    source = let.get("from")
+    names = ["keep", "drop"]
+    if source in _LISTS_OF_LINES:
+        names += ["capture", "count"]
+    elif source not in _WHOLE_TEXTS:
+        return
+    for name in names:
+        if any(_spans_lines(regex, is_regex=True) for regex in listed(let.get(name))):
+            _warn_of_lines(document, (*key, name), source)
+
+
+def _spans_lines(text: str, is_regex: bool) -> bool:
+    if not is_regex:
+        return "\n" in text
+    is_verbose = re.match(r"\s*\(\?\w*x", text) is not None
+    has_newline = "\n" in text and not is_verbose
+    spans_with_dot = re.search(r"\(\?[a-z]*s[a-z]*\)|\[\\s\\S\]", text) is not None
+    return has_newline or spans_with_dot or re.search(_NEEDS_NEWLINE, text) is not None
+
+
+def _warn_of_lines(document: BundleDocument, key: Key, path: str) -> None:
+    document.warn(
+        key,
+        f"{path} is tried one line at a time here, so a pattern over several lines never matches."
+        " Test data.addedBlocks, which keeps added lines together, or data.code for syntax.",
+    )
+
+
+def _word_in_stdin(document: BundleDocument, key: Key, table: Any) -> None:
+    if not isinstance(table, dict):
+        return
+    for word in re.findall(_WORD_IN_BRACES, table.get("stdin") or ""):
+        document.warn(
+            (*key, "stdin"),
+            f'"{{{word}}}" is no placeholder, so the program gets that very text. Name a value,'
+            " such as {data.command}. For a hook script that reads Claude Code's payload, use"
+            " then.hook.",
+            word,
+        )

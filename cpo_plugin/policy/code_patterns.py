@@ -1,0 +1,219 @@
+"""Finds the code that a change adds, by ast-grep's patterns.
+
+ast-grep is imported late, so that only a policy that uses it pays for it.
+"""
+
+import os
+import re
+from collections import Counter
+from typing import Any
+
+from msgspec import Struct
+
+from cpo_plugin.system.errors import CpoError
+
+_EXTENSIONS = {
+    "python": "py pyi",
+    "typescript": "ts mts cts",
+    "tsx": "tsx",
+    "javascript": "js jsx mjs cjs",
+    "go": "go",
+    "rust": "rs",
+    "java": "java",
+    "kotlin": "kt kts",
+    "swift": "swift",
+    "c": "c h",
+    "cpp": "cc cpp cxx hh hpp",
+    "csharp": "cs",
+    "ruby": "rb rake",
+    "php": "php",
+    "scala": "scala sc",
+    "dart": "dart",
+    "elixir": "ex exs",
+    "haskell": "hs",
+    "lua": "lua",
+    "nix": "nix",
+    "solidity": "sol",
+    "hcl": "tf hcl",
+    "bash": "sh bash zsh",
+    "css": "css",
+    "html": "html htm",
+    "json": "json",
+    "yaml": "yaml yml",
+}
+LANGUAGES = {ending: name for name, endings in _EXTENSIONS.items() for ending in endings.split()}
+# Nearly any text parses in these, so that shows nothing about a pattern that names no language.
+LENIENT_LANGUAGES = ("bash", "html", "yaml", "haskell")
+# Alone, these grammars read a call as a declaration or a conversion.
+_AROUND_A_CALL = {"go": "func f() { %s }", "c": "void f() { %s; }"}
+# A pattern for a function also matches one that declares its result's type.
+_BEFORE_THE_BODY = {
+    "python": (r"(?s)(\bdef .*?\))(\s*:)", r"\1 -> $_RESULT\2"),
+    "typescript": (r"(?s)(\bfunction .*?\))(\s*\{)", r"\1: $_RESULT\2"),
+    "tsx": (r"(?s)(\bfunction .*?\))(\s*\{)", r"\1: $_RESULT\2"),
+}
+_NODE_KIND = r"[a-z]+(_[a-z]+)+"
+_METAVARIABLE = r"\$\$\$[A-Z_0-9]*|\$[A-Z_][A-Z_0-9]*"
+
+Rule = dict[str, Any]
+
+
+class CodeTest(Struct, rename="camel", forbid_unknown_fields=True):
+    """The long form of a test of `data.code`."""
+
+    pattern: str | list[str]
+    inside: str | list[str] = []
+    not_inside: str | list[str] = []
+
+
+class Code(str):
+    """A file's new text, with what is needed to tell which of its code is new."""
+
+    path: str
+    before: str
+    # The line number and the first line of each match of the latest test.
+    found: list[tuple[int, str]]
+
+    def __new__(cls, path: str, before: str, after: str) -> "Code":
+        code = super().__new__(cls, after)
+        code.path = path
+        code.before = before
+        code.found = []
+        return code
+
+    def adds(self, tests: list[CodeTest]) -> bool:
+        """Whether the change adds code that one of the tests matches."""
+        language = LANGUAGES.get(os.path.splitext(self.path)[1][1:].lower())
+        self.found = []
+        if language is None:
+            return False
+        for test in tests:
+            rule = _rule(test, language)
+            matches = _matches(self, language, rule) if rule else []
+            if rule and matches:
+                self.found += _new_ones(matches, _matches(self.before, language, rule))
+        self.found.sort()
+        return bool(self.found)
+
+
+def parses(pattern: str, language: str) -> bool:
+    """Whether a pattern is whole, valid code in the language. Raises ImportError without ast-grep."""
+    from ast_grep_py import SgRoot
+
+    if not _alternatives(pattern, language):
+        return False
+    # A metavariable may stand for a name, or `$$$` for nothing.
+    as_name = re.sub(_METAVARIABLE, "x", pattern)
+    as_nothing = re.sub(_METAVARIABLE, "x", re.sub(r",?\s*\$\$\$\w*", "", pattern))
+    surroundings = ["%s", "%s;", "class X { %s }", "class X { void f() { %s; } }", "<?php %s;"]
+    if language != "php":
+        surroundings.pop()
+    for text in (as_name, as_nothing):
+        for around in (*surroundings, _AROUND_A_CALL.get(language, "%s")):
+            if _is_whole(SgRoot(around % text, language).root()):
+                return True
+    return False
+
+
+def is_node_kind(name: str, language: str) -> bool:
+    """Whether the name is one of the grammar's kinds of node, such as `except_clause`."""
+    return re.fullmatch(_NODE_KIND, name) is not None and _is_valid({"kind": name}, language)
+
+
+def _is_whole(root: Any) -> bool:
+    """Whether a tree has no error, and no token that the parser had to make up."""
+    pending = root.children()
+    while pending:
+        node = pending.pop()
+        if node.kind() == "ERROR" or not node.text():
+            return False
+        pending += node.children()
+    return bool(root.kind() != "ERROR")
+
+
+def _rule(test: CodeTest, language: str) -> Rule | None:
+    """Make ast-grep's rule. None if the test can't hold in this language."""
+    rule = _any_of(test.pattern, language)
+    inside = _any_of(test.inside, language)
+    not_inside = _any_of(test.not_inside, language)
+    if not rule or (test.inside and not inside):
+        return None
+    if inside:
+        rule["inside"] = inside | {"stopBy": "end"}
+    if not_inside:
+        rule["not"] = {"inside": not_inside | {"stopBy": "end"}}
+    return rule
+
+
+def _any_of(patterns: str | list[str], language: str) -> Rule:
+    rules = []
+    for pattern in [patterns] if isinstance(patterns, str) else patterns:
+        if is_node_kind(pattern, language):
+            rules.append({"kind": pattern})
+        else:
+            rules += _alternatives(pattern, language)
+    return {"any": rules} if rules else {}
+
+
+def _alternatives(pattern: str, language: str) -> list[Rule]:
+    """Return the valid ways to read a pattern in a language."""
+    forms: list[Any] = [pattern]
+    if language in _AROUND_A_CALL and re.fullmatch(r"(?s)[\w.$]+\(.*\)", pattern):
+        forms.append({"context": _AROUND_A_CALL[language] % pattern, "selector": "call_expression"})
+    if language in _BEFORE_THE_BODY:
+        typed = re.sub(*_BEFORE_THE_BODY[language], pattern, count=1)
+        forms += [typed] if typed != pattern else []
+    return [{"pattern": form} for form in forms if _is_valid({"pattern": form}, language)]
+
+
+def _is_valid(rule: Rule, language: str) -> bool:
+    try:
+        _matches("", language, rule)
+    except RuntimeError:
+        return False
+    return True
+
+
+def _matches(text: str, language: str, rule: Rule) -> list[tuple[int, str]]:
+    """Return the line number and the text of each match."""
+    try:
+        from ast_grep_py import SgRoot
+    except ImportError:
+        raise CpoError("data.code needs ast-grep-py, which has no wheel for this Python") from None
+    config: Any = {"rule": rule}
+    root = SgRoot(text.encode(errors="replace").decode(), language).root()
+    return [(node.range().start.line + 1, node.text()) for node in root.find_all(config)]
+
+
+def _new_ones(
+    matches: list[tuple[int, str]], earlier: list[tuple[int, str]]
+) -> list[tuple[int, str]]:
+    """Leave out the matches that the file had already, even if they moved or their body changed."""
+    texts = Counter(_squeezed(text) for _, text in earlier)
+    changed = []
+    for number, text in matches:
+        if texts[_squeezed(text)]:
+            texts[_squeezed(text)] -= 1
+        else:
+            changed.append((number, text))
+
+    openings: Counter[str] = Counter()
+    for _, text in earlier:
+        if "\n" in text and texts[_squeezed(text)]:
+            texts[_squeezed(text)] -= 1
+            openings[_first_line(text)] += 1
+    new = []
+    for number, text in changed:
+        if openings[_first_line(text)]:
+            openings[_first_line(text)] -= 1
+        else:
+            new.append((number, _first_line(text)))
+    return new
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())
+
+
+def _first_line(text: str) -> str:
+    return text.partition("\n")[0].strip()

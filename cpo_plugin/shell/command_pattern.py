@@ -1,0 +1,84 @@
+"""A pattern such as `git push --force`: a program, its leading words, and flags that it must have."""
+
+import os
+from fnmatch import fnmatchcase
+
+from cpo_plugin.shell.model import Command
+
+
+class CommandPattern:
+    """One pattern, split into its words."""
+
+    def __init__(self, text: str) -> None:
+        self._words = text.split()
+        self._words[:1] = [os.path.basename(program) for program in self._words[:1]]
+        self.has_flags = any(_is_flag(word) for word in self._words[1:])
+
+    @property
+    def start(self) -> list[str]:
+        """The program and the words before the first flag. Every match begins with them."""
+        for place, word in enumerate(self._words):
+            if place and _is_flag(word):
+                return self._words[:place]
+        return self._words
+
+    def fits(self, command: Command, surely: bool = False) -> bool:
+        """Whether the command fits. `Command.begins_with` describes `surely`."""
+        if not self.has_flags:
+            return command.begins_with(self._words, surely)
+        if not command.begins_with(self.start, surely):
+            return False
+        words = self.start
+        rest = self._words[len(words) :]
+        while rest:
+            word = rest.pop(0)
+            if not _is_flag(word):
+                words.append(word)
+                continue
+            flag, equals, wanted = word.partition("=")
+            values = _values_of(command, flag)
+            if values is None:
+                return False
+            # The command shows whether the pattern's next word is this flag's value.
+            if not equals and values and rest and not _is_flag(rest[0]):
+                equals = " "
+                wanted = rest.pop(0)
+            values = values or _words_after(command, flag)
+            if equals and not any(fnmatchcase(value, wanted) for value in values):
+                return False
+        return command.begins_with(words, surely)
+
+
+def _is_flag(word: str) -> bool:
+    return word.startswith("-") and word not in ("-", "--")
+
+
+def _values_of(command: Command, flag: str) -> list[str] | None:
+    """Return the values that the command gives a flag, in any spelling. None if it lacks the flag."""
+    # Late: few patterns have flags, and the table would add to each hook's start.
+    from cpo_plugin.shell.flag_names import long_flags, long_names
+
+    given = long_flags(command)
+    if "*" in flag:
+        fitting = [name for name in (*given, *command.flags) if fnmatchcase(name, flag)]
+        return [] if fitting else None
+    wanted = set(long_names(command, flag))
+    is_bundle = len(flag) > 2 and not flag.startswith("--")
+    if is_bundle and flag not in command.flags:
+        if flag in command.args:
+            return []
+        wanted = {name for letter in flag[1:] for name in long_names(command, f"-{letter}")}
+    if not wanted <= given:
+        return None
+    values = []
+    for name, own in command.values.items():
+        if wanted.intersection(long_names(command, name)):
+            values += own
+    return values
+
+
+def _words_after(command: Command, flag: str) -> list[str]:
+    """Return what follows the flag. For a program that CPO doesn't know, that may be its value."""
+    return [
+        word for before, word in zip(command.args, command.args[1:], strict=False) if before == flag
+    ]
