@@ -87,7 +87,7 @@ def tests() -> str:
     return _page(
         "Tests",
         "In `when`, as in `when.data.command = { matches = 'x' }`. A list value passes if any of"
-        " its items does. `all`, `any` and `not` combine tests.",
+        " its items does. `{ every = { … } }` needs all to. `all`, `any` and `not` combine tests.",
         _table(("Test", "Takes", "Passes if the value"), rows),
     )
 

@@ -21,7 +21,7 @@ BLOCKS = {
     )
     for page in PAGES
     for text in [page.read_text()]
-    for block in re.finditer(r"(?ms)^ *```toml[^\n]*\n(.*?)^ *```$", text)
+    for block in re.finditer(r"(?ms)^ *````?toml[^\n]*\n(.*?)^ *````?$", text)
 }
 
 

@@ -97,6 +97,7 @@ def _several_lines_of_unless(document: BundleDocument, key: Key, value: Any) -> 
 
 def _text_test(document: BundleDocument, key: Key, test: Test) -> None:
     texts = [item for item in listed(test.operand) if isinstance(item, str)]
+    is_anchored = any(text.startswith("^") for text in texts)
     if test.path in _LISTS_OF_LINES and test.operator in ("matches", "contains"):
         if any(_spans_lines(text, test.operator == "matches") for text in texts):
             _warn_of_lines(document, key, test.path)
@@ -106,10 +107,9 @@ def _text_test(document: BundleDocument, key: Key, test: Test) -> None:
         unit = "text" if test.path in _WHOLE_TEXTS else "line"
         mend = f'To look for it, write {{ contains = "{texts[0]}" }}.'
         document.warn(key, f"this holds only if a whole {unit} equals it. {mend}")
-    elif test.path in _WHOLE_TEXTS and test.operator == "matches":
-        if any(text.startswith("^") for text in texts):
-            mend = r"For the start of any line put (?m) before it; for the file's, write \A."
-            document.warn(key, f"^ matches only at the start of the whole file here. {mend}")
+    elif test.path in _WHOLE_TEXTS and test.operator == "matches" and is_anchored:
+        mend = r"For the start of any line put (?m) before it; for the file's, write \A."
+        document.warn(key, f"^ matches only at the start of the whole file here. {mend}")
 
 
 def _regex_on_lines(document: BundleDocument, key: Key, let: dict[str, Any]) -> None:

@@ -31,8 +31,8 @@ def condition(test: Condition) -> str:
     text = joiner.join(condition(member) for member in test.members)
     if len(test.members) > 1:
         text = f"({text})"
-    if test.mode == "not":
-        text = f"not {text}"
+    if test.mode in ("not", "every"):
+        text = f"{test.mode} {text}"
     return text
 
 

@@ -97,7 +97,8 @@ class Code(str):
 
 
 def parses(pattern: str, language: str) -> bool:
-    """Whether a pattern is whole, valid code in the language. Raises ImportError without ast-grep."""
+    """Whether a pattern is whole, valid code in the language. Raises ImportError without
+    ast-grep."""
     from ast_grep_py import SgRoot
 
     if not _alternatives(pattern, language):

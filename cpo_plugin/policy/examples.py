@@ -88,7 +88,7 @@ def _check_given(document: BundleDocument, given: Table, policy: Policy) -> None
     """Raise Invalid if `given` assumes a value that doesn't exist."""
     # In an invalid file the lets may be unreadable, and sound names would draw errors.
     if document.valid:
-        lets = _lets_of_bundle(document) | policy.lets
+        lets = document.header.let | _lets_of_bundle(document) | policy.lets
         vocabulary = Vocabulary(list(KINDS), document.header.options, lets)
         for path in flatten(given):
             vocabulary.type_at(path)

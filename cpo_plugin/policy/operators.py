@@ -139,7 +139,8 @@ def contains(parts: Any) -> Check:
 
 @operator("containsAll", str | list[str], on="text", whole=True)
 def contains_all(parts: Any) -> Check:
-    """Holds each of these. In a list, each must be an item; in a text or in a file's lines, a part."""
+    """Holds each of these. In a list, each must be an item; in a text or in a file's lines, a
+    part."""
     wanted = [str(part) for part in listed(parts)]
 
     def check(value: Any, _: Call) -> bool:

@@ -1,4 +1,5 @@
-"""A pattern such as `git push --force`: a program, its leading words, and flags that it must have."""
+"""A pattern such as `git push --force`: a program, its leading words, and flags that it must
+have."""
 
 import os
 from fnmatch import fnmatchcase
@@ -54,7 +55,8 @@ def _is_flag(word: str) -> bool:
 
 
 def _values_of(command: Command, flag: str) -> list[str] | None:
-    """Return the values that the command gives a flag, in any spelling. None if it lacks the flag."""
+    """Return the values that the command gives a flag, in any spelling. None if it lacks the
+    flag."""
     # Late: few patterns have flags, and the table would add to each hook's start.
     from cpo_plugin.shell.flag_names import long_flags, long_names
 

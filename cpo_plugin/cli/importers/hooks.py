@@ -10,7 +10,7 @@ from cpo_plugin.host.claude import settings
 from cpo_plugin.host.claude.hook_names import BY_HOOK
 from cpo_plugin.host.claude.script_input import fits_matcher
 from cpo_plugin.host.decoding import Json
-from cpo_plugin.policy.timeouts import MAX_SECONDS
+from cpo_plugin.policy.timeouts import MAX_TIMEOUT
 
 # A call of each tool, with which an example can show that the matcher fits.
 _EXAMPLES: dict[str, Keys] = {
@@ -63,7 +63,7 @@ def _policy(hook: str, matcher: str, handler: Json) -> Keys:
     if matcher not in ("", "*"):
         table["matcher"] = matcher
     if isinstance(handler.get("timeout"), int | float):
-        table["timeout"] = min(handler["timeout"], MAX_SECONDS)
+        table["timeout"] = min(handler["timeout"], MAX_TIMEOUT)
     if handler.get("async"):
         table["wait"] = False
 

@@ -18,6 +18,11 @@ from cpo_plugin.policy.value_types import record_type
 from cpo_plugin.shell.programs import Program
 
 _DIALECT = "http://json-schema.org/draft-07/schema#"
+_CODE_KEYS = {
+    "pattern": "For data.code: an ast-grep pattern, or a list of them.",
+    "inside": "For data.code: a pattern or a kind of node that must surround the match.",
+    "notInside": "For data.code: a pattern or a kind of node that must not surround it.",
+}
 _DOTTED_KEYS: Json = {r"\.": {}}
 
 
@@ -57,6 +62,9 @@ def bundle_schema() -> Json:
     builder.fields(syntax.BundleFile)["policy"]["items"] = entry
     policy, example = builder.fields(syntax.PolicyEntry), builder.fields(syntax.Example)
     policy["let"]["additionalProperties"] = builder.of(Let)
+    builder.fields(syntax.BundleFile)["let"]["additionalProperties"] = builder.of(Let)
+    exceptions = {"anyOf": [_ref("When"), {"type": "array", "items": _ref("When")}]}
+    policy["unless"] = _described(exceptions, policy["unless"]["description"])
     policy["examples"]["items"] = builder.of(syntax.Example)
     conditions, policy["when"] = _conditions(policy["when"]["description"]), _ref("When")
     policy["on"]["anyOf"] = [_ref("Events"), {"type": "array", "items": _ref("Events")}]
@@ -95,7 +103,7 @@ def _for_toml(schema: Any) -> Any:
 
 def _admit_options(schema: Json) -> None:
     for name, part in schema.get("properties", {}).items():
-        if name not in ("id", "when", "examples"):
+        if name not in ("id", "when", "unless", "examples"):
             schema["properties"][name] = _or_option(part)
 
 
@@ -130,6 +138,8 @@ def _conditions(description: str) -> Json:
         "not": "Holds if this doesn't. Of a list, none may hold.",
     }
     operators = {name: {"description": about(test.build)} for name, test in OPERATORS.items()}
+    operators["every"] = {"description": "All the list's items pass this test."}
+    operators |= {key: {"description": text} for key, text in _CODE_KEYS.items()}
     nested = {name: {"description": text} for name, text in groups.items()}
     source = {"description": "The path of another value, such as options.NAME.", "type": "string"}
     tests = operators | nested | {"from": source}

@@ -88,7 +88,8 @@ def _as_table(value: Any) -> dict[str, Any]:
 
 
 def _argv(words: list[str], project: str) -> tuple[str, ...]:
-    """Make the paths of the project's files absolute, since the script runs in the agent's folder."""
+    """Make the paths of the project's files absolute, since the script runs in the agent's
+    folder."""
     argv: list[str] = []
     for word in words:
         path = word

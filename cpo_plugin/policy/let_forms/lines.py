@@ -1,4 +1,5 @@
-"""`between`, `notBetween`, `follows` and `precedes`: added lines, by where they stand in the file."""
+"""`between`, `notBetween`, `follows` and `precedes`: added lines, by where they stand in the
+file."""
 
 import re
 from collections.abc import Iterator

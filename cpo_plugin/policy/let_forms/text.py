@@ -1,4 +1,5 @@
-"""`capture`, `count`, `numbers`, `keep` and `drop`: a regex applied to the value that `from` names."""
+"""`capture`, `count`, `numbers`, `keep` and `drop`: a regex applied to the value that `from`
+names."""
 
 import re
 from collections.abc import Callable

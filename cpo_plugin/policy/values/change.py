@@ -24,7 +24,8 @@ def added_blocks(subject: Subject) -> list[str]:
 
 @value("data.code", READS_DISK)
 def code(subject: Subject) -> str | None:
-    """On a write: the code that it adds. Its test is an ast-grep pattern, a list of them, or a table
+    """On a write: the code that it adds. Its test is an ast-grep pattern, a list of them, or a
+    table
     of `pattern`, `inside` and `notInside`. In a text it gives what matched, with line numbers."""
     data = subject.event.data
     if not isinstance(data, FileWrite) or data.after is None:

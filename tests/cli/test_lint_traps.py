@@ -1,0 +1,49 @@
+import pytest
+
+WRITE = 'on = "file.write"'
+REST = ['then.deny = "No."', 'examples = [{ write = "a", expect = "deny" }]']
+TRAPS = [
+    (['when.path.dir = "{session.project}"'], '{ from = "session.project" }'),
+    (['unless.path.dir.glob = "{session.project}/a/*"'], "let.wanted"),
+    (["when.data.added.matches = 'except.*:\\n\\s*log'"], "data.addedBlocks"),
+    (['when.not.path.name = "a"', 'when.not.data.via = "git"'], "unless = ["),
+    (['unless.path.name = "a"', 'unless.data.via = "git"'], "one exception"),
+    (["when.let.a.ok = true", 'let.a = { run = ["x"], stdin = "{payload}" }'], "then.hook"),
+    (['when.data.added = "TODO"'], "contains"),
+    (["when.data.after.matches = '^import'"], "(?m)"),
+]
+
+
+@pytest.mark.parametrize(("lines", "mend"), TRAPS)
+def test_a_trap_has_its_line_and_mend_and_can_be_accepted(box, cpo, lines, mend):
+    box.policy(WRITE, *lines, *REST)
+    [fault] = cpo("check", "--json").json["faults"]
+    assert (fault["severity"], fault["source"]) == ("warning", lines[-1])
+    assert mend in fault["message"]
+    box.policy(WRITE, *lines[:-1], lines[-1] + " # cpo: accept", *REST)
+    assert cpo("check", "--strict").status == 0
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        'paths = ["*.pem"]',
+        "when.data.added.matches = '^[^\\n]{120}\\n?'",
+        "when.data.added.matches = 'a{2}\\\\n|{print}'",
+        'unless = { path.name = "a", data.via = "git" }',
+        'when.not = [{ path.name = "a", data.via = "git" }]',
+        'when.not.path.name = { from = "git.branch" }',
+    ],
+)
+def test_a_sound_rule_passes_strictly(box, cpo, line):
+    box.policy(WRITE, line, *REST, layer="project")
+    assert cpo("check", "--strict").status == 0
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_command_that_is_a_text_and_a_table_gets_its_mend(box, cpo, step):
+    lines = ['when.command = "git push"', 'when.command.flags = "-f"'][::step]
+    box.policy('on = "shell.exec"', *lines, *REST)
+    [fault] = cpo("check", "--json").json["faults"]
+    assert fault["line"] == 5
+    assert "when.command.is" in fault["message"]
