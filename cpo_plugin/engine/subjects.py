@@ -10,6 +10,7 @@ from cpo_plugin.engine.untrusted import HeldBack
 from cpo_plugin.events.model import Event
 from cpo_plugin.policy.model import Policy
 from cpo_plugin.policy.values import Subject
+from cpo_plugin.shell.command_pattern import CommandPattern
 from cpo_plugin.shell.model import Command, with_scripts
 
 
@@ -46,6 +47,8 @@ class Subjects:
             # lists the programs that may run, it would be a new and unlisted one.
             if commands and policy.names_command and not policy.can_allow:
                 return with_scripts(commands)
+            if commands and policy.command_patterns and not policy.can_allow:
+                return [*commands, *_scripts_named_by(policy, commands)]
             if commands:
                 return commands
         # Any tool can read or write a file, so a policy on that is tried without a command too.
@@ -73,3 +76,12 @@ class Subjects:
 
 def _tests_path(policy: Policy) -> bool:
     return policy.paths is not None or bool(policy.exclude)
+
+
+def _scripts_named_by(policy: Policy, commands: Sequence[Command]) -> Iterator[Command]:
+    """Yield the scripts, started through a shell or an interpreter, that fit one of its
+    patterns."""
+    for command in commands:
+        for script in with_scripts([command])[1:]:
+            if any(CommandPattern(pattern).fits(script) for pattern in policy.command_patterns):
+                yield script

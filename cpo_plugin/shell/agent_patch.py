@@ -184,11 +184,17 @@ def _edits(finder: "_Finder", hunks: list[Hunk]) -> list[tuple[int, str]] | None
         if found is None:
             return None
         position, fitting = found
+        # New lines take the place of those that they replace, and so precede what is appended.
+        run_start = position
         for line in fitting.lines:
-            if line[0] != " ":
+            if line[0] == "+":
+                edits.append((run_start, line))
+                continue
+            if line[0] == "-":
                 edits.append((position, line))
-            if line[0] != "+":
-                position += 1
+            position += 1
+            if line[0] == " ":
+                run_start = position
     return edits
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 
 import pytest
 import tomlkit
@@ -40,7 +41,7 @@ COMMANDS = [
 ]
 WRAPPERS = ["{}", "{}", "sudo {}", "A=1 {}", "({}) | head", 'bash -c "{}"']
 FORMS = ["git", "git push", "git stash drop", "git p*", "git pus?", "git [p]ush", "npm run build"]
-FORMS += ["npm * build", "rm", "/bin/cat", "g*", "c?t"]
+FORMS += ["npm * build", "git push -f", "rm -fr", "rm", "/bin/cat", "g*", "c?t"]
 
 # For each kind of event: the values that it has, with texts that they sometimes hold.
 COMMAND_VALUES = {
@@ -71,8 +72,11 @@ def operands_for(chance, texts):
     return {
         "eq": text,
         "in": several,
-        "matches": chance.choice([f"^{text[:2]}", f"(?i){text[-1].upper()}|zz", ["zz", "s.$"]]),
+        "matches": chance.choice(
+            [f"^{text[:2]}", f"(?i){re.escape(text[-1].upper())}|zz", ["zz", "s.$"]]
+        ),
         "contains": chance.choice([text[1:], several]),
+        "containsAll": [text[:1], text[1:]],
         "glob": f"{text[:2]}*",
         "fits": chance.choice(GLOBS),
         "exists": chance.random() < 0.7,
@@ -120,6 +124,8 @@ def random_policy(chance, number):
         policy["paths"] = chance.sample(GLOBS, chance.randint(1, 2))
     if "paths" not in policy or chance.random() < 0.4:
         policy["when"] = random_condition(chance, event)
+    if chance.random() < 0.15:
+        policy["unless"] = random_test(chance, event)
     return policy
 
 
@@ -187,4 +193,5 @@ def test_the_prefilter_never_changes_a_verdict_or_which_policies_fire(bare, chan
 
 
 def test_the_random_policies_use_every_operator(chance):
-    assert {*operands_for(chance, ["a", "b"]), *NUMBER_OPERATORS, "is"} == set(OPERATORS)
+    # The prefilter never looks at a test of code.
+    assert {*operands_for(chance, ["a", "b"]), *NUMBER_OPERATORS, "is", "code"} == set(OPERATORS)

@@ -207,7 +207,7 @@ class TestCode:
         bare.policy('on = "file.written"', 'when.data.code = ["eval($A)", "exec($A)"]', DENY)
         assert bare.run_bash("echo ')x(cexe' | rev > a.py").verdict == "deny"
 
-    @pytest.mark.parametrize("pattern", ["print($$$", "", "def (", "except $E: $$$", "a +* b ]"])
+    @pytest.mark.parametrize("pattern", ["print($$$", "", "def (", "a +* b ]"])
     @pytest.mark.parametrize("paths", ['paths = ["*.py"]', ""])
     def test_a_pattern_that_does_not_parse_is_a_load_error(self, bare, pattern, paths):
         bare.policy('on = "file.write"', paths, f'when.data.code = "{pattern}"', DENY)

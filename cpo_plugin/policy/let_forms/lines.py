@@ -57,11 +57,16 @@ class Between(_ByPlace):
         FROM,
         Key(
             "between",
-            tuple[str, str] | None,
+            list[str] | None,
             "Two regexes. Gives the added lines that stand from a line that matches the first to"
             " the next that matches the second.",
         ),
     )
+
+    def mistake(self, table: Table) -> str | None:
+        if len(table[self.name]) != 2:
+            return f'"{self.name}" takes two regexes: for the first line, and for the last.'
+        return super().mistake(table)
 
     def places(self, lines: list[str], regexes: list[str]) -> Iterator[int]:
         is_inside = False
@@ -78,7 +83,7 @@ class NotBetween(Between):
     """Keeps the lines outside every such region."""
 
     name = "notBetween"
-    keys = (FROM, Key("notBetween", tuple[str, str] | None, "Gives the other added lines."))
+    keys = (FROM, Key("notBetween", list[str] | None, "Gives the other added lines."))
 
     def places(self, lines: list[str], regexes: list[str]) -> Iterator[int]:
         return iter(set(range(len(lines))).difference(super().places(lines, regexes)))
