@@ -66,16 +66,16 @@ is_managed() {
   return 1
 }
 
-# is_trusted FOLDER: whether the trust records hold that folder's cpo.toml, as it is now.
+# is_trusted FOLDER NAME: whether the trust records hold that settings file, byte for byte.
 is_trusted() {
   [ -r "$_config/cpo/trust.json" ] || return
-  _digest=$({ PATH=$_utilities && { sha256sum || shasum -a 256; }; } <"$1/.claude/cpo.toml") || return
+  _digest=$({ PATH=$_utilities && { sha256sum || shasum -a 256; }; } <"$1/.claude/$2") || return
   _inside=''
   while read -r _line; do
     case $_inside:$_line in
       ":\"$1\": {") _inside=yes ;;
       yes:\}*) return 1 ;;
-      "yes:\".claude/cpo.toml\": \"${_digest%% *}\""*) return 0 ;;
+      "yes:\".claude/$2\": \"${_digest%% *}\""*) return 0 ;;
     esac
   done <"$_config/cpo/trust.json"
   return 1
@@ -97,12 +97,15 @@ project_on_error() (
   CDPATH='' cd -P -- "${CLAUDE_PROJECT_DIR:-.}" 2>/dev/null || exit 0
   _folder=$PWD
   while [ -n "$_folder" ] && ! [ "$_folder/.claude" -ef "$_config" ]; do
-    read_settings "$_folder/.claude/cpo.toml"
-    if [ "$_on_error" = deny ] || { [ "$_on_error" = pass ] && is_trusted "$_folder"; }; then
-      echo "$_on_error"
-      exit 0
-    fi
-    if [ -e "$_folder/.claude/cpo.toml" ] || [ -e "$_folder/.claude/policies" ]; then
+    for _name in cpo.local.toml cpo.toml; do
+      read_settings "$_folder/.claude/$_name"
+      if [ "$_on_error" = deny ] || { [ "$_on_error" = pass ] && is_trusted "$_folder" "$_name"; }; then
+        echo "$_on_error"
+        exit 0
+      fi
+    done
+    if [ -e "$_folder/.claude/cpo.toml" ] || [ -e "$_folder/.claude/cpo.local.toml" ] ||
+      [ -e "$_folder/.claude/policies" ]; then
       in_repository "$_folder" || exit 0
     fi
     [ ! -e "$_folder/.git" ] || exit 0

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.command_line import claude, cpo  # noqa: F401 (fixtures)
 from tests.sandbox import Sandbox
 
 INSTALLER_VARIABLES = re.compile(

@@ -57,4 +57,6 @@ def settings_faults(workspace: Workspace, source: Source) -> list[Fault]:
 def _takes_place_of(workspace: Workspace, settings: Source, other: Source) -> bool:
     if other.role != "settings" or other.layer != settings.layer:
         return False
+    if other.path.endswith(".local.toml") != settings.path.endswith(".local.toml"):
+        return False
     return workspace.folder_of(other) == workspace.folder_of(settings)

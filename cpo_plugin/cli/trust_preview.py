@@ -1,33 +1,55 @@
 """Says what trusting a project would change, down to the very programs and settings."""
 
+import difflib
+import os
 import shlex
 import sys
 
-from cpo_plugin.cli import wording
+from cpo_plugin.cli import output, wording
 from cpo_plugin.cli.workspace import Workspace
 from cpo_plugin.policy import trust
+from cpo_plugin.policy.effects import named
 from cpo_plugin.policy.examples import flatten
+from cpo_plugin.policy.links import is_foreign_link
 from cpo_plugin.policy.model import Policy
 from cpo_plugin.policy.settings import SettingsDocument
+from cpo_plugin.system.files import as_text
 
 
 def unlocks(workspace: Workspace) -> list[str]:
     """Return one line for each thing that is skipped now, and would apply with trust."""
     lines = _untrusted_settings(workspace) + _untrusted_policies(workspace)
     # The loader's own notes begin with what they are about. Keep those on anything else.
-    described = {"cpo.toml", *(line.split()[0] for line in lines)}
+    described = {line.split()[0] for line in lines}
     prefixes = tuple(f"{subject} " for subject in described)
     return lines + [note for note in workspace.rules.untrusted if not note.startswith(prefixes)]
+
+
+def differences(workspace: Workspace) -> dict[str, str]:
+    """Return a diff for each file that has changed or gone since it was trusted."""
+    diffs = {}
+    for trusted, now in workspace.lapses:
+        content = now.content if now else None
+        if content and is_foreign_link(trusted.path, content):
+            content = None
+        name = output.short_path(trusted.path)
+        if trusted.pin:
+            name = f"{trusted.pin.name}: policies/{os.path.basename(name)}"
+        old, new = (as_text(side or b"").splitlines() for side in (trusted.content, content))
+        lines = difflib.unified_diff(old, new, f"{name} (trusted)", f"{name} (now)", lineterm="")
+        diffs[trusted.path] = "\n".join(lines)
+    return diffs
 
 
 def _untrusted_settings(workspace: Workspace) -> list[str]:
     records = trust.stored()
     lines = []
     for source in workspace.own_files("settings"):
-        if trust.is_trusted(records, workspace.project, source):
+        has_lapsed = any(source == lapse.now for lapse in workspace.lapses)
+        if has_lapsed or trust.is_trusted(records, workspace.project, source):
             continue
         for key, value in flatten(SettingsDocument(source).data).items():
-            lines.append(f"cpo.toml sets {key} = {_in_full(value)}")
+            lines.append(f"{os.path.basename(source.path)} sets {key} = {_in_full(value)}")
     return lines
 
 
@@ -43,7 +65,7 @@ def _untrusted_policies(workspace: Workspace) -> list[str]:
 
 
 def _describe(policy: Policy) -> list[str]:
-    if policy.layer != "project":
+    if policy.layer != "project" and "." not in policy.bundle:
         return [f"{policy.id} ({policy.layer}) {reason}" for reason in policy.needs_trust]
     actions = [f"runs `{shlex.join(argv)}`" for argv in _programs(policy)]
     choices = _choices(policy)
@@ -58,6 +80,7 @@ def _programs(policy: Policy) -> list[list[str]]:
     programs = [let.get("run") for let in policy.lets.values()]
     effect = policy.then.get("run")
     programs.append(effect.get("run") if isinstance(effect, dict) else effect)
+    programs += [table["run"] for table in named("hook").programs(policy.then.get("hook", []))]
     return [argv for argv in programs if argv]
 
 

@@ -11,8 +11,11 @@ from cpo_plugin.cli.output import Failure, Misuse
 from cpo_plugin.policy import layers, sources, trust
 from cpo_plugin.policy.bundle import BundleDocument
 from cpo_plugin.policy.document import unknown
+from cpo_plugin.policy.lapse import Lapse, Lapses
 from cpo_plugin.policy.model import Bundle, Layer, Rulebook, Source
+from cpo_plugin.policy.pinned import resolving
 from cpo_plugin.system import files, places
+from cpo_plugin.system.environment import PROCESS
 from cpo_plugin.system.spelling import real_path
 
 
@@ -41,6 +44,18 @@ class Workspace:
         return sources.find(self.project).sources
 
     @cached_property
+    def files_in_force(self) -> list[Source]:
+        """The bundles and settings of all layers, with those of the sources that they pin."""
+        found, _ = resolving.with_pinned(self.sources, PROCESS)
+        return [source for source in found if source.role in ("bundle", "settings")]
+
+    @cached_property
+    def lapses(self) -> list[Lapse]:
+        """The files that have changed or gone since they were trusted."""
+        records = trust.stored()
+        return Lapses(records, self.project, self.sources, PROCESS).found if records else []
+
+    @cached_property
     def rules(self) -> Rulebook:
         """The policies in force."""
         return layers.assemble(self.project, self.sources)
@@ -63,7 +78,10 @@ class Workspace:
     def read(self, path: str) -> Source:
         """Read a file named on the command line. Outside any layer it counts as the project's."""
         folder = os.path.dirname(path)
-        if path.lower().endswith("cpo.toml") and os.path.basename(folder) != "policies":
+        for source in self.files_in_force:
+            if source.pin and source.path == path:
+                return source
+        if path.lower().endswith(sources.SETTINGS_NAMES) and os.path.basename(folder) != "policies":
             return sources.read("settings", self._layer_in(folder) or "project", path)
         return sources.read("bundle", self._layer_in(os.path.dirname(folder)) or "project", path)
 
@@ -111,7 +129,8 @@ class Workspace:
 
     def document(self, bundle: Bundle) -> BundleDocument:
         """Parse a bundle's file."""
-        source = next(each for each in self.sources if each.path == bundle.file)
+        known = self.files_in_force + [lapse.trusted for lapse in self.lapses]
+        source = next(each for each in known if each.path == bundle.file)
         document = BundleDocument(source)
         document.name = bundle.name
         return document
@@ -120,7 +139,7 @@ class Workspace:
         """Return the folder from which a file's relative paths start."""
         if source.layer != "project":
             return self.project
-        return places.folder_of(source.path, self.project)
+        return places.folder_of(source.anchor, self.project)
 
     def draft(self, path: str) -> Rulebook:
         """Return a rulebook with only this file's policies, enabled and with its own options."""

@@ -166,6 +166,8 @@ class Pipeline:
         kind = replace(round.call.kind, carries=round.call.carries)
         found = []
         for finding in round.findings:
+            if finding.verdict is Verdict.ALLOW and not _comes_with_allow(finding):
+                continue  # a hook script whose policy has lost its trust may still refuse
             kept = weighed(finding, round.call)
             if kept is not None:
                 kept = carried(kept, kind)

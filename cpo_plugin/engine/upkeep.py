@@ -2,16 +2,22 @@
 
 import contextlib
 import os
+import time
 import zlib
 
+from cpo_plugin.engine.context import RunContext
 from cpo_plugin.engine.decision import Finding
+from cpo_plugin.engine.stores import tally
 from cpo_plugin.engine.stores.state import KEPT_SECONDS, SESSION, TURN, State, location
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.lifecycle import TurnPrompt
+from cpo_plugin.policy import trust
 from cpo_plugin.policy.model import Rulebook
 from cpo_plugin.system import files, places
 from cpo_plugin.system.environment import PROCESS, Environment
+from cpo_plugin.system.text import printable
 
+FETCH_SECONDS = 15
 _DAY = 24 * 3600
 _SNAPSHOT_SECONDS = _DAY
 _CACHE_SECONDS = 30 * _DAY
@@ -34,6 +40,26 @@ def begin(call: Call, state: State) -> list[Finding]:
     return redeem(call.data.prompt, call, state)
 
 
+def fetch_missing_pins(rules: Rulebook, context: RunContext) -> list[str]:
+    """Fetch what is missing from the URLs that the user chose. Return a line for each failure."""
+    # Imported late: few sessions start with a pin missing.
+    from cpo_plugin.policy.pinned import fetching
+    from cpo_plugin.system.git_fetch import Patience
+
+    records = trust.stored(context.environment)
+    missing = [pin for pin in rules.pins if pin.commit and not pin.is_fetched]
+    wanted = [pin for pin in missing if fetching.may_fetch_unasked(pin, records)]
+    if not wanted:
+        return []
+    context.before_programs()
+    patience = Patience(time.monotonic() + FETCH_SECONDS)
+    failures = fetching.sync(wanted, patience, context.environment)
+    return [
+        printable(f'CPO could not fetch the source "{pin.name}": {cause}.')
+        for pin, cause in failures.items()
+    ]
+
+
 def notices(call: Call, rules: Rulebook, state: State) -> list[Finding]:
     """Tell the user of warnings and untrusted files: once a session, and again if they change."""
     if call.kind.name not in _EVENTS_THAT_SHOW_MESSAGES:
@@ -48,7 +74,9 @@ def notices(call: Call, rules: Rulebook, state: State) -> list[Finding]:
         return []
     text = "\n".join(lines)
     checksum = zlib.crc32(text.encode(errors="replace"))
-    if state.get(SESSION, _SHOWN_NOTICES) == checksum:
+    misses_a_pin = not all(pin.is_fetched for pin in rules.pins)
+    is_due_again = misses_a_pin and call.kind.name == "session.start"
+    if state.get(SESSION, _SHOWN_NOTICES) == checksum and not is_due_again:
         return []
     state.write(SESSION, "set", _SHOWN_NOTICES, checksum)
     return [Finding("message", text)]
@@ -78,4 +106,5 @@ def prune(session_id: str, environment: Environment = PROCESS) -> None:
         os.utime(state_file)
     files.remove_older(os.path.dirname(state_file), KEPT_SECONDS)
     files.remove_older(places.data("snapshots", environment=environment), _SNAPSHOT_SECONDS)
+    files.remove_older(tally.folder(environment), tally.KEPT_SECONDS)
     files.remove_older(places.data("cache", environment=environment), _CACHE_SECONDS)

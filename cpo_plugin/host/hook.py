@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from cpo_plugin.engine import upkeep
 from cpo_plugin.engine.context import RunContext
 from cpo_plugin.engine.decision import Decision, Verdict
 from cpo_plugin.engine.judge import judge
@@ -73,6 +74,10 @@ class _Handler:
         project = host.project(launched.payload, self.environment)
         rules, found = _load(project, self.environment)
         self.rules = rules
+        fetch_failures: list[str] = []
+        if kind.name == "session.start" and not all(pin.is_fetched for pin in rules.pins):
+            fetch_failures = upkeep.fetch_missing_pins(rules, self.context)
+            rules, found = _load(project, self.environment)
 
         call = None
         decision = Decision()
@@ -81,6 +86,7 @@ class _Handler:
             state_file = state.location(call.session.id, self.environment)
             self.context.state = state.State(state_file, persist=True)
             decision = judge(call, rules, self.context).decision
+        decision.message = "\n".join(filter(None, [*fetch_failures, decision.message]))
 
         handled = Handled(host.render(host.adapt(decision, launched, call), kind))
         # Only Claude Code's hooks are passed over by the launcher. The others keep notes.

@@ -17,6 +17,8 @@ class BundleDocument(Document):
     def __init__(self, source: Source) -> None:
         super().__init__(source)
         self.name = os.path.splitext(os.path.basename(source.path))[0]
+        if source.pin:
+            self.name = f"{source.pin.name}.{self.name}"
         self.header = self.read((), self.data, BundleFile) or BundleFile()
 
     @property
@@ -49,5 +51,6 @@ class BundleDocument(Document):
                     continue
                 if policy.id in policies:
                     raise Invalid(f'two policies have the id "{table["id"]}". Rename one.')
+                policy.scan = table.get("scan", self.header.scan)
                 policies[policy.id] = policy
         return list(policies.values())

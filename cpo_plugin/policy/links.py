@@ -23,7 +23,7 @@ def is_foreign_link(path: str, content: bytes) -> bool:
     """Whether `path` leads through a link to something that is no bundle and no cpo.toml."""
     if not _leads_through_link(path):
         return False
-    if os.path.basename(os.path.realpath(path)) == "cpo.toml":
+    if os.path.basename(os.path.realpath(path)) in ("cpo.toml", "cpo.local.toml"):
         return False
     text = content.decode("utf-8-sig", "replace")
     if re.search(_POLICY_HEADER, text):

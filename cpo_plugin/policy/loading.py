@@ -77,8 +77,17 @@ def load(project: str, sources: list[Source], environment: Environment = PROCESS
 def _compile(project: str, sources: list[Source], environment: Environment) -> Rulebook:
     # Imported late: a hook that finds the cache current needs neither the compiler nor tomllib.
     from cpo_plugin.policy.layers import assemble
+    from cpo_plugin.policy.pinned import store
 
-    return assemble(project, sources, environment=environment)
+    rules = assemble(project, sources, environment=environment)
+    # What is in force now must still be known after the next pull has changed it.
+    with contextlib.suppress(OSError, files.TooLarge):
+        records = trust.stored(environment)
+        if records and records.projects:
+            trust.keep_texts(records, project, sources, environment)
+        for pin in rules.pins:
+            store.remember(pin, environment)
+    return rules
 
 
 def _globs_on_disk(rules: Rulebook, project: str) -> set[_GlobOnDisk]:

@@ -6,14 +6,36 @@ from typing import Any, Literal, TypeVar
 from msgspec import Struct
 
 Layer = Literal["shipped", "user", "project", "managed"]
-# A "stray" is a file that looks meant to be loaded, but has the wrong name or place.
-Role = Literal["bundle", "settings", "trust", "stray"]
+# A "stray" is a file that looks meant to be loaded, but has the wrong name or place. A "stamp"
+# changes whenever a source has been fetched.
+Role = Literal["bundle", "settings", "trust", "stray", "stamp"]
 Severity = Literal["error", "warning"]
 GroupMode = Literal["all", "any", "not", "every"]
 GlobBase = Literal["project", "anywhere", "root"]
 BundleStatus = Literal["on", "off", "observed", "untrusted", "replaced", "invalid"]
 
 T = TypeVar("T")
+
+
+class Pin(Struct, frozen=True, kw_only=True):
+    """One [[source]] of a cpo.toml."""
+
+    name: str
+    # Its URL as it is written, and in the spelling by which it is trusted and stored.
+    git: str
+    url: str
+    rev: str
+    commit: str
+    # The commit whose bundles apply: an earlier one, or "", while `commit` is not fetched.
+    in_force: str = ""
+    layer: Layer
+    file: str
+    line: int
+
+    @property
+    def is_fetched(self) -> bool:
+        """Whether the pinned commit itself is in force."""
+        return bool(self.commit) and self.commit == self.in_force
 
 
 class Source(Struct, frozen=True):
@@ -25,6 +47,13 @@ class Source(Struct, frozen=True):
     # None if the file can't be read or is not loaded. Then `problem` says why.
     content: bytes | None
     problem: str = ""
+    # Set for a bundle that comes from a git repository.
+    pin: Pin | None = None
+
+    @property
+    def anchor(self) -> str:
+        """The path that says which folder it belongs to: its own, or the cpo.toml that pins it."""
+        return self.pin.file if self.pin else self.path
 
 
 class Fault(Struct, frozen=True):
@@ -105,6 +134,7 @@ class Policy(Struct, kw_only=True, dict=True, omit_defaults=True):
     on_error: str | None = None
     max_blocks: int = 3
     once: str | None = None
+    scan: bool = True
 
     # Facts that are worked out at load. The functions of these names in `facts` describe them.
     # Every value that it mentions, in its condition, its lets or its effects.
@@ -171,6 +201,7 @@ class Rulebook(Struct, kw_only=True, dict=True):
     options: dict[str, dict[str, Any]] = {}
     # The [programs.NAME] tables of the cpo.toml files.
     programs: dict[str, Any] = {}
+    pins: list[Pin] = []
     fail_open: bool = False
     # Whether the managed layer has rules or an onError, so that only it can choose to fail open.
     locked: bool = False

@@ -30,7 +30,8 @@ def resolve(
             by_name.setdefault(bundle.name, []).append(bundle)
 
     for name, clashing in by_name.items():
-        if len(clashing) == 1:
+        # Within one folder, as when cpo.local.toml pins a source anew, the later one replaces.
+        if len({_folder_of(bundle, project) for bundle in clashing}) == 1:
             continue
         root = places.project_folders(project, environment)[-1]
         for bundle in clashing[1:]:
@@ -94,4 +95,4 @@ def _meant(settings: SettingsDocument, candidates: list[str], as_written: str) -
 
 
 def _folder_of(document: Document, project: str) -> str:
-    return places.folder_of(document.source.path, project)
+    return places.folder_of(document.source.anchor, project)

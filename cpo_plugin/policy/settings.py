@@ -1,12 +1,13 @@
 """One cpo.toml: which bundles and policies it switches, and the options that it sets."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from cpo_plugin.policy.bundle import BundleDocument
 from cpo_plugin.policy.document import Document, Invalid, Key, closest, convert, unknown
 from cpo_plugin.policy.model import Source
-from cpo_plugin.policy.syntax import SettingsFile
+from cpo_plugin.policy.pinned import urls
+from cpo_plugin.policy.syntax import SettingsFile, SourceEntry
 
 
 class SettingsDocument(Document):
@@ -17,6 +18,8 @@ class SettingsDocument(Document):
         self.values = self.read((), self.data, SettingsFile) or SettingsFile()
         if self.values.programs:
             self._check_programs()
+        # The valid [[source]] tables, by their place in the file.
+        self.sources = self._read_sources()
 
     def switch(self, policy_id: str) -> bool | None:
         """Return whether the file turns a policy on or off, or None if it doesn't name it.
@@ -36,33 +39,39 @@ class SettingsDocument(Document):
         return policy_id in observed or _bundle_of(policy_id) in observed
 
     def drop_loosening(self) -> list[str]:
-        """Forget what an untrusted file may not set, and return the keys that held any of it.
+        """Forget what an untrusted file may not set, and name each thing that it did set.
 
         Its options stay, so that they are still checked. The caller must not apply them.
         """
         values = self.values
-        loosening = {
-            "disable": values.disable,
-            "observe": values.observe,
-            "options": values.options,
-            "programs": values.programs,
-            "onError": values.on_error == "pass",
-        }
+        lists = {"disable": values.disable, "observe": values.observe}
+        dropped = [f"{key} = {', '.join(names)}" for key, names in lists.items() if names]
+        for bundle, options in values.options.items():
+            dropped += [f"options.{bundle}.{name}" for name in options]
+        dropped += [f"programs.{name}" for name in values.programs]
         values.disable = []
         values.observe = []
         values.programs = {}
         if values.on_error == "pass":
             values.on_error = None
-        return [key for key, value in loosening.items() if value]
+            dropped.append("onError")
+        return dropped
 
-    def check_names(self, bundles: Mapping[str, BundleDocument]) -> None:
-        """Check that each bundle and policy that the file names is among `bundles`."""
+    def check_names(
+        self, bundles: Mapping[str, BundleDocument], missing_sources: Collection[str] = ()
+    ) -> None:
+        """Check that each bundle and policy that the file names is among `bundles`.
+
+        What a source holds is unknown until its pin is fetched, so its names pass.
+        """
+        self._join_dotted_names(bundles)
         for key in ("enable", "disable", "observe"):
             for name in getattr(self.values, key):
-                with self.at((key,)):
-                    self._check_switch(key, name, bundles)
+                if name.partition(".")[0] not in missing_sources:
+                    with self.at((key,)):
+                        self._check_switch(key, name, bundles)
         for name in self.values.options:
-            if name not in bundles:
+            if name not in bundles and name.partition(".")[0] not in missing_sources:
                 with self.at(("options", name)):
                     self._report_missing_bundle(("options", name), name, bundles)
 
@@ -79,6 +88,33 @@ class SettingsDocument(Document):
                 convert(value, _type_of_option(defaults[name]), name)
                 valid[name] = value
         return valid
+
+    def _join_dotted_names(self, bundles: Mapping[str, BundleDocument]) -> None:
+        """Read [options.acme.team], which TOML takes for two tables, as [options."acme.team"]."""
+        options = self.values.options
+        for first, tables in list(options.items()):
+            for second, table in list(tables.items()):
+                if isinstance(table, dict) and f"{first}.{second}" in bundles:
+                    options.setdefault(f"{first}.{second}", {}).update(table)
+                    options[first] = {k: v for k, v in options[first].items() if k != second}
+            if tables and not options[first]:
+                del options[first]
+
+    def _read_sources(self) -> dict[int, SourceEntry]:
+        entries: dict[int, SourceEntry] = {}
+        for index, table in enumerate(self.values.source):
+            entry = self.read(("source", index), table, SourceEntry)
+            if entry is None:
+                continue
+            mistake = urls.mistake(entry.git)
+            if mistake:
+                self.error(("source", index, "git"), mistake)
+            elif any(entry.name == other.name for other in entries.values()):
+                message = f'two sources have the name "{entry.name}". Rename one.'
+                self.error(("source", index, "name"), message)
+            else:
+                entries[index] = entry
+        return entries
 
     def _check_programs(self) -> None:
         # Imported late: few files declare programs, and this brings in the table of all of them.

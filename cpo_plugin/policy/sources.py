@@ -14,6 +14,8 @@ from cpo_plugin.system import files, places
 from cpo_plugin.system.environment import PROCESS, Environment
 from cpo_plugin.system.errors import describe
 
+# Weakest first. Only a project has the second.
+SETTINGS_NAMES = ("cpo.toml", "cpo.local.toml")
 # A file's mtime comes from a clock that lags by up to a kernel tick.
 TICK_NS = 20_000_000
 # Some file systems keep whole seconds, so a file this fresh may change again unnoticed.
@@ -46,11 +48,18 @@ def find(project: str, environment: Environment = PROCESS) -> Found:
     for layer, folder in _folders_in_order(project, environment):
         _add_bundles(found, layer, os.path.join(folder, "policies"))
         if layer != "shipped":
-            _add_file(found, "settings", layer, os.path.join(folder, "cpo.toml"))
+            for name in SETTINGS_NAMES if layer == "project" else SETTINGS_NAMES[:1]:
+                _add_file(found, "settings", layer, os.path.join(folder, name))
             found.sources += strays.beside_policies(layer, folder)
     _add_file(found, "trust", "user", trust.records_path(environment))
+    _add_file(found, "stamp", "user", fetch_stamp_path(environment))
     _note_absent_markers(found, project, environment)
     return found
+
+
+def fetch_stamp_path(environment: Environment = PROCESS) -> str:
+    """Return the file that changes with each fetch. Pinned bundles themselves never change."""
+    return places.store("sources", "stamp", environment=environment)
 
 
 def layer_folders(project: str, environment: Environment = PROCESS) -> dict[Layer, str]:

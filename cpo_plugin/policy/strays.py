@@ -27,6 +27,8 @@ def is_litter(name: str) -> bool:
 def beside_policies(layer: Layer, folder: str) -> Iterator[Source]:
     """Yield the strays in the folder that holds a layer's `policies`, or just above it."""
     for name in _names_in(folder):
+        if layer == "project" and same_name(folder, name, "cpo.local.toml"):
+            continue
         problem = _why_misplaced(folder, name)
         if problem:
             yield Source("stray", layer, f"{folder}/{name}", None, problem)

@@ -118,6 +118,7 @@ class PolicyEntry(Written, kw_only=True):
     once: Annotated[
         Literal["session", "turn"] | None, doc("Fire at most once in a session, or in a turn.")
     ] = None
+    scan: Annotated[bool, doc("If false, `cpo scan` leaves it out. Default: as its bundle.")] = True
     examples: Annotated[list[Table], doc("Inputs with the expected verdict, for `cpo test`.")] = []
 
 
@@ -127,11 +128,26 @@ class BundleFile(Written):
     version: Version = 1
     description: Annotated[str, doc("What the bundle is for.")] = ""
     enabled: Annotated[bool, doc("If false, it is off until a cpo.toml enables it.")] = True
+    scan: Annotated[bool, doc("If false, `cpo scan` leaves its policies out.")] = True
     options: Annotated[
         Table, doc("Defaults that a cpo.toml can override, read as options.NAME.")
     ] = {}
     let: Annotated[Table, doc("Named values that all its policies share, read as let.NAME.")] = {}
     policy: Annotated[list[Table], doc("The policies.")] = []
+
+
+class SourceEntry(Written):
+    """A git repository whose policies/ folder holds bundles."""
+
+    name: Annotated[str, doc("Its bundles are named NAME.BUNDLE.", pattern=r"^[A-Za-z0-9_-]+$")]
+    git: Annotated[str, doc("Its URL: https, ssh or file.")]
+    rev: Annotated[
+        str, doc("The tag or branch that `cpo update` follows. Default: the default branch.")
+    ] = ""
+    commit: Annotated[
+        str,
+        doc("The commit in force. `cpo add` and `cpo update` write it.", pattern="^[0-9a-f]{40}$"),
+    ] = ""
 
 
 class SettingsFile(Written):
@@ -153,3 +169,4 @@ class SettingsFile(Written):
     programs: Annotated[
         dict[str, Table], doc("[programs.NAME] tells CPO what a program wraps, reads and writes.")
     ] = {}
+    source: Annotated[list[Table], doc("[[source]] brings in the bundles of a repository.")] = []

@@ -19,8 +19,8 @@ if sys.platform == "darwin":
 else:
     SYSTEM_MANAGED_DIR = "/etc/claude-code"
 
-# Either of these gives a folder policies of its own.
-POLICY_MARKERS = (".claude/policies", ".claude/cpo.toml")
+# Any of these gives a folder policies of its own.
+POLICY_MARKERS = (".claude/policies", ".claude/cpo.toml", ".claude/cpo.local.toml")
 
 _MAX_FILE_NAME_LENGTH = 200
 

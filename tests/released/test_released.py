@@ -128,6 +128,16 @@ def test_trust_and_settings_are_still_in_force(release, box):
     assert box.bash("git commit --no-verify -m x").verdict == "pass"
 
 
+def test_a_released_trust_record_comes_to_go_by_meaning(release, box):
+    box.bash("ls")
+    settings = box.layer("project") / "cpo.toml"
+    for file in (settings, box.layer("project") / "policies/team.toml"):
+        file.write_text(f"# Pulled.\n{file.read_text()}")
+    assert box.tool("Write", file_path="notes/a.md", content="x").verdict == "allow"
+    settings.write_text("")
+    assert "[branches/no-push]" in box.bash("git push origin release").reason
+
+
 def test_a_session_goes_on_with_its_state(release, box):
     box.bash("make")
     assert "3 builds so far." in box.fire("Stop", stop_hook_active=False).message

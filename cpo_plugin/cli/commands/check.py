@@ -4,10 +4,13 @@ import os
 from dataclasses import dataclass, field
 
 import click
+from msgspec.structs import replace
 
 from cpo_plugin.cli import checking, faults, output
 from cpo_plugin.cli.workspace import Workspace, toml_files
 from cpo_plugin.policy.model import Fault, Source
+from cpo_plugin.policy.pinned import resolving
+from cpo_plugin.policy.sources import SETTINGS_NAMES
 
 
 @click.command("check")
@@ -23,7 +26,11 @@ def command(files: tuple[str, ...], strict: bool, as_json: bool) -> None:
     """
     workspace = Workspace()
     checked = _check(workspace, files)
-    found = faults.in_order(checked.faults)
+    # A hook only warns of a missing pin, since a refusal would not fetch it.
+    missing = [resolving.missing(pin) for pin in workspace.rules.pins if not pin.is_fetched]
+    found = faults.in_order(
+        replace(fault, severity="error") if fault in missing else fault for fault in checked.faults
+    )
     failed = any(strict or fault.severity == "error" for fault in found)
 
     untrusted: list[str] = []
@@ -63,7 +70,7 @@ class _Checked:
         self.sources.append(source)
         if source.role == "settings":
             self.faults += checking.settings_faults(workspace, source)
-            if os.path.basename(source.path) != "cpo.toml":
+            if os.path.basename(source.path) not in SETTINGS_NAMES:
                 message = checking.MISNAMED.format("cpo.toml")
                 self.faults.append(Fault(source.path, 1, message, "warning"))
         else:

@@ -4,7 +4,7 @@ import click
 
 from cpo_plugin.cli import assignments, output
 from cpo_plugin.cli.editing.switching import switch
-from cpo_plugin.cli.options import names_argument, user_option
+from cpo_plugin.cli.options import local_option, names_argument, user_option
 
 
 @click.command("enable")
@@ -18,13 +18,19 @@ from cpo_plugin.cli.options import names_argument, user_option
     help="Set one of the bundle's options. The value is TOML, or plain text.",
 )
 @user_option
+@local_option
 @output.json_option
 def command(
-    names: tuple[str, ...], observe: bool, options: tuple[str, ...], user: bool, as_json: bool
+    names: tuple[str, ...],
+    observe: bool,
+    options: tuple[str, ...],
+    user: bool,
+    local: bool,
+    as_json: bool,
 ) -> None:
     """Turn on a bundle, or one policy as bundle/id.
 
     It edits cpo.toml and keeps its comments. A file that was trusted, or is new, stays trusted.
     """
     to = "observe" if observe else "enable"
-    switch(names, to, user, as_json, assignments.parse(options))
+    switch(names, to, user, local, as_json, assignments.parse(options))

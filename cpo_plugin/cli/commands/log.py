@@ -1,22 +1,20 @@
 """`cpo log`: the audit log, filtered or counted."""
 
-import re
 from collections import Counter
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from fnmatch import fnmatchcase
 
 import click
 import msgspec
 
 from cpo_plugin.cli import output
+from cpo_plugin.cli.options import since_as_timestamp
 from cpo_plugin.cli.workspace import Workspace, complete_name
 from cpo_plugin.engine.stores import audit
 from cpo_plugin.policy.document import unknown
 from cpo_plugin.policy.effects import EFFECTS
 
 DEFAULT_LIMIT = 20
-_AGE = re.compile(r"(?P<number>\d+)\s*(?P<unit>[smhdw])")
-_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
 @click.command("log")
@@ -84,7 +82,7 @@ def _read_matching(
     if session:
         records = [record for record in records if record.session.startswith(session)]
     if since:
-        start = _timestamp(since)
+        start = since_as_timestamp(since)
         records = [record for record in records if record.time >= start]
     return records
 
@@ -92,22 +90,6 @@ def _read_matching(
 def _is_named(policy_id: str, pattern: str) -> bool:
     """Return whether the pattern matches the whole bundle/id, or either half."""
     return any(fnmatchcase(name, pattern) for name in (policy_id, *policy_id.split("/", 1)))
-
-
-def _timestamp(text: str) -> str:
-    """Return --since in the log's own format, which sorts as text. A bare date is local time."""
-    age = _AGE.fullmatch(text)
-    try:
-        if age:
-            unit = _UNITS[age["unit"]]
-            moment = datetime.now(UTC) - timedelta(**{unit: int(age["number"])})
-        else:
-            moment = datetime.fromisoformat(text).astimezone(UTC)
-    except (ValueError, OverflowError):
-        raise output.Misuse(
-            f'--since can\'t read "{text}". Give an age such as 12h or 7d, or a date as YYYY-MM-DD.'
-        ) from None
-    return moment.isoformat(timespec="seconds").replace("+00:00", "Z")
 
 
 def _verdict(record: audit.Record) -> str:

@@ -15,8 +15,9 @@ from cpo_plugin.cli.workspace import Workspace
 from cpo_plugin.events.fields import child
 from cpo_plugin.policy import trust
 from cpo_plugin.policy.links import FOREIGN_LINK, is_foreign_link
-from cpo_plugin.policy.model import Source
+from cpo_plugin.policy.model import Pin, Source
 from cpo_plugin.system import files, places
+from cpo_plugin.system.git import Repos
 
 LISTS = ("enable", "disable", "observe")
 # `options = {…}` or `options.x = …`. TOML allows no [options.NAME] header after either.
@@ -26,17 +27,28 @@ _OPTIONS_AS_KEY = re.compile(r"(?m)^\s*options\s*[.=]")
 class SettingsEditor:
     """The user's or the project's cpo.toml. Nothing is written until `save`."""
 
-    def __init__(self, workspace: Workspace, user: bool, start: str = "") -> None:
+    def __init__(
+        self, workspace: Workspace, user: bool, start: str = "", local: bool = False
+    ) -> None:
         """Read the file. If there is none, begin with the text `start`."""
         self.workspace = workspace
         self.layer, folder = workspace.editable(user)
-        self.file = UserFile(f"{folder}/cpo.toml")
+        if local and self.layer != "project":
+            raise Misuse("--local is for a project. It can't go with --user, or be used at home.")
+        self._is_local = local
+        self.file = UserFile(f"{folder}/cpo.local.toml" if local else f"{folder}/cpo.toml")
         if self.file.content is None:
             self.toml = self._parse(start)
         elif is_foreign_link(self.file.path, self.file.content):
             raise Failure(f"{short_path(self.file.path)}: {FOREIGN_LINK}")
         else:
             self.toml = self._parse(self.file.text)
+
+    @classmethod
+    def of_pin(cls, workspace: Workspace, pin: Pin) -> "SettingsEditor":
+        """Open the file that holds a pin, which in a monorepo may be an outer folder's."""
+        owner = Workspace(places.folder_of(pin.file, workspace.project))
+        return cls(owner, pin.layer == "user", local=pin.file.endswith(".local.toml"))
 
     def _parse(self, text: str) -> tomlkit.TOMLDocument:
         if text and not text.endswith("\n"):
@@ -93,6 +105,20 @@ class SettingsEditor:
         except (TypeError, AttributeError):
             raise self._invalid(f"has no table at options.{bundle}") from None
 
+    def pin(self, name: str, git: str, rev: str, commit: str) -> None:
+        """Add a source, or move the pin of the one with this name."""
+        entries = self.toml.setdefault("source", tomlkit.aot())
+        if not isinstance(entries, list):
+            raise self._invalid('has a "source" that is not [[source]]')
+        if all(entry.get("name") != name for entry in entries):
+            entries.append({"name": name, "git": git})
+        entry = next(entry for entry in entries if entry.get("name") == name)
+        if rev:
+            entry["rev"] = rev
+        else:
+            entry.pop("rev", None)
+        entry["commit"] = commit
+
     def save(self) -> bool:
         """Write the file, unless the edit adds an error. Return whether it is trusted now.
 
@@ -111,12 +137,16 @@ class SettingsEditor:
             raise Misuse(f"{min(new_errors)}\n{shown_path} was left as it was.")
 
         project = self.workspace.project
-        trusted = self.file.content is None or trust.is_trusted(trust.stored(), project, old)
+        was_deleted = any(lapse.trusted.path == new.path for lapse in self.workspace.lapses)
+        is_new = self.file.content is None and not was_deleted
+        trusted = is_new or trust.is_trusted(trust.stored(), project, old)
         files.make_private_folder(places.store())
         with files.locked(places.store("settings.lock")):
             self.file.save(text)
             if trusted and self.layer == "project":
                 trust.record(project, [new], keep_others=True)
+        if self._is_local:
+            _keep_out_of_git(self.file.path)
         return trusted
 
     def _source(self, content: bytes) -> Source:
@@ -125,3 +155,13 @@ class SettingsEditor:
     def _errors(self, source: Source) -> set[str]:
         found = checking.settings_faults(self.workspace, source)
         return {fault.message for fault in faults.errors_in(found)}
+
+
+def _keep_out_of_git(path: str) -> None:
+    """Make git ignore a local file, in this clone alone."""
+    repo = Repos().of(path)
+    if repo is None or repo.ask("check-ignore", "--no-index", "--", path):
+        return
+    exclude = UserFile(f"{repo.common_dir}/info/exclude")
+    lines = [*exclude.text.splitlines(), "**/.claude/cpo.local.toml"]
+    exclude.save("\n".join(lines) + "\n")

@@ -15,11 +15,11 @@ _MAX_REASONS = 3
 
 
 def switch(
-    names: tuple[str, ...], to: str, user: bool, as_json: bool, options: dict[str, Any]
+    names: tuple[str, ...], to: str, user: bool, local: bool, as_json: bool, options: dict[str, Any]
 ) -> None:
     """Put the names in the list `to`, set their bundles' options, report, and exit."""
     before = Workspace()
-    editor = SettingsEditor(before, user)
+    editor = SettingsEditor(before, user, local=local)
     for name in names:
         bundle = before.bundle(name)
         editor.switch(name, to)

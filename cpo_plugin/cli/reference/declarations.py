@@ -27,6 +27,7 @@ TABLES: dict[str, type[Struct]] = {
     "choice": Choice,
     "example": syntax.Example,
     "cpo.toml": syntax.SettingsFile,
+    "source": syntax.SourceEntry,
     "program": Program,
 }
 # What the fields of a parsed command and of the session mean, and the values that users name.

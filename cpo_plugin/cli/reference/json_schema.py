@@ -51,6 +51,7 @@ class _Builder:
 def settings_schema() -> Json:
     builder = _Builder()
     builder.fields(syntax.SettingsFile)["programs"]["additionalProperties"] = builder.of(Program)
+    builder.fields(syntax.SettingsFile)["source"]["items"] = builder.of(syntax.SourceEntry)
     return builder.finish(syntax.SettingsFile)
 
 

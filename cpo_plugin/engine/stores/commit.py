@@ -1,5 +1,7 @@
 """Saves a judgement: first its audit records, then its writes to the state."""
 
+import contextlib
+
 from cpo_plugin.engine.context import RunContext
 from cpo_plugin.engine.decision import Decision, Finding, Judgement, Verdict, decide
 from cpo_plugin.engine.gates import sends_back_to_work
@@ -85,8 +87,10 @@ def _log(
     if not context.live or not findings:
         return
     # Imported late: most calls have no finding, and this would add to the start-up of all.
-    from cpo_plugin.engine.stores import audit
+    from cpo_plugin.engine.stores import audit, tally
 
+    with contextlib.suppress(OSError):  # only `cpo report` would miss it
+        tally.add(findings, call.session.project, call.environment)
     logged = [finding for finding in findings if audit.is_logged(finding)]
     records = audit.records_of(logged, call, rules, context.clock)
     if not records:

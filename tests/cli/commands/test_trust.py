@@ -16,13 +16,12 @@ def test_it_shows_the_programs_and_settings_that_it_unlocks(cpo, box):
     assert box.bash("ls").verdict == "pass"
 
 
-def test_trust_holds_until_an_edit_or_until_it_is_revoked(cpo, box):
+def test_trust_holds_until_it_is_revoked(cpo, box):
     file = box.policy(*RUNS, layer="project")
     assert cpo("trust").status == 0
     assert box.bash("ls").verdict == "deny"
     file.write_text(file.read_text() + "# edited\n")
-    assert box.bash("ls").verdict == "pass"
-    cpo("trust")
+    assert box.bash("ls").verdict == "deny"
     cpo("trust", "--revoke")
     assert box.bash("ls").verdict == "pass"
 

@@ -1,3 +1,5 @@
+"""Fixtures for running the `cpo` command."""
+
 import json
 import os
 import shutil

@@ -1,0 +1,92 @@
+"""`cpo scan`: hold a change to the policies, whoever made it."""
+
+import os
+from collections.abc import Iterable
+
+import click
+
+from cpo_plugin.cli import output
+from cpo_plugin.cli.scanning import changes, formats
+from cpo_plugin.cli.scanning.judging import Judge
+from cpo_plugin.cli.scanning.rules import Projects
+from cpo_plugin.system import places
+from cpo_plugin.system.environment import Environment
+from cpo_plugin.system.spelling import real_path
+
+
+@click.command("scan")
+@click.argument(
+    "files", nargs=-1, type=click.Path(exists=True, dir_okay=False), metavar="[FILE]..."
+)
+@click.option("--staged", is_flag=True, help="What the next commit would change. The default.")
+@click.option("--base", metavar="REF", help="What HEAD has changed since it branched from REF.")
+@click.option("--format", "format_", type=click.Choice(list(formats.FORMATS)), default="text")
+@click.option("--policies-from", metavar="REF", help="Use the project's rules as REF has them.")
+@click.option("--trust", is_flag=True, help="Run policies' programs, even if they aren't trusted.")
+@click.option("--sync", is_flag=True, help="Fetch the pinned sources that are missing.")
+@output.json_option
+def command(
+    files: tuple[str, ...],
+    staged: bool,
+    base: str | None,
+    format_: str,
+    policies_from: str | None,
+    trust: bool,
+    sync: bool,
+    as_json: bool,
+) -> None:
+    """Try the policies on a commit or a branch, with no agent.
+
+    It blames only the lines that the change adds. A FILE counts as new, with all its lines. Exit
+    status: 1 on a refusal, 2 if it could not scan.
+    """
+    if sum((bool(files), staged, base is not None)) > 1:
+        raise output.Misuse("give --staged, --base or files, and only one of them.")
+    # Each file has its own project, wherever a session may have started.
+    variables = {name: text for name, text in os.environ.items() if name != "CLAUDE_PROJECT_DIR"}
+    projects = Projects(Environment(variables), runs_programs=trust, fetches=sync)
+    here = real_path(os.getcwd())
+    if policies_from is not None:
+        projects.take_policies_from(changes.Git(here), policies_from)
+    project = projects.of(here).folder
+
+    if files:
+        root = places.project_folders(project)[-1]
+        changed: Iterable[changes.FileChange] = changes.as_if_new(map(_absolute, files))
+    else:
+        git = changes.Git(here)
+        root = git.root
+        changed = git.with_texts(_entries(git, staged, base))
+
+    report = _scan(root, changed, projects)
+    formats.FORMATS["json" if as_json else format_](report)
+    raise click.exceptions.Exit(not report.ok)
+
+
+def _absolute(path: str) -> str:
+    folder, name = os.path.split(os.path.abspath(path))
+    return os.path.join(real_path(folder), name)
+
+
+def _entries(git: changes.Git, staged: bool, base: str | None) -> list[changes.Entry]:
+    if base is not None:
+        return git.since(base, "HEAD")
+    # pre-commit sets these for a push, and for `pre-commit run --from-ref`.
+    start, end = (os.environ.get(f"PRE_COMMIT_{side}_REF") for side in ("FROM", "TO"))
+    if start and end and not staged:
+        return git.since(start, end)
+    return git.staged()
+
+
+def _scan(root: str, changed: Iterable[changes.FileChange], projects: Projects) -> formats.Report:
+    judge = Judge(projects.environment)
+    report = formats.Report(root, [], 0, {}, projects.left_out, {})
+    for change in changed:
+        report.file_count += 1
+        report.problems += judge.problems(projects.of(os.path.dirname(change.path)), change)
+        if change.unread:
+            report.unread[change.path] = change.unread
+    report.problems = sorted(set(report.problems))
+    for project in projects.loaded.values():
+        report.policies |= {policy.id: policy.description for policy in project.rules.policies}
+    return report

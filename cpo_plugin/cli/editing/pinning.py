@@ -1,0 +1,109 @@
+"""What `cpo add`, `update` and `sync` share: fetching at a terminal, and saying what changed."""
+
+import time
+from typing import Any
+
+from msgspec import Struct
+
+from cpo_plugin.cli import faults, output
+from cpo_plugin.cli.workspace import Workspace
+from cpo_plugin.policy import meaning
+from cpo_plugin.policy.bundle import BundleDocument
+from cpo_plugin.policy.model import Pin
+from cpo_plugin.policy.pinned import fetching, store
+from cpo_plugin.system.environment import PROCESS
+from cpo_plugin.system.errors import CpoError
+from cpo_plugin.system.git_fetch import Patience
+
+FETCH_SECONDS = 120
+
+
+class PinChange(Struct):
+    """A pin that was written, and the policies and options that differ from the old one's."""
+
+    name: str
+    git: str
+    rev: str
+    commit: str
+    previous: str
+    file: str
+    added: list[str]
+    changed: list[str]
+    removed: list[str]
+
+
+def patience() -> Patience:
+    """Return how long one fetch may take. Git may ask for a password only at a terminal."""
+    return Patience(time.monotonic() + FETCH_SECONDS, may_prompt=output.is_interactive())
+
+
+def fetch(name: str, git: str, revision: str) -> str:
+    """Fetch a revision and return its commit, or fail with the cause."""
+    try:
+        return fetching.fetch(git, revision, patience())
+    except CpoError as error:
+        cause = str(error).removesuffix(".")
+        raise output.Failure(f'the source "{name}": {cause}.\nIts pin was not changed.') from None
+
+
+def sync(pins: list[Pin]) -> list[str]:
+    """Fetch the pins that are missing, and return a line for each failure."""
+    failures: dict[Pin, str] = {}
+    for pin in pins:
+        failures |= fetching.sync([pin], patience())
+    return [
+        f'the source "{pin.name}": {cause.removesuffix(".")}.' for pin, cause in failures.items()
+    ]
+
+
+def change(old: Pin | None, file: str, name: str) -> PinChange:
+    """Compare the pin that a file has now with the one that it had."""
+    new = next(pin for pin in Workspace().rules.pins if (pin.file, pin.name) == (file, name))
+    store.remember(new, PROCESS)
+    before = _parts(old) if old else {}
+    after = _parts(new)
+    return PinChange(
+        name=name,
+        git=new.git,
+        rev=new.rev,
+        commit=new.commit,
+        previous=old.commit if old else "",
+        file=file,
+        added=[part for part in after if part not in before],
+        changed=[part for part in after if part in before and after[part] != before[part]],
+        removed=[part for part in before if part not in after],
+    )
+
+
+def report(changes: list[PinChange], as_json: bool) -> None:
+    """Print the changes, and what now waits for trust."""
+    untrusted = Workspace().rules.untrusted
+    if as_json:
+        output.print_json({"sources": changes, "untrusted": untrusted})
+        return
+    for each in changes:
+        at = f"{each.commit[:9]} ({each.rev or 'the default branch'})"
+        if each.commit == each.previous:
+            output.say(f"{each.name} stays at {at}.")
+            continue
+        output.say(f"Pinned {each.name} at {at} in {output.short_path(each.file)}.")
+        words = {"added": each.added, "changed": each.changed, "removed": each.removed}
+        output.table([(word, part) for word, parts in words.items() for part in parts], indent=2)
+    faults.show_untrusted(untrusted)
+    if untrusted and changes:
+        output.say(f"To trust all that it publishes: `cpo trust --source {changes[0].git}`")
+
+
+def _parts(pin: Pin) -> dict[str, Any]:
+    """Return each policy, option and shared value of a pin's bundles, by name."""
+    parts = {}
+    for source in store.bundles(pin, PROCESS):
+        document = BundleDocument(source)
+        header = document.header
+        for policy_id, table in zip(document.ids, header.policy, strict=True):
+            parts[policy_id] = (meaning.without_prose(table), header.enabled, header.scan)
+        for name, value in header.options.items():
+            parts[f"option {name} of {document.name}"] = value
+        for name, value in header.let.items():
+            parts[f"let {name} of {document.name}"] = value
+    return parts

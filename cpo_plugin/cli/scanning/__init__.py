@@ -1,0 +1,1 @@
+"""`cpo scan`: the policies on file writes, tried on a change that git describes."""

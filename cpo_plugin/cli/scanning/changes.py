@@ -1,0 +1,188 @@
+"""Reads a change from git: which files it touches, and their text on both sides."""
+
+import itertools
+import os
+import subprocess
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from cpo_plugin.cli.output import Misuse
+from cpo_plugin.shell.model import Operation
+from cpo_plugin.system import files
+
+_NO_OBJECT = frozenset("0")
+_FILE_MODES = ("100644", "100755")
+_OPERATIONS: dict[str, Operation] = {"A": "create", "D": "delete", "R": "create"}
+_DIFF = ("--raw", "-z", "--no-abbrev", "-M", "--no-ext-diff", "--ignore-submodules=none")
+_BATCH_BYTES = 32 * 2**20
+
+
+class Entry(NamedTuple):
+    """One changed path, with the ids of its blobs. A side that is no file has none."""
+
+    path: str
+    operation: Operation
+    old: str = ""
+    new: str = ""
+
+
+@dataclass
+class FileChange:
+    """One changed file. A text is None if that side is absent, binary or too large."""
+
+    path: str
+    operation: Operation
+    before: str | None = None
+    after: str | None = None
+    # Why its new text could not be read.
+    unread: str = ""
+
+
+class Git:
+    """The repository around a folder.
+
+    It keeps the user's GIT_ variables, since `git commit -a` names its index in one.
+    """
+
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+        root = self.ask("rev-parse", "--show-toplevel")
+        if not root:
+            raise Misuse("this is no git checkout that git can read. Name the files to scan.")
+        self.root = os.path.realpath(root)
+
+    def run(self, *args: str, stdin: bytes = b"") -> bytes:
+        """Return git's output, or raise Misuse with its complaint."""
+        argv = ["git", "-c", "core.fsmonitor=", "-c", "diff.relative=false", *args]
+        variables = {**os.environ, "GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0"}
+        done = subprocess.run(
+            argv, cwd=self._folder, env=variables, input=stdin, capture_output=True
+        )
+        if done.returncode:
+            raise Misuse(f"`git {args[0]}` failed: {files.as_text(done.stderr).strip()}")
+        return done.stdout
+
+    def ask(self, *args: str) -> str:
+        """Return git's answer, or "" if it has none."""
+        try:
+            return os.fsdecode(self.run(*args)).removesuffix("\n")
+        except Misuse:
+            return ""
+
+    def commit(self, revision: str) -> str:
+        """Return the commit that a revision names."""
+        commit = self.ask("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+        if not commit:
+            raise Misuse(f'git knows no commit "{revision}". {self._how_to_fetch()}')
+        return commit
+
+    def staged(self) -> list[Entry]:
+        """List what the next commit would change. Of a merge, what neither parent has."""
+        entries = self._entries("diff", "--cached", *_DIFF)
+        merging = self.ask("rev-parse", "--verify", "MERGE_HEAD")
+        if not merging:
+            return entries
+        own = {entry.path for entry in self._entries("diff", "--cached", *_DIFF, merging)}
+        return [entry for entry in entries if entry.path in own]
+
+    def since(self, base: str, head: str) -> list[Entry]:
+        """List what `head` has changed since it branched from `base`."""
+        commits = (self.commit(base), self.commit(head))
+        fork = self.ask("merge-base", *commits)
+        if not fork:
+            raise Misuse(f'{head} shares no commit with "{base}". {self._how_to_fetch()}')
+        return self._entries("diff", *_DIFF, fork, commits[1])
+
+    def with_texts(self, entries: list[Entry]) -> Iterator[FileChange]:
+        """Yield each change with its texts, which are read a batch at a time."""
+        sizes = self._sizes(id for entry in entries for id in (entry.old, entry.new) if id)
+        readable = {id: size for id, size in sizes.items() if size <= files.MAX_FILE_BYTES}
+        totals = itertools.accumulate(
+            readable.get(entry.old, 0) + readable.get(entry.new, 0) for entry in entries
+        )
+        numbered = zip(totals, entries, strict=True)
+        for _, group in itertools.groupby(numbered, lambda pair: pair[0] // _BATCH_BYTES):
+            batch = [entry for _, entry in group]
+            ids = {id for entry in batch for id in (entry.old, entry.new) if id in readable}
+            blobs = self.blobs(ids)
+            for entry in batch:
+                change = FileChange(f"{self.root}/{entry.path}", entry.operation)
+                change.before = _as_text(blobs.get(entry.old))
+                if entry.new:
+                    _set_after(change, blobs.get(entry.new))
+                yield change
+
+    def blobs(self, ids: Iterable[str]) -> dict[str, bytes]:
+        """Return the content of each blob."""
+        output = self.run("cat-file", "--batch", stdin=_one_a_line(ids))
+        blobs = {}
+        position = 0
+        while position < len(output):
+            start = output.index(b"\n", position) + 1
+            id, size = _id_and_size(output[position:start])
+            blobs[id] = output[start : start + size]
+            position = start + size + 1
+        return blobs
+
+    def _sizes(self, ids: Iterable[str]) -> dict[str, int]:
+        output = self.run("cat-file", "--batch-check", stdin=_one_a_line(ids))
+        return dict(_id_and_size(line) for line in output.splitlines())
+
+    def _entries(self, *args: str) -> list[Entry]:
+        fields = iter(os.fsdecode(self.run(*args)).split("\0")[:-1])
+        entries = []
+        for facts in fields:
+            old_mode, new_mode, old, new, status = facts.removeprefix(":").split()
+            path = next(fields)
+            if status == "U":
+                raise Misuse(f"{path} has a merge conflict. Resolve it and `git add` it first.")
+            old = old if old_mode in _FILE_MODES else ""
+            new = new if new_mode in _FILE_MODES and set(new) != _NO_OBJECT else ""
+            if status.startswith("R"):
+                # The new name gets the old text, so that only the edited lines count as added.
+                entries.append(Entry(path, "delete"))
+                path = next(fields)
+            entries.append(Entry(path, _OPERATIONS.get(status[0], "edit"), old, new))
+        return entries
+
+    def _how_to_fetch(self) -> str:
+        if self.ask("rev-parse", "--is-shallow-repository") == "true":
+            return "This clone is shallow: fetch its history, as with `git fetch --unshallow`."
+        return "Check the name, or fetch it."
+
+
+def as_if_new(paths: Iterable[str]) -> Iterator[FileChange]:
+    """Yield each file of the working copy as though a change had created it."""
+    for path in paths:
+        change = FileChange(path, "create")
+        try:
+            _set_after(change, files.read_bytes(path) or b"")
+        except files.TooLarge:
+            _set_after(change, None)
+        yield change
+
+
+def _set_after(change: FileChange, content: bytes | None) -> None:
+    change.after = _as_text(content)
+    if content is None:
+        change.unread = f"over {files.MAX_FILE_BYTES >> 20} MB"
+    elif change.after is None:
+        change.unread = "binary"
+
+
+def _as_text(content: bytes | None) -> str | None:
+    if content is None or b"\0" in content[:8000]:  # git's own test for a binary file
+        return None
+    return files.as_text(content)
+
+
+def _one_a_line(ids: Iterable[str]) -> bytes:
+    return "".join(f"{id}\n" for id in ids).encode()
+
+
+def _id_and_size(header: bytes) -> tuple[str, int]:
+    id, *rest = header.decode().split()
+    if len(rest) != 2:
+        raise Misuse("this partial clone lacks a changed file. Clone it without --filter.")
+    return id, int(rest[1])

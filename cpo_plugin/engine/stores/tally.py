@@ -1,0 +1,64 @@
+"""Notes which policies fired on each call, for `cpo report`. It holds no text of any call."""
+
+import os
+import time
+from collections.abc import Iterator
+
+import msgspec
+from msgspec import Struct
+
+from cpo_plugin.policy.findings import Finding
+from cpo_plugin.system import files, places
+from cpo_plugin.system.environment import PROCESS, Environment
+
+KEPT_SECONDS = 90 * 24 * 3600
+_MAX_BYTES_A_DAY = 64 * 2**20
+
+
+class Firings(Struct, kw_only=True):
+    """One line: the policies that fired on one call."""
+
+    version: int = 1
+    time: str
+    project: str
+    # By policy: its effects. Those of an observed policy begin with "would ".
+    effects: dict[str, list[str]]
+
+
+def folder(environment: Environment = PROCESS) -> str:
+    """Return the folder that has a file for each day."""
+    return places.store("tally", environment=environment)
+
+
+def add(findings: list[Finding], project: str, environment: Environment) -> None:
+    """Note the policies' findings on one call. Raises OSError."""
+    effects: dict[str, set[str]] = {}
+    for finding in findings:
+        if finding.policy is not None:
+            effect = "error" if finding.failure else finding.effect
+            prefix = "would " if finding.policy.observed else ""
+            effects.setdefault(finding.policy.id, set()).add(prefix + effect)
+    if not effects:
+        return
+    now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+    firings = Firings(
+        time=now,
+        project=project.encode(errors="replace").decode(),
+        effects={policy: sorted(names) for policy, names in effects.items()},
+    )
+    files.make_private_folder(folder(environment))
+    # One short write to a file that is opened to append needs no lock.
+    files.append_lines(
+        f"{folder(environment)}/{now[:10]}.jsonl", msgspec.json.encode(firings) + b"\n"
+    )
+
+
+def read() -> Iterator[Firings]:
+    """Yield every line, oldest first. Damaged ones are skipped."""
+    decoder = msgspec.json.Decoder(Firings)
+    for name in sorted(os.listdir(folder())) if os.path.isdir(folder()) else ():
+        for line in (files.read_bytes(f"{folder()}/{name}", _MAX_BYTES_A_DAY) or b"").splitlines():
+            try:
+                yield decoder.decode(line)
+            except (msgspec.DecodeError, UnicodeError):
+                continue

@@ -1,0 +1,143 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.rule_source import RuleSource
+
+NO_TODO = ('on = "file.write"', "when.data.added.matches = 'TODO'", 'then.deny = "No TODO."')
+LINES = "".join(f"line {number}\n" for number in range(20))
+
+
+@pytest.fixture
+def repo(box):
+    box.policy(*NO_TODO, layer="project")
+    box.repository({"old.txt": f"TODO old\n{LINES}", "b.txt": "b\n"})
+    return box
+
+
+def stage(box, **files):
+    for name, text in files.items():
+        box.write(name, text)
+    box.git("add", "-A")
+
+
+def places(cpo, *args):
+    return [(each["file"], each["line"]) for each in cpo("scan", "--json", *args).json["findings"]]
+
+
+def test_it_blames_the_added_lines_of_the_staged_text(cpo, repo):
+    stage(repo, **{"old.txt": f"TODO old\nTODO new\n{LINES}fine\nTODO last\n"})
+    repo.write("old.txt", "mended, but not staged\n")
+    repo.write("b.txt", "TODO, but not staged\n")
+    ran = cpo("scan")
+    assert ran.status == 1
+    assert "old.txt:2: error: No TODO. [team/rule]\nold.txt:24: error" in ran.out
+    assert places(cpo, "b.txt") == [("b.txt", 1)]
+    assert repo.audit() == []
+
+
+def test_renames_binaries_links_and_odd_names(cpo, repo):
+    repo.git("mv", "old.txt", "new.txt")
+    (repo.project / "link").symlink_to("TODO")
+    odd = 'a "b",\né.txt'
+    stage(repo, **{"logo.png": b"\0TODO", odd: "\ufeffx\r\nTODO\r\n"})
+    assert places(cpo) == [(odd, 2)]
+    assert "logo.png (binary)" in cpo("scan").out
+    assert cpo("scan", "--format", "github").out.startswith(
+        '::error file=a "b"%2C%0Aé.txt,line=2,title=team/rule::No TODO.\n'
+    )
+    [result] = json.loads(cpo("scan", "--format", "sarif").out)["runs"][0]["results"]
+    uri = result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]
+    assert uri == "a%20%22b%22%2C%0A%C3%A9.txt"
+
+
+def test_a_deletion_is_judged_and_a_question_is_no_failure(cpo, repo):
+    repo.policy('on = "file.write"', 'when.data.operation = "delete"', 'then.ask = "Sure?"')
+    repo.policy(*NO_TODO, name="other")
+    (repo.project / ".claude/policies/team.toml").unlink()
+    repo.git("rm", "b.txt")
+    ran = cpo("scan")
+    assert (ran.status, "b.txt:1: warning: Sure?" in ran.out) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("condition", "lines"),
+    [
+        ('when.data.code = "print($$$)"', [3, 5]),
+        ("when.data.addedBlocks.matches = 'print\\(\\n'", [3]),
+    ],
+)
+def test_a_match_over_several_lines_is_blamed_on_its_first(cpo, repo, condition, lines):
+    repo.policy('on = "file.written"', condition, 'then.deny = "No."', layer="project")
+    repo.write("a.py", "# print(1)\nx = 1\nprint(\n  x)\nprint(2)\n")
+    assert [line for _, line in places(cpo, "a.py")] == lines
+
+
+def test_a_branch_cannot_weaken_the_rules_that_judge_it(cpo, repo):
+    repo.git("switch", "-c", "topic")
+    repo.git("rm", "-r", ".claude")
+    stage(repo, **{"b.txt": "TODO\n"})
+    repo.git("commit", "-m", "Change")
+    assert places(cpo, "--base", "main") == []
+    assert places(cpo, "--base", "main", "--policies-from", "main") == [("b.txt", 1)]
+
+
+def test_a_shallow_clone_says_why_not(cpo, repo, monkeypatch):
+    repo.git("switch", "-c", "topic")
+    repo.git("commit", "--allow-empty", "-m", "Change")
+    repo.git("clone", "--depth=1", "--no-single-branch", f"file://{repo.project}", "../clone")
+    monkeypatch.chdir(repo.home / "clone")
+    ran = cpo("scan", "--base", "origin/main")
+    assert (ran.status, "git fetch --unshallow" in ran.text) == (2, True)
+
+
+def test_each_folder_of_a_monorepo_brings_its_policies(cpo, repo):
+    rule = '[[policy]]\nid = "x"\non = "file.write"\npaths = ["/src/"]\nthen.deny = "No."'
+    stage(repo, **{"web/.claude/policies/web.toml": rule})
+    repo.git("commit", "-m", "Rules")
+    stage(repo, **{"web/src/a": "x\n", "src/a": "x\n", "web/b": "TODO\n"})
+    for args in ((), ("--policies-from", "HEAD")):
+        assert places(cpo, *args) == [("web/b", 1), ("web/src/a", 1)]
+
+
+def test_it_says_what_it_left_out_and_runs_programs_only_if_trusted_or_told(cpo, repo):
+    checked = ('let.x.run = ["false"]', "when.let.x.ok = false")
+    repo.policy(*NO_TODO, *checked, layer="project")
+    repo.policy(*NO_TODO, "scan = false", name="quiet")
+    repo.policy(*NO_TODO, "when.state.x = 1", name="stateful")
+    repo.write("b.txt", "TODO\n")
+    report = cpo("scan", "b.txt", "--json").json
+    reasons = {each["policy"]: each["reason"] for each in report["leftOut"]}
+    assert report["ok"] and "--trust" in reasons["team/rule"]
+    assert "scan = false" in reasons["quiet/rule"] and "session" in reasons["stateful/rule"]
+    assert cpo("scan", "b.txt", "--trust").status == 1
+    cpo("trust")
+    assert cpo("scan", "b.txt").status == 1
+
+
+def test_options_apply_untrusted_and_secrets_are_not_printed(cpo, repo):
+    token = "ghp_" + "a1B2c3D4e5F6" * 3
+    repo.settings('enable = ["leaks"]\noptions.leaks.patterns = ["ACME-\\\\d+"]', "project")
+    repo.policy(*NO_TODO[:2], 'then.deny = "Found {data.added}"', layer="project")
+    repo.write("b.txt", f"ACME-1\nTODO {token}\n")
+    assert places(cpo, "b.txt") == [("b.txt", 1), ("b.txt", 2), ("b.txt", 2)]
+    assert token not in cpo("scan", "b.txt").out
+
+
+def test_a_source_that_is_not_fetched_stops_it(cpo, repo):
+    source = RuleSource(repo)
+    rule = "\n".join(["[[policy]]", 'id = "x"', *NO_TODO])
+    repo.settings(source.pin(source.release("v1", house=rule)), "project")
+    assert cpo("scan", "old.txt").status == 2
+    assert "[acme.house/x]" in cpo("scan", "old.txt", "--sync").out
+
+
+def test_as_a_git_hook_it_sees_the_index_of_commit_a(repo):
+    command = f"{sys.executable} -c 'from cpo_plugin.cli.main import main; main()' scan"
+    os.chmod(repo.write(".git/hooks/pre-commit", f"#!/bin/sh\nexec {command}\n"), 0o755)
+    repo.write("b.txt", "TODO\n")
+    done = subprocess.run(["git", "commit", "-am", "x"], capture_output=True, text=True)
+    assert (done.returncode, "b.txt:1" in done.stderr) == (1, True)
