@@ -65,7 +65,7 @@ class Lapses:
             return None
         self.found.append(Lapse(trusted, now))
         if trusted.role == "settings":
-            trusted = _without_removed_loosening(trusted, now)
+            trusted = _without_removed_loosening(trusted, now, self._environment)
         self.stand_ins.add(trusted)
         return trusted
 
@@ -104,7 +104,9 @@ class Lapses:
         return _LAYER_RANKS[source.layer], depth if source.layer == "project" else 0, place
 
 
-def _without_removed_loosening(trusted: Source, now: Source | None) -> Source:
+def _without_removed_loosening(
+    trusted: Source, now: Source | None, environment: Environment
+) -> Source:
     """Return a trusted cpo.toml, less each loosening that the present one no longer has."""
     import tomli_w  # late: few loads meet a lapsed cpo.toml
 
@@ -122,7 +124,9 @@ def _without_removed_loosening(trusted: Source, now: Source | None) -> Source:
     # What was only observed has been trusted to run, so it can be enabled at once.
     promoted = [name for name in list_at(new, "enable") if name in observed]
     kept["enable"] = list_at(old, "enable") + promoted
-    kept["source"] = _sources(old, new)
+    pins = resolving.pins_in(trusted, environment)
+    last_commits = {pin.name: store.earlier_commit(pin, environment) for pin in pins}
+    kept["source"] = _sources(old, new, last_commits)
     if new.get("onError") == "deny":
         kept["onError"] = "deny"
     elif old.get("onError") == "pass" and new.get("onError") != "pass":
@@ -137,16 +141,22 @@ def _was_in(name: Any, names: list[Any], old: Table) -> bool:
     return str(name).partition("/")[0] in names and name not in list_at(old, "enable")
 
 
-def _sources(old: Table, new: Table) -> list[Table]:
+def _sources(old: Table, new: Table, last_commits: dict[str, str]) -> list[Table]:
     """Return the present sources, and the trusted ones that are gone or have another URL."""
     by_name: dict[str, Table] = {}
-    for entry in list_at(old, "source") + list_at(new, "source"):
-        if not isinstance(entry, dict):
-            continue
-        earlier = by_name.get(str(entry.get("name")), entry)
-        if earlier.get("git") == entry.get("git"):
-            by_name[str(entry.get("name"))] = entry
+    for entry in _tables_at(old, "source"):
+        name = str(entry.get("name"))
+        # A pin moves without new trust, so the trusted text may name an older commit.
+        by_name[name] = entry | {"commit": last_commits[name]} if last_commits.get(name) else entry
+    for entry in _tables_at(new, "source"):
+        name = str(entry.get("name"))
+        if by_name.get(name, entry).get("git") == entry.get("git"):
+            by_name[name] = entry
     return list(by_name.values())
+
+
+def _tables_at(table: Table, key: str) -> list[Table]:
+    return [entry for entry in list_at(table, key) if isinstance(entry, dict)]
 
 
 def list_at(table: Table, key: str) -> list[Any]:

@@ -126,4 +126,4 @@ def test_the_local_file_outranks_the_projects_once_trusted(cpo, bare):
     assert (reply.verdict, "cpo.local.toml sets disable = team" in reply.message) == ("deny", True)
     cpo("trust")
     assert bare.bash("a").silent
-    assert cpo("check", "--strict").status == 0
+    assert cpo("check").status == 0

@@ -88,8 +88,8 @@ def test_an_untrusted_project_is_refused_its_powers_and_the_user_told_once(box, 
     assert not (box.project / "ran").exists()
     vouch(box)
     assert box.bash("ls").context == "Fired."
-    path.write_text(path.read_text() + "# edited\n")
-    assert box.bash("ls").own == {}
+    path.write_text(path.read_text().replace("Fired.", "Changed."))
+    assert "Changed." not in box.bash("ls").context
 
 
 def test_an_untrusted_policy_cannot_read_outside_through_a_placeholder(box):

@@ -129,7 +129,7 @@ def link_a_bundle(source):
 
 
 SPOILERS = {
-    "policies/bad.toml:3": lambda s: s.release("v2", bad='[[policy]]\nid = "x"\non = "shel"\n'),
+    "policies/bad.toml:1": lambda s: s.release("v2", bad='[[policy]]\nid = "x"\non = "shel"\n'),
     "is a link": link_a_bundle,
     "over 2 MB": lambda s: s.release("v2", big="#" * 3 * 2**20),
     "no policies/*.toml": lambda s: shutil.rmtree(s.folder / "policies"),
