@@ -52,7 +52,8 @@ def test_an_update_reaches_two_people_with_no_gap(lab, colleague):
         assert "acme.house/no-uname" in lab.cpo("update", "acme", "--rev", "v2")
         lab.git("commit", "-am", "Update the house rules")
         colleague.git("pull")
-        assert "No whoami." in colleague.cpo("explain", "whoami")
+        waiting = colleague.cpo("explain", "whoami", "--given", "let.x.ok=false")
+        assert "No whoami." in waiting
         assert refusals(lab) == refusals(colleague) == [True, True]
 
     colleague.write("a.txt", "TODO\n")
