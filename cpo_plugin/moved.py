@@ -51,6 +51,7 @@ MODULES = {
     "engine.passes": "engine.overrides",
     "engine.screen": "engine.prefilter",
     "engine.state": "engine.stores.state",
+    "events.snapshot": "events.writing checkpoints.snapshot",
     "events.notebook": "host.claude.notebook",
     "host.answer": "host.claude.answer",
     "host.module": "host.claude.module host.claude.watch_list",

@@ -33,7 +33,7 @@ case $_agent:${CLAUDE_CODE_SESSION_ID-} in
   *) _run=$_data/run/$_agent-$PPID ;;
 esac
 
-# $_run/idle lists the unwatched hooks, and checks with the next three that no policy has changed.
+# $_run/idle lists the unwatched hooks, and checks with the next four that no policy has changed.
 
 # unchanged FILE TWIN: the twin is an empty file with the mtime that FILE had.
 unchanged() {
@@ -51,6 +51,12 @@ has_bundles() {
 # has_text TEXT FILE...: whether the files, end to end, hold TEXT.
 has_text() {
   [ "$(shift && PATH=$_utilities && exec cat -- "$@")" = "$1" ]
+}
+
+# has_no_snapshot FOLDER: whether every call of this session has had its result.
+has_no_snapshot() {
+  set -- "$1/${CLAUDE_CODE_SESSION_ID-}"*
+  ! [ -e "$1" ]
 }
 
 # The fields of Request in cpo_plugin/worker/pipes.py, each ended by a NUL.

@@ -15,7 +15,7 @@ from cpo_plugin.host.hook import handle
 
 ROOT = Path(__file__).resolve().parent.parent
 PAYLOADS = ROOT / "tests/host/payloads"
-DEFAULT_BUNDLES = ["git", "fs", "secrets", "self"]
+DEFAULT_BUNDLES = ["git", "fs", "secrets", "self", "undo"]
 
 
 class Reply(NamedTuple):
@@ -134,7 +134,10 @@ class Sandbox:
 
     def send(self, hook, payload, **context):
         raw = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
-        answer = handle(hook, raw, RunContext(live=True, **context)).answer
+        run_context = RunContext(live=True, **context)
+        answer = handle(hook, raw, run_context).answer
+        for chore in run_context.afterwards:
+            chore()
         return Reply(answer.status, answer.stdout.decode(), answer.stderr.decode())
 
     def fire(self, hook, **fields):

@@ -18,7 +18,7 @@ SECTIONS = {
     "Set up": ("init", "list", "enable", "disable", "trust", "import"),
     "Write policies": ("check", "test", "explain", "replay", "catalog", "schema"),
     "Work as a team": ("add", "update", "sync", "scan", "report"),
-    "Look after it": ("log", "doctor", "install", "uninstall", "completion"),
+    "Look after it": ("undo", "log", "doctor", "install", "uninstall", "completion"),
 }
 # These names are taken in Python.
 _MODULE_NAMES = {"import": "import_", "list": "list_"}

@@ -2,10 +2,11 @@
 
 import contextlib
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from cpo_plugin.engine import gates, shell_writes, upkeep
+from cpo_plugin.engine import file_changes, gates, upkeep
 from cpo_plugin.engine.certainty import weighed
 from cpo_plugin.engine.context import RunContext
 from cpo_plugin.engine.decision import (
@@ -33,6 +34,9 @@ from cpo_plugin.policy.effects.base import Conclusion
 from cpo_plugin.policy.model import Rulebook
 from cpo_plugin.system.clock import OutOfTime
 from cpo_plugin.system.errors import describe
+
+if TYPE_CHECKING:
+    from cpo_plugin.engine.aftermath import Aftermath
 
 __all__ = ["Judgement", "judge"]
 
@@ -67,6 +71,8 @@ class Pipeline:
         self._judgement = Judgement(Decision())
         # Whether its `allow`s cover the whole call.
         self._allowed = False
+        # What a finished call has changed, if any policy needs to know.
+        self._aftermath: Aftermath | None = None
 
     def run(self) -> Judgement:
         """Judge and commit. If a parallel hook changed the state meanwhile, judge again."""
@@ -96,14 +102,20 @@ class Pipeline:
         self._let_effects_act(last_round)
         if is_about_to_run and not self._is_refused():
             with self._own_work():
-                shell_writes.note_before(last_round.call, self._rules)
+                findings = self._judgement.findings
+                findings += file_changes.note_before(
+                    last_round.call, self._rules, findings, self._context
+                )
+        if self._aftermath:
+            with self._own_work():
+                self._judgement.findings += self._aftermath.close()
         self._decide(last_round)
 
     def _derive_events(self) -> None:
         with self._own_work():
             derive(self._call)
             if self._call.kind.name in AFTER:
-                shell_writes.derive_after(self._call, self._rules, self._context)
+                self._aftermath = file_changes.after(self._call, self._rules, self._context)
 
     def _keep_house(self) -> None:
         """Remember a folder that was added to the session, and remove what has expired."""
@@ -113,7 +125,9 @@ class Pipeline:
                 call.remember_folder(call.events[0].path)
         if call.kind.name == "session.start":
             upkeep.prune(call.session.id, call.environment)
-        upkeep.drop_snapshots(call)
+        upkeep.drop_notes(call)
+        with self._own_work():
+            self._judgement.findings += file_changes.close_unfinished(call)
 
     def _add_own_findings(self) -> None:
         """Add what CPO itself has to say: redeemed override codes, notices and invalid files."""
@@ -214,14 +228,16 @@ class Pipeline:
             live=self._context.live,
             start=last_round.programs.run_effect,
             report=self._judgement.findings.append,
+            put_back=self._put_back,
         )
         for effect, findings in effects.group_by_effect(self._judgement.findings).items():
             with self._own_work():
                 effect.act(findings, conclusion)
-        if self._call.kind.name in AFTER:
-            with self._own_work():
-                for effect in self._rules.derived(effects.following_up):
-                    effect.after_call(conclusion)
+
+    def _put_back(self, paths: list[str]) -> dict[str, str]:
+        if self._aftermath is None:
+            return dict.fromkeys(paths, "it has no copy from before the call")
+        return self._aftermath.put_back(paths)
 
     def _decide(self, last_round: Round) -> None:
         judgement = self._judgement

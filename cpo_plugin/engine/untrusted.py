@@ -148,7 +148,7 @@ class UntrustedView:
             return self._without_private_changes(value)
         if _namespace(name) == "git":
             return _map_texts(_mask_url_credentials, value)
-        if _namespace(name) in ("command", "data", "path"):
+        if _namespace(name) in ("call", "command", "data", "path"):
             return self._without_script_secrets(value)
         return value
 

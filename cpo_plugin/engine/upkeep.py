@@ -82,10 +82,10 @@ def notices(call: Call, rules: Rulebook, state: State) -> list[Finding]:
     return [Finding("message", text)]
 
 
-def drop_snapshots(call: Call) -> None:
-    """Remove the session's leftover snapshots when a turn or the session ends.
+def drop_notes(call: Call) -> None:
+    """Remove the session's leftover notes on calls when a turn or the session ends.
 
-    A command that was declined gets no result, so nothing else removes its snapshot.
+    A command that was declined gets no result, so nothing else removes its note.
     """
     if call.kind.name not in ("turn.end", "session.end"):
         return
@@ -93,9 +93,7 @@ def drop_snapshots(call: Call) -> None:
     session_prefix = places.file_name(call.session.id) + "-"
     with contextlib.suppress(OSError):
         for name in os.listdir(folder):
-            # A subagent may still be at work when the turn ends.
-            in_use = call.kind.name == "turn.end" and name.endswith(".subagent")
-            if name.startswith(session_prefix) and not in_use:
+            if name.startswith(session_prefix):
                 files.remove(os.path.join(folder, name))
 
 
@@ -108,3 +106,9 @@ def prune(session_id: str, environment: Environment = PROCESS) -> None:
     files.remove_older(places.data("snapshots", environment=environment), _SNAPSHOT_SECONDS)
     files.remove_older(tally.folder(environment), tally.KEPT_SECONDS)
     files.remove_older(places.data("cache", environment=environment), _CACHE_SECONDS)
+    if os.path.isdir(places.store("undo", environment=environment)):
+        from cpo_plugin.checkpoints.store import Store  # late: only a session's start needs them
+        from cpo_plugin.checkpoints.sweep import sweep_if_due
+
+        with contextlib.suppress(OSError):
+            sweep_if_due(Store(environment), None)

@@ -39,20 +39,27 @@ def watched_events(rules: Rulebook) -> set[str]:
     return rules.derived(_find_watched_events)
 
 
+def events_after_checkpoints(rules: Rulebook) -> set[str]:
+    """Return the events that have work to do while a call with a checkpoint is unfinished."""
+    if any("checkpoint" in policy.then for policy in rules.policies):
+        return {*AFTER, "turn.end"}
+    return set()
+
+
 def _find_watched_events(rules: Rulebook) -> set[str]:
     names = set(_ALWAYS_WATCHED)
     if rules.faults or rules.warnings or rules.untrusted:
         names.update(BEFORE)
     for policy in rules.policies:
         for event in policy.events:
+            if event == "file.written" and not policy.watches_written:
+                continue
             if event == "file.write":
                 # It also arises after a tool has run, but only for a policy that `sees_applied`.
                 names.update(BEFORE)
             else:
                 names.update(KINDS[event].sources or [event])
-        if policy.follows_up:
-            names.update(AFTER)
-        if policy.sees_applied:
+        if policy.watches_written:
             names.update(BEFORE, AFTER)
     return names
 

@@ -2,16 +2,18 @@
 
 import os
 import re
+import stat
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from cpo_plugin.system import files
-from cpo_plugin.system.git import Repo, Repos
+from cpo_plugin.system.git import GitError, Repo, Repos
 from cpo_plugin.system.git_status import status
 from cpo_plugin.system.spelling import real_path
 
+_TREE_ENTRY_FIELDS = 4
 _SUBMODULE_PATH = r"(?m)^\s*path\s*=\s*(.*\S)"
 # A reflog line for `git commit`, with HEAD before and after it.
 _COMMIT_IN_REFLOG = rb"(?m)^(\w+) (\w+) [^\t\n]*\tcommit(?: \((?:amend|initial)\))?:"
@@ -45,19 +47,6 @@ def involved(repos: Repos, folders: Iterable[str | None]) -> list[Repo]:
     return list(found.values())
 
 
-def nested(repos: Repos, outer: list[Repo]) -> list[Repo]:
-    """List the repositories that lie untracked inside these. Git shows each as one folder."""
-    found = []
-    for repo in outer:
-        for change in status(repo).changes:
-            if not change.path.endswith("/"):
-                continue
-            inner = repos.of(f"{repo.root}/{change.path.removesuffix('/')}")
-            if inner:
-                found.append(inner)
-    return found
-
-
 def mark(repo: Repo) -> Mark:
     """Note where a checkout's history stands now."""
     reflog = _reflog_path(repo)
@@ -88,6 +77,35 @@ def blob(repo: Repo, commit: str | None, name: str) -> bytes | None:
     if size is None or int(size) > files.MAX_FILE_BYTES:
         return None
     return repo.ask_bytes("cat-file", "blob", f"{commit}:{name}")
+
+
+def checked_out(repo: Repo, commit: str, name: str) -> tuple[int, bytes]:
+    """Return git's mode of a file in a commit, and what a checkout would write. Raises GitError."""
+    entry = repo.run("ls-tree", "-z", commit, "--", f":(literal){name}").split()
+    if len(entry) < _TREE_ENTRY_FIELDS or entry[1] != b"blob":
+        raise GitError("its commit has no such file")
+    mode = int(entry[0], 8)
+    return mode, repo.run(
+        "cat-file", "blob" if stat.S_ISLNK(mode) else "--filters", f"{commit}:{name}"
+    )
+
+
+def blobs_of(repo: Repo, names: list[str], mark: Mark | None) -> dict[str, set[str]]:
+    """Return the ids that each file has in the index, the newest stash and the latest commits."""
+    places = [":0", "HEAD", "refs/stash", "refs/stash^3"]
+    if mark:
+        places += [mark.head or "HEAD", *(commit.head for commit in _commits_since(repo, mark))]
+    # Git takes the questions a line each.
+    asked = [(place, name) for name in names if "\n" not in name for place in places]
+    questions = os.fsencode("".join(f"{place}:{name}\n" for place, name in asked))
+    try:
+        answers = repo.run("cat-file", "--batch-check=%(objectname)", stdin=questions)
+    except GitError:
+        return {}
+    found: dict[str, set[str]] = {}
+    for (_, name), answer in zip(asked, answers.split(b"\n"), strict=False):
+        found.setdefault(name, set()).add(os.fsdecode(answer))
+    return found
 
 
 def _reflog_path(repo: Repo) -> str:

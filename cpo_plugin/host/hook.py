@@ -8,7 +8,7 @@ from cpo_plugin.engine.decision import Decision, Verdict
 from cpo_plugin.engine.judge import judge
 from cpo_plugin.engine.on_error import fails_open, failure_refuses
 from cpo_plugin.engine.stores import state
-from cpo_plugin.engine.watching import watched_events
+from cpo_plugin.engine.watching import events_after_checkpoints, watched_events
 from cpo_plugin.events.model import Kind
 from cpo_plugin.host.decoding import Json, parse
 from cpo_plugin.host.protocol import Answer, Launched
@@ -16,6 +16,7 @@ from cpo_plugin.host.registry import DEFAULT, host_for
 from cpo_plugin.policy import sources
 from cpo_plugin.policy.loading import load
 from cpo_plugin.policy.model import Rulebook
+from cpo_plugin.system import files, places
 from cpo_plugin.system.environment import Environment
 from cpo_plugin.system.errors import describe
 from cpo_plugin.system.text import printable
@@ -81,7 +82,7 @@ class _Handler:
 
         call = None
         decision = Decision()
-        if kind.name in watched_events(rules):
+        if kind.name in watched_events(rules) or self._ends_a_checkpoint(kind, rules):
             call = host.decode(launched.payload, kind, project, self.environment)
             state_file = state.location(call.session.id, self.environment)
             self.context.state = state.State(state_file, persist=True)
@@ -93,6 +94,11 @@ class _Handler:
         if host is DEFAULT and (call is None or kind.name == "session.start"):
             handled.in_force = (rules, found)
         return handled
+
+    def _ends_a_checkpoint(self, kind: Kind, rules: Rulebook) -> bool:
+        if kind.name not in rules.derived(events_after_checkpoints):
+            return False
+        return not files.is_empty(places.running_calls(self.environment))
 
     def report(self, error: Exception) -> Answer:
         """Answer for a failure of CPO itself."""

@@ -126,10 +126,16 @@ class PolicyCompiler:
         policy.required_names = facts.required_names(when, policy.events)
         policy.sees_applied = facts.sees_applied(policy.events, when, policy.then)
         policy.can_allow = facts.can_allow(policy.then)
-        policy.follows_up = facts.follows_up(policy.then)
+        is_off = facts.is_switched_off(when, self.options)
+        policy.watches_written = policy.sees_applied and not is_off
         policy.changes_call = facts.changes_call(policy.then)
+        # Switching an effect on takes trust, so it need not keep its bundle from being enabled.
         policy.needs_trust = facts.needs_trust(
-            policy.then, vocabulary.lets.values(), roots, self.project, self.environment
+            () if is_off else policy.then,
+            vocabulary.lets.values(),
+            roots,
+            self.project,
+            self.environment,
         )
 
     def _read_entry(self, key: Key, table: dict[str, Any]) -> PolicyEntry | None:

@@ -4,7 +4,7 @@ The compiler stores each on the `Policy`, so that a hook walks a condition only 
 """
 
 import os
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -208,9 +208,14 @@ def can_allow(effects: Collection[str]) -> bool:
     return can_give(effects, Verdict.ALLOW)
 
 
-def follows_up(effects: Collection[str]) -> bool:
-    """Whether one of the policy's effects acts again once a tool has run."""
-    return any(EFFECTS[name].follows_up for name in effects)
+def is_switched_off(when: Condition, options: Mapping[str, Any]) -> bool:
+    """Whether the condition requires an option to be true that is false, or the reverse."""
+    for test in required_tests(when):
+        root, _, name = test.path.partition(".")
+        is_switch = root == "options" and test.operator == "eq" and isinstance(test.operand, bool)
+        if is_switch and options.get(name) is (not test.operand):
+            return True
+    return False
 
 
 def changes_call(effects: Collection[str]) -> bool:

@@ -151,7 +151,8 @@ class Policy(Struct, kw_only=True, dict=True, omit_defaults=True):
     sees_applied: bool = False
     can_allow: bool = False
     changes_call: bool = False
-    follows_up: bool = False
+    # `sees_applied`, unless an option has switched the policy off.
+    watches_written: bool = False
     needs_trust: list[str] = []
 
     # What the layers decide.

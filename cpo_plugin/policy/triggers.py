@@ -96,7 +96,7 @@ def _mismatch(kind: Kind, entry: PolicyEntry, effects: Collection[str]) -> _Mism
         return _Mismatch(("agents",), message)
 
     for name in effects:
-        if EFFECTS[name].needs_hook and name not in kind.carries:
+        if not EFFECTS[name].works_on(kind):
             return _Mismatch(("then", name), _cannot_carry(kind, name))
     return None
 
@@ -107,7 +107,7 @@ def _cannot_carry(kind: Kind, effect: str) -> str:
     alternatives = [name for name in EFFECTS[effect].alternatives if name in kind.carries]
     if alternatives:
         message += f' Did you mean "{alternatives[0]}"?'
-    carriers = [other.name for other in KINDS.values() if effect in other.carries]
+    carriers = [other.name for other in KINDS.values() if EFFECTS[effect].works_on(other)]
     return f"{message} It works on: {', '.join(carriers)}."
 
 

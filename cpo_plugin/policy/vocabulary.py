@@ -23,7 +23,7 @@ from cpo_plugin.policy.values import VALUES
 from cpo_plugin.policy.values.registry import IN_MEMORY, PARSES, READS_DISK
 
 # These only group other values, and can't be read whole.
-_NAMESPACES = ("git", "now", "rules", "env", "let")
+_NAMESPACES = ("call", "git", "now", "rules", "env", "let")
 _MAX_EVENTS_NAMED = 3
 
 
@@ -43,6 +43,7 @@ class Vocabulary:
             "session": record_type(Session),
             "command": declared_type("command"),
             "path": declared_type("path"),
+            "call": declared_type("call"),
             "git": declared_type("git"),
             "now": declared_type("now"),
             "rules": declared_type("rules"),

@@ -4,7 +4,7 @@ Each set serves one purpose and builds on a smaller one, so each name is written
 """
 
 _PACKAGES = frozenset({"node_modules", ".venv"})
-_TOOL_DATA = _PACKAGES | {"venv", "__pycache__", ".tox", ".gradle", ".terraform", ".cache"}
+TOOL_DATA = _PACKAGES | {"venv", "__pycache__", ".tox", ".gradle", ".terraform", ".cache"}
 _VENDORED = frozenset({"site-packages", "vendor", "Pods", "bower_components"})
 _BUILD_OUTPUT = frozenset({"build", "dist", "target", "out", ".next", ".nuxt", ".turbo"})
 _TEST_OUTPUT = frozenset({"coverage", "htmlcov", ".nox", "tmp"})
@@ -13,7 +13,7 @@ _TEST_OUTPUT = frozenset({"coverage", "htmlcov", ".nox", "tmp"})
 NEVER_LISTED = _PACKAGES | {".git"}
 
 # Files in these are not the project's own, though some projects commit them.
-THIRD_PARTY = NEVER_LISTED | _TOOL_DATA | _VENDORED | {".mypy_cache", ".ruff_cache"}
+THIRD_PARTY = NEVER_LISTED | TOOL_DATA | _VENDORED | {".mypy_cache", ".ruff_cache"}
 
 # Untracked files in these can be made again, so deleting them loses nothing.
-REBUILDABLE = _TOOL_DATA | _BUILD_OUTPUT | _TEST_OUTPUT
+REBUILDABLE = TOOL_DATA | _BUILD_OUTPUT | _TEST_OUTPUT

@@ -60,6 +60,14 @@ def is_absent(path: str) -> bool:
     return False
 
 
+def is_empty(folder: str) -> bool:
+    """Whether a folder has no entry that can be seen."""
+    try:
+        return not os.listdir(folder)
+    except OSError:
+        return True
+
+
 def within(path: str, folder: str) -> bool:
     """Whether `path` is `folder` or lies below it. Both are absolute and normalized."""
     return path == folder or path.startswith(folder.rstrip("/") + "/")
@@ -96,6 +104,13 @@ def write_atomically(path: str, data: bytes, mode: int = 0o600) -> None:
         raise
 
 
+def umask() -> int:
+    """Return the permissions that this process withholds from new files."""
+    mask = os.umask(0o077)
+    os.umask(mask)
+    return mask
+
+
 def remove(path: str) -> None:
     """Remove a file if that is possible."""
     with contextlib.suppress(OSError):
@@ -129,11 +144,12 @@ def append_lines(path: str, lines: bytes) -> None:
 
 
 @contextlib.contextmanager
-def locked(path: str) -> Iterator[None]:
-    """Hold an exclusive lock on `path`. The kernel frees it if the process is killed."""
+def locked(path: str, shared: bool = False) -> Iterator[None]:
+    """Hold a lock on `path`, exclusive unless `shared`. The kernel frees it if the process is
+    killed."""
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        fcntl.flock(descriptor, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
         os.utime(descriptor)  # so that pruning by age spares a lock in use
         yield
     finally:

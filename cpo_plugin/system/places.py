@@ -77,6 +77,11 @@ def store(*names: str, environment: Environment = PROCESS) -> str:
     return os.path.join(config_dir(environment), "cpo", *names)
 
 
+def running_calls(environment: Environment = PROCESS) -> str:
+    """Return the folder of the snapshots of those calls that have had no result yet."""
+    return store("undo", "running", environment=environment)
+
+
 def data(*names: str, environment: Environment = PROCESS) -> str:
     """Return a path for what can be rebuilt: the runtime, caches and the worker's pipes."""
     folder = environment.get(_DATA_DIR_VARIABLE) or store(environment=environment)

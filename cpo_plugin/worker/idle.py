@@ -1,8 +1,8 @@
 """Writes the shell script that lets the launcher pass over unwatched hooks without any Python.
 
 The script is a row of checks that nothing has changed. launch.sh defines `unchanged`,
-`has_bundles` and `has_text`, which it calls. A shell can compare only the mtimes of two files, so
-each mtime gets a twin: an empty file in the run folder that has it.
+`has_bundles`, `has_text` and `has_no_snapshot`, which it calls. A shell can compare only the
+mtimes of two files, so each mtime gets a twin: an empty file in the run folder that has it.
 """
 
 import os
@@ -10,12 +10,12 @@ import shlex
 from collections.abc import Iterable
 
 import cpo_plugin
-from cpo_plugin.engine.watching import watched_events
+from cpo_plugin.engine.watching import events_after_checkpoints, watched_events
 from cpo_plugin.host.claude.hook_names import BY_HOOK
 from cpo_plugin.host.claude.watch_list import bundle_counts, watch_list
 from cpo_plugin.policy.model import Rulebook
 from cpo_plugin.policy.sources import TICK_NS, Found
-from cpo_plugin.system import files
+from cpo_plugin.system import files, places
 from cpo_plugin.system.environment import PROCESS, Environment
 
 # The variables that decide which policy files are in force.
@@ -53,6 +53,7 @@ def write_idle_list(
         f"_taken={_twin(taken)}",
         f'[ "$_root" = {shlex.quote(root)} ]',
     ]
+    checks += _checkpoint_checks(rules, environment)
     checks += [_variable_check(name, environment) for name in _DECIDING_VARIABLES]
     checks += [_mtime_check(path, mtime) for path, mtime in mtimes.items()]
     checks += _content_checks(found)
@@ -68,6 +69,16 @@ def _script(checks: list[str]) -> str:
     # line can succeed, so a script cut short claims nothing.
     lines = [f"if {check}; then false; else return 1; fi\n" for check in checks]
     return "".join(lines) + "return 0\n"
+
+
+def _checkpoint_checks(rules: Rulebook, environment: Environment) -> list[str]:
+    """Check that the session has no call with a checkpoint for this hook to close."""
+    events = events_after_checkpoints(rules)
+    hooks = [hook for hook, kind in BY_HOOK.items() if kind.name in events]
+    if not hooks:
+        return []
+    folder = shlex.quote(places.running_calls(environment))
+    return [f"case $_hook in {'|'.join(hooks)}) has_no_snapshot {folder} ;; esac"]
 
 
 def _twin(mtime_ns: int) -> str:

@@ -12,16 +12,13 @@ def test_a_notice_is_shown_once_and_again_when_it_changes(bare):
     assert "cpo trust" in bare.fire("UserPromptSubmit", prompt="Hello").message
 
 
-def test_a_turns_end_spares_the_snapshots_of_subagents_and_other_sessions(bare):
+def test_a_turns_end_spares_the_notes_of_other_sessions(bare):
     bare.policy('on = "turn.end"', "then.log = true")
     folder = bare.data / "snapshots"
-    subagents = f"{bare.session}-2.subagent"
-    for name in (f"{bare.session}-1", subagents, "other-1"):
+    for name in (f"{bare.session}-1.note", "other-1.note"):
         bare.write(folder / name)
     bare.fire("Stop")
-    assert set(os.listdir(folder)) == {subagents, "other-1"}
-    bare.fire("SessionEnd")
-    assert os.listdir(folder) == ["other-1"]
+    assert os.listdir(folder) == ["other-1.note"]
 
 
 def test_pruning_removes_old_files_in_the_given_environment_only(bare):

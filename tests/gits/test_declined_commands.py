@@ -11,6 +11,6 @@ def test_a_declined_command_leaves_no_snapshot(repo, hook, fields, left):
     repo.policy('on = "turn.end"', 'then.steer = "Done."', name="end")
     repo.bash("make")
     repo.bash("make", agent_id="a1", agent_type="helper")
-    assert len(list(repo.data.glob("snapshots/*"))) == 2
+    assert len(list(repo.store.glob("undo/running/*"))) == 2
     repo.fire(hook, **fields)
-    assert len(list(repo.data.glob("snapshots/*"))) == left
+    assert len(list(repo.store.glob("undo/running/*"))) == left

@@ -94,7 +94,7 @@ def _event(kind: Kind) -> Json:
         "sources": list(kind.sources),
         "gate": kind.gate,
         "fields": {name: str(shape) for name, shape in record_type(kind.data).fields.items()},
-        "effects": [n for n, e in EFFECTS.items() if n in kind.carries or not e.needs_hook],
+        "effects": [n for n, e in EFFECTS.items() if e.works_on(kind)],
         "hasPath": bool(kind.path_field),
         "hasCommands": kind.has_commands,
         "unregistered": kind.unregistered or None,
@@ -118,13 +118,13 @@ def values() -> list[Json]:
 
 def _effect(name: str) -> Json:
     effect = EFFECTS[name]
-    carriers = [k.name for k in KINDS.values() if name in k.carries and not k.unregistered]
+    carriers = [k.name for k in KINDS.values() if effect.works_on(k) and not k.unregistered]
     return {
         "name": name,
         "takes": type_words(effect.takes),
         "description": about(effect),
         "needsTrust": effect.needs_trust,
-        "events": carriers if effect.needs_hook else None,
+        "events": carriers if effect.needs_hook or effect.only_on else None,
     }
 
 

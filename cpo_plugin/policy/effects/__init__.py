@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Any
 from cpo_plugin.policy.effects.base import Effect
 from cpo_plugin.policy.effects.redact import mask_result as mask_result  # its released name
 from cpo_plugin.policy.findings import Finding, Verdict
-from cpo_plugin.policy.model import Rulebook
 
 if TYPE_CHECKING:
     from cpo_plugin.policy.effects.registry import AUDITED as AUDITED
@@ -49,15 +48,6 @@ def group_by_effect(findings: Iterable[Finding]) -> dict[Effect[Any], list[Findi
     for finding in findings:
         groups.setdefault(finding.effect, []).append(finding)
     return {named(name): group for name, group in groups.items()}
-
-
-def following_up(rules: Rulebook) -> list[Effect[Any]]:
-    """Return the effects in force that act again once a tool has run."""
-    names: set[str] = set()
-    for policy in rules.policies:
-        if policy.follows_up and not policy.observed:
-            names.update(policy.then)
-    return [named(name) for name in sorted(names) if named(name).follows_up]
 
 
 def can_give(then: Iterable[str], verdict: Verdict) -> bool:

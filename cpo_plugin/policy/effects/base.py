@@ -88,6 +88,8 @@ class Conclusion(Struct, kw_only=True):
     start: Callable[[str, Job], Ran | None]
     # Adds a finding to those that make the decision.
     report: Callable[[Finding], None]
+    # Puts files back as they were before the call. Gives the reason for each that it could not.
+    put_back: Callable[[list[str]], dict[str, str]]
 
 
 class Merge(Struct):
@@ -120,8 +122,8 @@ class Effect(Generic[FindingT]):
     starts_programs = False
     changes_input = False
     changes_result = False
-    # Whether it has an `after_call`, for which the hooks after a tool must be watched.
-    follows_up = False
+    # The only events on which it can act, if it is so limited.
+    only_on: tuple[str, ...] = ()
     # Whether it means nothing once the tool has run.
     only_before_call = False
     # Whether it is dropped where the event is only a guess at what a tool does.
@@ -132,6 +134,12 @@ class Effect(Generic[FindingT]):
     waits_for_stop = False
 
     # When a policy is loaded.
+
+    def works_on(self, kind: Kind) -> bool:
+        """Whether a policy on this event may have this effect."""
+        if self.only_on:
+            return kind.name in self.only_on
+        return not self.needs_hook or self.name in kind.carries
 
     def is_empty(self, value: Any) -> bool:
         """Whether the value would do nothing, which is a mistake in the policy."""
@@ -174,9 +182,6 @@ class Effect(Generic[FindingT]):
 
     def act(self, findings: list[FindingT], conclusion: Conclusion) -> None:
         """Do what had to wait for the verdict. It is called again if the state was stale."""
-
-    def after_call(self, conclusion: Conclusion) -> None:
-        """Follow up once a tool has run, if it `follows_up` and any policy in force has it."""
 
     def merge(self, findings: list[FindingT], merge: Merge) -> None:
         """Put this effect's findings into the decision, which has its verdict and reason."""

@@ -12,6 +12,7 @@ from cpo_plugin.policy.effects import (
     run,
     state,
     texts,
+    undo,
     verdicts,
 )
 from cpo_plugin.policy.effects.base import Effect
@@ -27,6 +28,8 @@ _IN_ORDER: tuple[Effect[Any], ...] = (
     verdicts.Deny(),
     verdicts.Ask(),
     verdicts.Allow(),
+    undo.Checkpoint(),
+    undo.Revert(),
     texts.Steer(),
     texts.Message(),
     notify.Notify(),

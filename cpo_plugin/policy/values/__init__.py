@@ -5,6 +5,7 @@ and its docstring is what users read in the reference. A new module must be impo
 """
 
 from cpo_plugin.policy.values import (  # noqa: F401  (importing a module declares its values)
+    call,
     change,
     command,
     git,

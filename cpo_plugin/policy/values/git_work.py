@@ -1,7 +1,6 @@
 """Finds the uncommitted work at a path, through submodules and nested clones."""
 
 import os
-import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from operator import attrgetter
@@ -11,19 +10,12 @@ from msgspec import Struct
 from cpo_plugin.policy.values.earlier import earlier_steps, replay
 from cpo_plugin.policy.values.registry import Subject
 from cpo_plugin.shell.model import GitStep
-from cpo_plugin.system.dependency_folders import REBUILDABLE
+from cpo_plugin.system.file_kinds import is_leftover
 from cpo_plugin.system.files import within
 from cpo_plugin.system.git import Repo
 from cpo_plugin.system.git_status import Scope, has_own_history, scope_of, work
 from cpo_plugin.system.spelling import fold
 
-# Leftovers are no one's work, even where a .gitignore forgets them.
-_REBUILDABLE_NAMES = "|".join(re.escape(name) for name in sorted(REBUILDABLE))
-_LEFTOVER_FOLDER = rf"(?:^|/)(?:{_REBUILDABLE_NAMES}|\.\w+_cache|[^/]+\.egg-info)/"
-_LEFTOVER_FILE = (
-    r"(?:\.(?:py[co]|o|class|log|tmp|bak|orig|rej|swp|pid|out|tsbuildinfo|DS_Store|coverage)|~)$"
-)
-_LEFTOVER = f"{_LEFTOVER_FOLDER}|{_LEFTOVER_FILE}"
 # How far below a deleted folder to look for clones that git ignores.
 _CLONE_DEPTH = 3
 # Where git lists nothing, what lies past this many files and folders is unknown.
@@ -70,16 +62,6 @@ def work_at(subject: Subject) -> Iterator[Work]:
         yield from _work_on_disk(subject, place, os.path.dirname(place), problem=None)
     elif os.path.isfile(place):
         yield Work(place, is_new=True, is_whole=True)
-
-
-def is_leftover(path: str, root: str) -> bool:
-    """Whether a path is a link, or, by its name below `root`, something that a tool left."""
-    if os.path.islink(path):
-        return True
-    name = path.removeprefix(root)
-    if os.path.isdir(path):
-        name += "/"
-    return re.search(_LEFTOVER, name) is not None
 
 
 def is_deletion(subject: Subject) -> bool:

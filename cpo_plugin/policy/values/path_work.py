@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from itertools import islice
 
 from cpo_plugin.policy.values.git_history import base_ref
-from cpo_plugin.policy.values.git_work import Work, is_deletion, is_leftover, work_at
+from cpo_plugin.policy.values.git_work import Work, is_deletion, work_at
 from cpo_plugin.policy.values.registry import ASKS_GIT, Subject, value
 from cpo_plugin.shell.model import Access, Reach
+from cpo_plugin.system.file_kinds import is_leftover
 
 _MAX_LISTED = 20
 

@@ -49,7 +49,7 @@ def zone(subject: Subject) -> Zone:
     folder, another `checkout`, a `temp` or `cache` folder, `claude`'s plans, memory and skills, the
     rest of `home`, a `system` folder, a `device`, some `other` place, or `unknown` if a variable
     decides."""
-    return _zone_of(subject.call, subject.place, subject.get("path.inConfig"))
+    return zone_of(subject.call, subject.place, subject.get("path.inConfig"))
 
 
 @value("path.movedToZone", READS_DISK)
@@ -58,7 +58,7 @@ def moved_to_zone(subject: Subject) -> Zone | None:
     target = subject.get("path.movedTo")
     if not target:
         return None
-    return _zone_of(subject.call, target)
+    return zone_of(subject.call, target)
 
 
 @value("command.zone", READS_DISK)
@@ -67,7 +67,7 @@ def command_zone(subject: Subject) -> Zone:
     command = subject.command
     if command is None or not command.cwd:
         return "unknown"
-    return _zone_of(subject.call, real_path(command.cwd))
+    return zone_of(subject.call, real_path(command.cwd))
 
 
 @value("path.holds", READS_DISK)
@@ -91,7 +91,7 @@ def holds(subject: Subject) -> list[Vital]:
     return found
 
 
-def _zone_of(call: Call, path: str, in_config: str | None = None) -> Zone:
+def zone_of(call: Call, path: str, in_config: str | None = None) -> Zone:
     """Return a path's zone. `in_config` is its `path.inConfig`."""
     if not path.startswith("/"):
         return "unknown"
@@ -193,7 +193,7 @@ def _vital_folders_in(call: Call, path: str) -> Iterator[Vital]:
         yield "temp"
     if call.outer_root(path) is None and call.is_folder(path):
         for folder in call.added_folders:
-            if within(folder, path) and _zone_of(call, folder) == "project":
+            if within(folder, path) and zone_of(call, folder) == "project":
                 yield "project"
 
 

@@ -5,13 +5,11 @@ import sys
 
 import pytest
 
-from cpo_plugin.engine.watching import watched_events
-from cpo_plugin.policy import effects, sources
+from cpo_plugin.policy import effects
 from cpo_plugin.policy.effects.base import Effect
 from cpo_plugin.policy.effects.rewrite import Change
 from cpo_plugin.policy.effects.verdicts import Grant
 from cpo_plugin.policy.findings import Finding, Verdict
-from cpo_plugin.policy.loading import load
 from tests.sandbox import ROOT
 
 SHELL = 'on = "shell.exec"'
@@ -41,26 +39,9 @@ class Oracle(Effect):
                 firing.report(Finding(word, f"It said {word}."))
 
 
-class Bracket(Effect):
-    """Acts once a call is known to go ahead, and again after it."""
-
-    name = "bracket"
-    follows_up = True
-
-    def __init__(self):
-        self.seen = []
-
-    def act(self, findings, conclusion):
-        if not conclusion.refused:
-            self.seen.append(conclusion.call.shell_text)
-
-    def after_call(self, conclusion):
-        conclusion.report(Finding("steer", f"After {self.seen}."))
-
-
 @pytest.fixture
 def declared(monkeypatch):
-    added = {effect.name: effect for effect in (Oracle(), Bracket())}
+    added = {effect.name: effect for effect in (Oracle(),)}
     for name, effect in added.items():
         monkeypatch.setitem(effects.EFFECTS, name, effect)
     yield added
@@ -85,15 +66,6 @@ def test_a_new_effect_is_checked_at_load_and_needs_trust(bare, declared):
     assert "uses oracle" in bare.bash("ls").message
     bare.policy(SHELL, 'then.oracle = ["echo", "{data.comand}"]')
     assert 'Did you mean "data.command"?' in bare.bash("ls").reason
-
-
-def test_an_effect_can_wait_for_the_verdict_and_follow_up(bare, declared):
-    bare.policy(SHELL, 'then.bracket = "x"')
-    bare.policy(SHELL, 'when.command = "make"', 'then.deny = "No."', name="guard")
-    bare.bash("make")
-    assert bare.run_bash("true").context == "After ['true']."
-    project = str(bare.project)
-    assert "tool.result" in watched_events(load(project, sources.find(project).sources))
 
 
 def test_a_hook_starts_without_the_declarations():

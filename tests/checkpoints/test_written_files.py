@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.checkpoints.wrecking import opaque
+
 REPORT = """
 [[policy]]
 id = "report"
@@ -15,12 +17,6 @@ def repo(bare):
     bare.repository({"a.txt": "one\n", "b.txt": "two\n", ".gitignore": "*.log\n"})
     bare.bundle(REPORT)
     return bare
-
-
-def opaque(box, script):
-    """The script, run so that no parser could know what it writes."""
-    box.write(box.home / "script", script)
-    return "make -s -f /dev/null --eval 'all: ; @sh ~/script'"
 
 
 @pytest.mark.parametrize(
@@ -115,9 +111,10 @@ def test_the_index_and_the_objects_are_left_alone(repo):
 
 def test_nothing_is_noted_unless_a_policy_could_match(box):
     box.repository()
+    box.settings('disable = ["undo"]')
     box.policy('on = "file.write"', "when.data.applied = false", 'paths = "x"', 'then.deny = "No."')
     box.bash("echo x > y")
-    assert not (box.data / "snapshots").exists()
+    assert not (box.store / "undo").exists()
 
 
 @pytest.mark.parametrize(
@@ -133,7 +130,7 @@ def test_nothing_is_noted_unless_a_policy_could_match(box):
 )
 def test_nothing_is_noted_for_commands_that_only_look(repo, command, noted):
     repo.bash(command.replace(" ;", " \\;"))
-    assert (repo.data / "snapshots").exists() == noted
+    assert (repo.store / "undo").exists() == noted
 
 
 def test_the_launcher_removes_a_snapshot_once_it_has_served(repo):
@@ -145,4 +142,4 @@ def test_the_launcher_removes_a_snapshot_once_it_has_served(repo):
             tool_use_id="t",
             env={"CPO_WORKER": "0"},
         )
-        assert len(list((repo.data / "snapshots").iterdir())) == (hook == "PreToolUse")
+        assert len(list((repo.store / "undo/running").iterdir())) == (hook == "PreToolUse")

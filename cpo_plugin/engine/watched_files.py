@@ -1,51 +1,20 @@
-"""Decides when to look for what a shell command really wrote, and at which files.
-
-`events.snapshot` does the looking: it notes the files before the command and compares them after.
-It is imported late, since few rulebooks need it and it would add to each hook's start-up.
-"""
+"""Works out which files the policies on written files care about."""
 
 import os
-from functools import partial
 
-from cpo_plugin.engine.context import RunContext
 from cpo_plugin.engine.selection import admits_path, fixed_start
 from cpo_plugin.events.call import Call
 from cpo_plugin.policy.globs import literal_prefix
 from cpo_plugin.policy.model import Glob, Rulebook
-from cpo_plugin.shell.model import Script
-from cpo_plugin.system import files
 from cpo_plugin.system.spelling import fold
 
 
-def note_before(call: Call, rules: Rulebook) -> None:
-    """Take a snapshot of the watched files, before a shell command runs."""
-    watched = rules.derived(_WatchedFiles)
-    if not watched.policies or not call.script:
-        return
-    from cpo_plugin.events import snapshot
-
-    is_watched = partial(watched.includes, call)
-    named = watched.named_outright(call.session.project)
-    snapshot.take(call, call.script, is_watched, named, watched.may_exist(call, call.script))
-
-
-def derive_after(call: Call, rules: Rulebook, context: RunContext) -> None:
-    """Add to the call an event for each watched file that its shell command changed."""
-    watched = rules.derived(_WatchedFiles)
-    if not watched.policies or not call.script:
-        return
-    from cpo_plugin.events import snapshot
-
-    # Not yet: a worker may die before it answers, and the retry would need the snapshot.
-    context.afterwards.append(lambda: files.remove(snapshot.location(call)))
-    snapshot.derive_changes(call, call.script, partial(watched.includes, call))
-
-
-class _WatchedFiles:
+class WatchedFiles:
     """The files of those policies that can match what a shell has already written."""
 
     def __init__(self, rules: Rulebook) -> None:
-        self.policies = [policy for policy in rules.policies if policy.sees_applied]
+        self.policies = [policy for policy in rules.policies if policy.watches_written]
+        self.reverts = any("revert" in policy.then for policy in self.policies)
         # Each watched path, once folded, contains one of these. The empty text is in every path.
         self._needles: set[str] = set()
         # The top-level names that watched paths start with, folded. None stands for any name.
@@ -78,12 +47,13 @@ class _WatchedFiles:
             self._named_by_project[project] = paths
         return self._named_by_project[project]
 
-    def may_exist(self, call: Call, script: Script) -> bool:
+    def may_exist(self, call: Call) -> bool:
         """Whether any top-level name in the project may lead to a watched file."""
         if None in self._top_names:
             return True
         folders = {call.session.project, call.session.cwd}
-        folders.update(command.cwd for command in script.commands if command.cwd)
+        if call.script:
+            folders.update(command.cwd for command in call.script.commands if command.cwd)
         roots = {call.project_root(folder) for folder in folders if folder}
         return any(self._may_exist_in(root) for root in roots if root and os.path.isdir(root))
 

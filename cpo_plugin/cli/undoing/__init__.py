@@ -1,0 +1,1 @@
+"""The parts of `cpo undo`: finding a call, and showing it."""

@@ -1,0 +1,78 @@
+"""Finds the records that `cpo undo` lists and undoes."""
+
+import os
+from collections.abc import Iterator
+
+from cpo_plugin.checkpoints import journal
+from cpo_plugin.checkpoints.model import Origin, Record, Snapshot
+from cpo_plugin.checkpoints.store import Store, load, names_in
+from cpo_plugin.cli import output
+from cpo_plugin.system import places
+from cpo_plugin.system.environment import PROCESS
+from cpo_plugin.system.files import within
+from cpo_plugin.system.git import Repos
+from cpo_plugin.system.spelling import real_path
+
+# Claude Code gives it to the commands that it runs.
+SESSION_VARIABLE = "CLAUDE_CODE_SESSION_ID"
+
+
+def catch_up(store: Store, everywhere: bool) -> None:
+    """Record what no hook has: the end of the last call, and losses in calls without a result."""
+    repos = Repos()
+    here = _here()
+    for folder in (store.ended, store.running):
+        for name in names_in(folder):
+            snapshot = load(f"{folder}/{name}", Snapshot)
+            if snapshot is None or not (everywhere or _is_about(snapshot.origin, here)):
+                continue
+            if folder == store.ended:
+                journal.complete_ended(snapshot.origin.project, store, repos, None)
+            else:
+                journal.close_without_result(f"{folder}/{name}", store, repos)
+
+
+def records(store: Store, targets: list[str], everywhere: bool = False) -> Iterator[Record]:
+    """Yield the calls that changed one of the targets, or without any, this project's calls."""
+    here = _here()
+    for record in store.newest_records():
+        if (targets and touches(record, targets)) or (
+            not targets and record.changes and (everywhere or _is_about(record.origin, here))
+        ):
+            yield record
+
+
+def choose(store: Store, call_id: str | None, targets: list[str]) -> Record:
+    """Return the call with this id, or else the latest. Inside a session, that session's latest."""
+    if call_id is not None:
+        record = store.record(call_id)
+        if record is None:
+            raise output.Failure(f'no call has the id "{call_id}". `cpo undo --list` shows them.')
+        return record
+    found = list(records(store, targets))
+    if not found:
+        where = "that path" if targets else "files in this project"
+        raise output.Failure(f"no call has changed {where}. Try `cpo undo --list --all`.")
+    session = PROCESS.get(SESSION_VARIABLE)
+    latest = next((record for record in found if record.origin.session == session), found[0])
+    # Whoever repeats an undo that was cut off means to finish it.
+    return (latest.interrupted_undo_of and store.record(latest.interrupted_undo_of)) or latest
+
+
+def touches(record: Record, targets: list[str]) -> bool:
+    """Whether a call changed one of these files, or a file in one of these folders."""
+    return any(within(change.path, target) for change in record.changes for target in targets)
+
+
+def _here() -> list[str]:
+    """Return the working folder, and the outermost folder of its project."""
+    cwd = real_path(os.getcwd())
+    return [cwd, places.project_folders(places.find_project(cwd))[-1]]
+
+
+def _is_about(origin: Origin, here: list[str]) -> bool:
+    cwd, root = here
+    project = os.fsdecode(origin.project)
+    if os.path.exists(f"{root}/.git"):
+        return within(project, root) or within(os.fsdecode(origin.cwd), root)
+    return within(cwd, project)

@@ -1,0 +1,100 @@
+"""What can be said, before a tool call runs, about the files that it may write."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from cpo_plugin.events.actions import FileWrite, McpCall
+from cpo_plugin.events.call import Call
+from cpo_plugin.events.lifecycle import ToolUse
+from cpo_plugin.shell.model import Access, Command, Script, ShellError
+from cpo_plugin.shell.table import read_only
+from cpo_plugin.system import files
+from cpo_plugin.system.spelling import real_path
+
+# The first word of the name of a tool that only looks. A server may put its own name before it.
+_READING_TOOL = r"(?i)(?:^|[_-])(?:get|list|read|search|find|fetch|query|describe|view|show)"
+_WRITING_WORD = r"(?i)write|edit|replace|delete|remove|create|update|move|run|exec|apply"
+
+
+def may_write(call: Call) -> bool:
+    """Whether a call may change a file."""
+    return may_write_unnamed(call) or any(event.name == "file.write" for event in call.events)
+
+
+def may_write_unnamed(call: Call) -> bool:
+    """Whether a call may change files that it does not name, as any program can."""
+    if not isinstance(call.data, ToolUse):
+        return False
+    if call.shell is not None:
+        try:
+            return call.script is None or not _only_reads(call.script)
+        except ShellError:
+            return True
+    tools = [event.data.tool for event in call.events if isinstance(event.data, McpCall)]
+    if call.coverage == "guess":
+        tools.append(call.data.tool_name)
+    return any(not re.search(_READING_TOOL, it) or re.search(_WRITING_WORD, it) for it in tools)
+
+
+def goes_on(call: Call) -> bool:
+    """Whether a shell call leaves something running after its result."""
+    if call.shell and call.shell.background:
+        return True
+    return call.script is not None and any(command.background for command in call.script.commands)
+
+
+def known_writes(call: Call) -> list[Access]:
+    """List the files and folders that a call is known to write or delete."""
+    if call.script:
+        return [access for access in writes_of(call.script) if not access.unknown]
+    found = []
+    for event in call.events:
+        data = event.data
+        if isinstance(data, FileWrite) and not data.unknown:
+            found.append(
+                event.access or Access(path=data.path, operation=data.operation, via=data.via)
+            )
+    return found
+
+
+def writes_of(script: Script) -> list[Access]:
+    """List the writes in a shell text."""
+    return [effect for effect in script.effects if isinstance(effect, Access) and effect.operation]
+
+
+def written_files(call: Call) -> Iterator[str]:
+    """Yield each file that a call is known to write. Of a huge folder, only a part."""
+    for access in known_writes(call):
+        if not os.path.isdir(access.path):
+            yield access.path
+        elif access.recursive:
+            from cpo_plugin.shell.tree_walk import files_inside  # late: few calls write a folder
+
+            yield from files_inside(access)
+
+
+def argument_files(call: Call) -> Iterator[str]:
+    """Yield the files that a program is given, as in `gen.py .env`. Git tracks the rest."""
+    paths: list[str] = []
+    for command in call.script.commands if call.script else ():
+        if command.cwd and command.program != "git":
+            paths.extend(files.from_folder(command.cwd, word) for word in command.words)
+    for path in dict.fromkeys(paths):
+        if os.path.isfile(path):
+            yield real_path(path)
+
+
+def _only_reads(script: Script) -> bool:
+    """Whether the text surely changes nothing. Half of all commands don't, and need not wait."""
+    if not script.complete or writes_of(script):
+        return False
+    return all(_is_read_only(command) for command in script.commands)
+
+
+def _is_read_only(command: Command) -> bool:
+    if "/" in command.invoked or not read_only.EXCEPT_WITH.isdisjoint(command.flags):
+        return False
+    if command.program == "git" and read_only.GIT_SUBCOMMANDS.intersection(command.words[:1]):
+        return True
+    return command.program in read_only.PROGRAMS
