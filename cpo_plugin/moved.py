@@ -50,6 +50,7 @@ MODULES = {
     "engine.notify": "policy.effects.notify",
     "engine.passes": "engine.overrides",
     "engine.screen": "engine.prefilter",
+    "engine.shell_writes": "engine.file_changes engine.watched_files",
     "engine.state": "engine.stores.state",
     "events.snapshot": "events.writing checkpoints.snapshot",
     "events.notebook": "host.claude.notebook",

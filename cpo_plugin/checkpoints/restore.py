@@ -5,7 +5,6 @@ import math
 import os
 import stat
 import time
-from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
@@ -46,12 +45,13 @@ class Step(Struct):
 class Restoration:
     """Puts back some of what one call changed. Use it while the store is `in_use`."""
 
-    def __init__(self, changes: Iterable[Change], force: bool, store: Store, repos: Repos) -> None:
+    def __init__(self, changes: list[Change], force: bool, store: Store, repos: Repos) -> None:
         """Make the plan, in `steps`. With `force`, a file that has changed since goes back too."""
         self._store = store
         self._repos = repos
         self._force = force
         self._keeper = Keeper(store, _GENEROUS, seconds=math.inf)
+        self._moved_contents = {change.before.digest for change in changes if change.before}
         self.steps = [self._plan(change) for change in changes]
         removed = {step.path for step in self.steps if step.action == "remove"}
         for step in self.steps:
@@ -94,7 +94,10 @@ class Restoration:
         git_mode, content = checkouts.checked_out(repo, commit, path.removeprefix(f"{repo.root}/"))
         mode = stat.S_IFLNK | 0o777
         if not stat.S_ISLNK(git_mode):
-            mode = now.mode if now and not now.is_link else stat.S_IFREG | 0o666 & ~files.umask()
+            mode = stat.S_IFREG | 0o666 & ~files.umask()
+            # A file that was edited in place still has its mode, which may be a stricter one.
+            if now and not now.is_link and now.digest not in self._moved_contents:
+                mode = now.mode
             if not git_mode & _EXECUTABLE:
                 mode &= ~_EXECUTABLE
             elif not mode & stat.S_IXUSR:

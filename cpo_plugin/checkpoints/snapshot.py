@@ -94,8 +94,7 @@ class _Taking:
         if self._request.limits:
             self._survey.add_project(session.project)
         folders = [session.project, session.cwd]
-        if self._call.script:
-            folders += [command.cwd for command in self._call.script.commands if command.cwd]
+        folders += [command.cwd for command in writing.commands_of(self._call) if command.cwd]
         for folder in dict.fromkeys(folders):
             self._survey.add_checkout_of(folder)
 

@@ -27,27 +27,40 @@ def may_write_unnamed(call: Call) -> bool:
     if not isinstance(call.data, ToolUse):
         return False
     if call.shell is not None:
-        try:
-            return call.script is None or not _only_reads(call.script)
-        except ShellError:
-            return True
+        script = script_of(call)
+        return script is None or not _only_reads(script)
     tools = [event.data.tool for event in call.events if isinstance(event.data, McpCall)]
     if call.coverage == "guess":
         tools.append(call.data.tool_name)
     return any(not re.search(_READING_TOOL, it) or re.search(_WRITING_WORD, it) for it in tools)
 
 
+def script_of(call: Call) -> Script | None:
+    """Return the analysis of the call's shell text, or None if it has none that can be parsed."""
+    try:
+        return call.script
+    except ShellError:
+        return None
+
+
+def commands_of(call: Call) -> list[Command]:
+    """Return the commands that a call is known to run."""
+    script = script_of(call)
+    return script.commands if script else []
+
+
 def goes_on(call: Call) -> bool:
     """Whether a shell call leaves something running after its result."""
     if call.shell and call.shell.background:
         return True
-    return call.script is not None and any(command.background for command in call.script.commands)
+    return any(command.background for command in commands_of(call))
 
 
 def known_writes(call: Call) -> list[Access]:
     """List the files and folders that a call is known to write or delete."""
-    if call.script:
-        return [access for access in writes_of(call.script) if not access.unknown]
+    script = script_of(call)
+    if script:
+        return [access for access in writes_of(script) if not access.unknown]
     found = []
     for event in call.events:
         data = event.data
@@ -77,7 +90,7 @@ def written_files(call: Call) -> Iterator[str]:
 def argument_files(call: Call) -> Iterator[str]:
     """Yield the files that a program is given, as in `gen.py .env`. Git tracks the rest."""
     paths: list[str] = []
-    for command in call.script.commands if call.script else ():
+    for command in commands_of(call):
         if command.cwd and command.program != "git":
             paths.extend(files.from_folder(command.cwd, word) for word in command.words)
     for path in dict.fromkeys(paths):

@@ -88,7 +88,9 @@ def command_for(box, chance, names):
     # Later steps must not write through a link that leaves the project.
     steps.sort(key=lambda step: "elsewhere" in step)
     script = "; ".join(steps) or "true"
-    return opaque(box, script) if chance.random() < 0.6 else script, script
+    # A hook's JSON can't hold a name that is not UTF-8.
+    is_hidden = chance.random() < 0.6 or "\udcff" in script
+    return opaque(box, script) if is_hidden else script, script
 
 
 def killed_midway(chance, action):

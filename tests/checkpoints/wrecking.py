@@ -7,7 +7,7 @@ import subprocess
 
 def opaque(box, script):
     """The script, run so that no parser could know what it writes."""
-    box.write(box.home / "script", script)
+    box.write(box.home / "script", os.fsencode(script))
     return "perl -e 'exec q(sh), qq($ENV{HOME}/script)'"
 
 

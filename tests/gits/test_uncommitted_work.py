@@ -211,6 +211,7 @@ def test_git_is_asked_once_and_only_about_the_targets(repo, monkeypatch):
     for number in range(200):
         repo.write(f"gen/{number}.c")
     repo.sh("git add .; git commit -m gen")
+    repo.settings('disable = ["undo"]')
     asked = []
 
     def recording_run_git(folder, args, **rest):

@@ -11,7 +11,7 @@ def test_the_model_is_told_and_the_user_restores(lab):
     session = lab.run(bash("ls"), bash("python3 tidy.py"))
     assert not notes.exists()
     assert session.model_saw("destroyed uncommitted work in notes.txt")
-    assert sum("cpo undo" in notice for notice in session.notices) == 1
+    assert session.notices.count("cpo undo") == 1
     assert "restore  notes.txt" in lab.cpo("undo", "--yes")
     assert notes.read_text() == "The only copy\n"
 
@@ -23,7 +23,7 @@ def test_the_slash_command_lists_the_loss_and_the_model_restores(lab):
     session = lab.resume(bash("cpo undo --yes"), prompt="/cpo:undo")
     assert session.model_saw("lost: notes.txt")
     assert notes.read_text() == "The only copy\n"
-    assert not any("destroyed" in notice for notice in session.notices)
+    assert "destroyed" not in session.notices
 
 
 def test_a_loss_is_still_told_after_clear(lab):

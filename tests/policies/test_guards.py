@@ -22,6 +22,8 @@ def desk(box, monkeypatch):
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(box.project))
     monkeypatch.chdir(box.project)
     furnish(box)
+    # The cases that list the home folder would meet a store that grows from case to case.
+    box.settings('disable = ["undo"]')
     return box
 
 
