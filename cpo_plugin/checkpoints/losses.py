@@ -93,17 +93,27 @@ def _first_versions(
     following = {change.stored_path: change.before for change in suspects}
     firsts: dict[str, Version | None] = {}
     authored = set()
+    # Where each content that these calls replaced or deleted had been.
+    places: dict[object, set[bytes]] = {}
     origin = comparison.snapshot.origin
     records = comparison.store.newest_records() if suspects else ()
     for record in islice(records, _MAX_EARLIER_RECORDS):
         if record.origin.id == origin.id or record.origin.session != origin.session:
             continue
         for change in record.changes:
+            if change.before:
+                places.setdefault(_identity(change.before), set()).add(change.stored_path)
+        for change in record.changes:
             version = following.pop(change.stored_path, None)
             if version is None or change.after is None:
                 continue
             if _identity(version) != _identity(change.after):
                 continue  # somebody else has changed it in between
+            was_elsewhere = places.get(_identity(version), set()) - {change.stored_path}
+            if record.origin.brings_back or was_elsewhere:
+                # The call only moved it here, so it is no younger than that.
+                firsts[change.path] = version
+                continue
             firsts[change.path] = change.before
             following[change.stored_path] = change.before
             if change.authored:

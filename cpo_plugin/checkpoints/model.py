@@ -84,6 +84,8 @@ class Origin(Struct, kw_only=True):
     cwd: bytes
     # The command or the tool, with secrets masked.
     summary: str
+    # What it wrote may be somebody's older work, out of a stash or a store.
+    brings_back: bool = False
 
 
 class HiddenFiles(Struct, array_like=True):

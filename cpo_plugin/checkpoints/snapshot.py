@@ -186,6 +186,7 @@ class _Taking:
             project=self._project,
             cwd=os.fsencode(call.session.cwd),
             summary=printable(masked),
+            brings_back=writing.changes_checkout(call),
         )
 
     def _teaches_something(self, snapshot: Snapshot) -> bool:

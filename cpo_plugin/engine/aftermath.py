@@ -116,7 +116,7 @@ class Aftermath:
         snapshot = comparison.snapshot
         changes = [comparison.changes[path] for path in set(paths) if path in comparison.changes]
         summary = f"revert after: {snapshot.origin.summary}"
-        origin = replace(snapshot.origin, id=new_id(), summary=summary)
+        origin = replace(snapshot.origin, id=new_id(), summary=summary, brings_back=True)
         days = (snapshot.limits or Limits()).days
         try:
             with self._store.in_use():

@@ -114,7 +114,7 @@ class Agent(ABC):
         """List the files and folders outside the project that hold its plans, memory and skills."""
         return []
 
-    def started_at(self, session: "Session") -> float | None:
+    def started_at(self, session: "Session", environment: Environment) -> float | None:
         """Give the time at which the session began, if that is known."""
         return None
 

@@ -224,7 +224,7 @@ class Call:
     @cached_property
     def started_at(self) -> float | None:
         """The time at which the session began, if that is known."""
-        return self.agent.started_at(self.session)
+        return self.agent.started_at(self.session, self.environment)
 
     @cached_property
     def project_folders(self) -> list[str]:

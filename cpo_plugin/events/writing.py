@@ -49,6 +49,11 @@ def commands_of(call: Call) -> list[Command]:
     return script.commands if script else []
 
 
+def changes_checkout(call: Call) -> bool:
+    """Whether a call runs a git command that may write working files."""
+    return any(it.program == "git" and not _is_read_only(it) for it in commands_of(call))
+
+
 def goes_on(call: Call) -> bool:
     """Whether a shell call leaves something running after its result."""
     if call.shell and call.shell.background:

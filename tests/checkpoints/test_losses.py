@@ -80,6 +80,20 @@ def test_the_agent_may_clear_up_but_not_sweep_its_work_away(dirty):
     assert "work in feature.py." in wreck(dirty, "rm feature.py").message
 
 
+@pytest.mark.parametrize(
+    ("commands", "name"),
+    [
+        (["git stash -u", "git stash pop"], "notes.md"),
+        (["mv notes.md plan.md"], "plan.md"),
+        (["cp notes.md plan.md", "rm notes.md"], "plan.md"),
+    ],
+)
+def test_work_that_the_agent_only_moved_is_still_the_users(dirty, commands, name):
+    for command in commands:
+        assert dirty.run_bash(command).silent
+    assert name in dirty.run_bash(f"rm {name}").message
+
+
 def test_the_agents_file_is_the_users_once_they_have_changed_it(dirty):
     write(dirty, "try.py", "print(1)\n")
     dirty.write("try.py", "print('mine')\n")

@@ -84,6 +84,7 @@ def _undo(
             project=record.origin.project,
             cwd=record.origin.cwd,
             summary=f"cpo undo {record.origin.id}",
+            brings_back=True,
         )
         restoration.carry_out(origin, record.folder_modes, record.origin.id, Limits().days)
     if as_json:

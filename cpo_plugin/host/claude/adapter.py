@@ -119,7 +119,7 @@ class ClaudeCode(Host):
 
         added_folders.remember(session.id, folder, environment)
 
-    def started_at(self, session: Session) -> float | None:
+    def started_at(self, session: Session, environment: Environment) -> float | None:
         from cpo_plugin.host.claude import transcript
 
         return transcript.started_at(session.transcript_path)
