@@ -61,7 +61,7 @@ def covered(call: Call, findings: list[Finding]) -> bool:
         return False
 
     granted_events = {grant.event.seq for grant in grants if grant.event}
-    writes = [event for event in call.events if event.name == "file.write"]
+    writes = [event for event in call.events if event.name == "file.write" and not event.in_recipe]
     other_writes = [event for event in writes if event.seq not in granted_events]
     redirects_to_file = any(_writes_file(redirect) for redirect in script.redirects)
     if redirects_to_file and (other_writes or not writes):

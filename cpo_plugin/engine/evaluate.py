@@ -65,6 +65,8 @@ class Evaluation:
         """Whether to try the policy, given the agent and what earlier policies did."""
         if policy.agents is not None and not admits_agent(policy, event):
             return False
+        if event.in_recipe and not policy.recipes:
+            return False
         if not policy.sees_applied and _is_applied_write(event):
             return False
         is_rewritten = self.round.draft.input_changed

@@ -32,6 +32,7 @@ from cpo_plugin.events.derive import derive
 from cpo_plugin.policy import effects
 from cpo_plugin.policy.effects.base import Conclusion
 from cpo_plugin.policy.model import Rulebook
+from cpo_plugin.policy.overlaps import without_repeats
 from cpo_plugin.system.clock import OutOfTime
 from cpo_plugin.system.errors import describe
 
@@ -179,7 +180,7 @@ class Pipeline:
         # This agent's hook may carry less than the event usually can.
         kind = replace(round.call.kind, carries=round.call.carries)
         found = []
-        for finding in round.findings:
+        for finding in without_repeats(round.findings):
             if finding.verdict is Verdict.ALLOW and not _comes_with_allow(finding):
                 continue  # a hook script whose policy has lost its trust may still refuse
             kept = weighed(finding, round.call)

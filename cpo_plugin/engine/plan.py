@@ -11,7 +11,7 @@ from cpo_plugin.engine.selection import admits_agent, admits_path, admits_place,
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.model import KINDS, Event
 from cpo_plugin.policy.model import Policy, Rulebook
-from cpo_plugin.shell.model import Command
+from cpo_plugin.shell.model import Command, with_recipes
 
 # Release 0.1.0 had the functions of `selection` here.
 __all__ = [
@@ -62,7 +62,7 @@ def commands_of(call: Call, event: Event) -> list[Command]:
     if event.parent is not None and event.name != "shell.exec":
         return [event.command] if event.command else []
     if KINDS[event.name].has_commands and call.script:
-        return call.script.commands
+        return with_recipes(call.script.commands)
     return []
 
 

@@ -9,7 +9,7 @@ import re
 
 from cpo_plugin.engine.private_files import PrivateFiles
 from cpo_plugin.events.call import Call
-from cpo_plugin.shell.model import Access
+from cpo_plugin.shell.model import Access, with_recipes
 from cpo_plugin.system import files
 from cpo_plugin.system.text import literal_secrets_in
 
@@ -36,7 +36,8 @@ def reads_of(call: Call) -> list[Access]:
     """List the reads of files by the call's shell command."""
     if call.script is None:
         return []
-    accesses = (effect for effect in call.script.effects if isinstance(effect, Access))
+    effects = call.script.effects + call.script.recipe_effects
+    accesses = (effect for effect in effects if isinstance(effect, Access))
     return [access for access in accesses if access.operation is None]
 
 
@@ -45,7 +46,7 @@ def _scripts_run_by(call: Call) -> set[str]:
     if call.script is None:
         return set()
     paths = {read.path for read in reads_of(call) if re.fullmatch(_SCRIPT_RUNNER, read.via)}
-    for command in call.script.commands:
+    for command in with_recipes(call.script.commands):
         if "/" in command.invoked and command.cwd:
             paths.add(os.path.realpath(os.path.join(command.cwd, command.invoked)))
     return paths

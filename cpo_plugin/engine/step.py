@@ -184,6 +184,7 @@ class Step:
         """Add a finding, in the name of this policy and event."""
         finding.policy = self.policy
         finding.event = self.subject.event
+        finding.command = self.subject.command
         self.round.findings.append(finding)
 
     def write(self, operation: str, key: str, value: Any = None) -> None:

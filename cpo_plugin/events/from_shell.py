@@ -26,6 +26,9 @@ def derive_shell(call: Call, shell: Shell) -> None:
     parent = call.add("shell.exec", data, call.events[0])
     for effect in script.effects:
         _add_effect(call, effect, parent)
+    for effect in script.recipe_effects:
+        _add_effect(call, effect, parent)
+        call.events[-1].in_recipe = True
 
 
 def _add_effect(call: Call, effect: Access | Fetch, parent: Event) -> None:

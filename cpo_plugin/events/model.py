@@ -63,6 +63,8 @@ class Event(Struct):
     # The shell command that causes it, and how that reaches the path.
     command: Command | None = None
     access: Access | None = None
+    # A task runner's recipe causes it.
+    in_recipe: bool = False
 
 
 class Kind(Struct, kw_only=True):

@@ -16,7 +16,7 @@ from cpo_plugin.events import KINDS
 from cpo_plugin.events.agent import Coverage, Verb, default_agent
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.lifecycle import ToolCall, ToolResult, ToolUse
-from cpo_plugin.events.model import Kind
+from cpo_plugin.events.model import Kind, Session
 from cpo_plugin.events.typed_actions import Action, UseMcp
 from cpo_plugin.host import call_notes
 from cpo_plugin.host.claude.payload import to_call
@@ -159,6 +159,7 @@ class Lookalike(Host):
         repeats = self._repeats(launched)
         if launched.kind.name == "session.start":
             repeats.forget_old_sessions()
+            repeats.note_start()
         plugin = launched.environment.get("CLAUDE_PLUGIN_ROOT", "")
         route = f"{launched.hook} {places.PLUGIN_ROOT} {plugin}"
         if repeats.came_by_another_route(launched.payload, route):
@@ -187,6 +188,9 @@ class Lookalike(Host):
         return Answer(self.encode(output or {}, message), errors.encode(errors="replace"))
 
     # Agent
+
+    def started_at(self, session: Session, environment: Environment) -> float | None:
+        return Repeats(session.id, environment).started_at()
 
     def hook_name(self, kind: Kind) -> str:
         hook = self.hooks.get(kind.name)

@@ -6,6 +6,7 @@ sends each of them the same payload. Some agents also send a refused stop's reas
 
 import contextlib
 import os
+import time
 import zlib
 from collections.abc import Iterator
 
@@ -27,6 +28,7 @@ class _Record(Struct):
     routes: dict[str, list[int]] = {}
     # The last line of the latest refused stop's reason, until the next prompt.
     stop_reason: int | None = None
+    started_at: float | None = None
     version: int = 1
 
 
@@ -66,6 +68,17 @@ class Repeats:
                 record.stop_reason = None
             return expected is not None and expected in map(_checksum, prompt.split("\n"))
         return False
+
+    def note_start(self) -> None:
+        """Remember when the session began, unless this start only resumes it."""
+        with contextlib.suppress(OSError), self._editing() as record:
+            record.started_at = record.started_at or time.time()
+
+    def started_at(self) -> float | None:
+        """Return the time at which the session began, if that was noted."""
+        with contextlib.suppress(OSError), self._editing() as record:
+            return record.started_at
+        return None
 
     def forget_old_sessions(self) -> None:
         """Remove the records that have not changed for a day."""

@@ -52,5 +52,6 @@ class BundleDocument(Document):
                 if policy.id in policies:
                     raise Invalid(f'two policies have the id "{table["id"]}". Rename one.')
                 policy.scan = table.get("scan", self.header.scan)
+                policy.recipes = table.get("recipes", self.header.recipes)
                 policies[policy.id] = policy
         return list(policies.values())

@@ -135,6 +135,7 @@ class Policy(Struct, kw_only=True, dict=True, omit_defaults=True):
     max_blocks: int = 3
     once: str | None = None
     scan: bool = True
+    recipes: bool = False
 
     # Facts that are worked out at load. The functions of these names in `facts` describe them.
     # Every value that it mentions, in its condition, its lets or its effects.

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection
 
-from cpo_plugin.policy import name_clashes
+from cpo_plugin.policy import name_clashes, newcomers
 from cpo_plugin.policy.bundle import BundleDocument
 from cpo_plugin.policy.document import Document
 from cpo_plugin.policy.model import Bundle, BundleStatus, Fault, Pin, Policy, Rulebook, Source
@@ -35,6 +35,7 @@ class RulebookBuilder:
     def build(self, pins: list[Pin], unvouched: Collection[str] = ()) -> Rulebook:
         """Fill in the rulebook. `unvouched` are trusted files whose sources may be new."""
         rules = self.rules
+        newcomers.make_room(self.documents, self.settings)
         name_clashes.resolve(self.documents, self.settings, self.project, self.environment)
         chosen = self._choose_bundles({*unvouched, *(file.path for file in self.untrusted)})
         missing_sources = [pin.name for pin in pins if not pin.is_fetched]

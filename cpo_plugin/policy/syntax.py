@@ -119,6 +119,10 @@ class PolicyEntry(Written, kw_only=True):
         Literal["session", "turn"] | None, doc("Fire at most once in a session, or in a turn.")
     ] = None
     scan: Annotated[bool, doc("If false, `cpo scan` leaves it out. Default: as its bundle.")] = True
+    recipes: Annotated[
+        bool,
+        doc("If true, it also sees what `npm run`, `make` and `just` run. Default: as its bundle."),
+    ] = False
     examples: Annotated[list[Table], doc("Inputs with the expected verdict, for `cpo test`.")] = []
 
 
@@ -129,6 +133,7 @@ class BundleFile(Written):
     description: Annotated[str, doc("What the bundle is for.")] = ""
     enabled: Annotated[bool, doc("If false, it is off until a cpo.toml enables it.")] = True
     scan: Annotated[bool, doc("If false, `cpo scan` leaves its policies out.")] = True
+    recipes: Annotated[bool, doc("If true, its policies also see what task runners run.")] = False
     options: Annotated[
         Table, doc("Defaults that a cpo.toml can override, read as options.NAME.")
     ] = {}

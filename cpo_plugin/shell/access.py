@@ -243,7 +243,7 @@ def _derives_from(content: Output, path: str) -> bool:
 
     `sed … x > x` does not count, since the file is emptied before it is read.
     """
-    sources = [read.path for read in content.reads if read.via != "git"]
+    sources = [read.path for read in content.files if read.via != "git"]
     return path in sources[1:] and sources[0] != path
 
 

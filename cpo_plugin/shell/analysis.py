@@ -51,6 +51,7 @@ class Analysis:
         self.trees: dict[str, Tree] = {}
 
         self.depth = 0
+        self.recipe_depth = 0
         self.steps = 0
         self.expanded_characters = 0
         self.entries_left = limits.MAX_ENTRIES * 4

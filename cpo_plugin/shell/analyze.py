@@ -44,9 +44,10 @@ def analyze(
             output = walk.run_text(scope, text)
     except RecursionError:
         raise limits.past_limit("too many levels of nesting") from None
-    output.show()
+    output.put_on_screen()
     script = analysis.script
     script.effects = _without_repeats(script.effects)
+    script.recipe_effects = _without_repeats(script.recipe_effects)
     return script
 
 

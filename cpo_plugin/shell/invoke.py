@@ -2,7 +2,7 @@
 
 import os
 
-from cpo_plugin.shell import handlers, limits
+from cpo_plugin.shell import handlers, limits, printed
 from cpo_plugin.shell.handlers.registry import handler_for
 from cpo_plugin.shell.model import Command
 from cpo_plugin.shell.options import Options, parse_options
@@ -31,7 +31,9 @@ def invoke(scope: Scope, argv: list[str], env: dict[str, str]) -> Output:
             run.move_to(folder)
     if options.has(*row.dry_run_flags) or _asks_for_help(run):
         return opaque()
-    return handler_for(options)(run)
+    output = handler_for(options)(run)
+    printed.follow(run, output)
+    return output
 
 
 def _asks_for_help(run: Run) -> bool:
@@ -75,6 +77,8 @@ def record_command(scope: Scope, argv: list[str], env: dict[str, str]) -> Run:
         background=scope.background,
         branch=_switched_branch(scope),
         remote=scope.remote,
+        host=scope.host,
+        _input=tuple(read.path for read in scope.stdin.files) if scope.stdin else (),
         _upstream=scope.upstream,
         _after=scope.succeeded,
     )

@@ -51,6 +51,8 @@ class Command(Struct, rename="camel", kw_only=True):
     branch: str | None = None
     # It runs on another machine or in a container, so its paths are not ours.
     remote: bool = False
+    # That machine or container, as the command that leads there names it.
+    host: str | None = None
     # Places in `words` of those that may be a flag's value, since the program is not known.
     _maybe_values: list[int] = []
     # What its row says: that its flags make it change nothing, and that its operands are files.
@@ -63,6 +65,14 @@ class Command(Struct, rename="camel", kw_only=True):
     _status_hidden: bool = False
     # For `bash x.sh a`: the same run, as `x.sh a`.
     _script: "Command | None" = None
+    # For a task runner: the commands of its recipes. Those are marked.
+    _recipe: "tuple[Command, ...]" = ()
+    _in_recipe: bool = False
+    # What it prints, and what others have printed that is among its arguments.
+    _printed: "Printed | None" = None
+    _fed_by: "tuple[Printed, ...]" = ()
+    # The files whose content is piped or redirected into it.
+    _input: tuple[str, ...] = ()
 
     def begins_with(self, words: list[str], surely: bool = False) -> bool:
         """Whether the program and its leading words fit these globs.
@@ -97,6 +107,16 @@ def with_scripts(commands: Iterable[Command]) -> list[Command]:
         found.append(command)
         if command._script:
             found.append(command._script)
+    return found
+
+
+def with_recipes(commands: Iterable[Command]) -> list[Command]:
+    """Return the commands, each followed by those of its recipes."""
+    found = []
+    for command in commands:
+        found.append(command)
+        if command._recipe:
+            found += with_recipes(command._recipe)
     return found
 
 
@@ -165,6 +185,16 @@ class Access(Struct, kw_only=True):
     if_empty: str | None = None
 
 
+class Printed(Access, kw_only=True):
+    """Stands among an output's reads for a command's own text. It is no file and no event."""
+
+    # The environment variables whose values are in it.
+    variables: list[str] = []
+    # The searches that it has passed through, each with whether that was inverted.
+    filters: list[tuple[Search, bool]] = []
+    on_screen: bool = False
+
+
 class Fetch(Struct, kw_only=True):
     """A URL that a command contacts."""
 
@@ -190,6 +220,8 @@ class Script(Struct, kw_only=True):
     redirects: list[Redirect] = []
     # In the order in which the shell would get to them.
     effects: list[Access | Fetch] = []
+    # Those of the task runners' recipes.
+    recipe_effects: list[Access | Fetch] = []
     git_steps: list[GitStep] = []
     # False if some code that would run could not be followed.
     complete: bool = True

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from cpo_plugin.shell.limits import MAX_CHARACTERS
-from cpo_plugin.shell.model import Access
+from cpo_plugin.shell.model import Access, Printed, Search
 from cpo_plugin.shell.unknowns import OPAQUE, known, unknown_text
 
 # A part that needs the disk or git is a function, called only if something consumes the output.
@@ -79,6 +79,24 @@ class Output:
         """Note that the content of the files in it reaches the agent or leaves the machine."""
         for access in self.reads:
             access.shown = True
+
+    def put_on_screen(self) -> None:
+        """Note that the agent sees it."""
+        self.show()
+        for access in self.reads:
+            if isinstance(access, Printed):
+                access.on_screen = True
+
+    @property
+    def files(self) -> list[Access]:
+        """Those of its reads that are files."""
+        return [access for access in self.reads if not isinstance(access, Printed)]
+
+    def filter_by(self, search: Search, is_inverted: bool) -> None:
+        """Note that only the lines which a search finds go on."""
+        for access in self.reads:
+            if isinstance(access, Printed):
+                access.filters.append((search, is_inverted))
 
 
 def opaque(reads: Iterable[Access] = ()) -> Output:

@@ -108,6 +108,7 @@ class Scope:
 
         # It runs on another machine or in a container.
         self.remote = False
+        self.host: str | None = None
         # In a container: its working folder, and the folders of ours that it sees, by its names.
         self.remote_cwd = ""
         self.mounts: dict[str, str] = {}

@@ -1,7 +1,7 @@
 """Files of settings, such as `.env`, that a shell loads into its variables."""
 
 from cpo_plugin.shell import access
-from cpo_plugin.shell.model import Access
+from cpo_plugin.shell.model import Access, Printed
 from cpo_plugin.shell.output import Output
 from cpo_plugin.shell.scope import Scope
 
@@ -12,6 +12,8 @@ def load_settings(scope: Scope, file: Access) -> Output:
     Only the names are taken, so that no secret ends up among a command's arguments.
     """
     scope.analysis.mark_incomplete()
+    if isinstance(file, Printed):
+        return Output()
     if scope.traces:
         file.shown = True
     text = access.file_text(scope, file.path) or ""

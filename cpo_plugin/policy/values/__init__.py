@@ -8,6 +8,8 @@ from cpo_plugin.policy.values import (  # noqa: F401  (importing a module declar
     call,
     change,
     command,
+    command_data,
+    command_output,
     git,
     git_changes,
     git_history,

@@ -90,7 +90,7 @@ def message(subject: Subject) -> str | None:
     flags = _MESSAGE_FLAGS[command.program]
     parts = _values_of(command, flags.texts)
     for name in _values_of(command, flags.files):
-        parts.append(_file_text(subject, command, name) or "")
+        parts.append(file_text(subject, command, name) or "")
     if not parts or not parts[0]:
         return None
     if command.unknown and parts[0].startswith(("$", "`")):
@@ -121,7 +121,7 @@ def _values_of(command: Command, flags: Iterable[str]) -> list[str]:
     return values
 
 
-def _file_text(subject: Subject, command: Command, name: str) -> str | None:
+def file_text(subject: Subject, command: Command, name: str) -> str | None:
     """Return what a file will hold when the command reads it, or None if that can't be known."""
     if name in ("-", "/dev/stdin"):
         return command.stdin

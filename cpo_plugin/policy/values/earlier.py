@@ -6,7 +6,7 @@ In `git add . && git commit`, the commit must be judged as if the files were sta
 from typing import TYPE_CHECKING
 
 from cpo_plugin.policy.values.registry import Subject
-from cpo_plugin.shell.model import Command, GitStep, Script
+from cpo_plugin.shell.model import Command, GitStep, Script, with_recipes
 from cpo_plugin.system.git import Repo
 from cpo_plugin.system.git_status import Change
 
@@ -21,9 +21,10 @@ def earlier_commands(subject: Subject) -> list[Command]:
     script = _script_to_run(subject)
     if script is None:
         return []
-    for index, command in enumerate(script.commands):
+    commands = with_recipes(script.commands)
+    for index, command in enumerate(commands):
         if command is subject.command:
-            return script.commands[:index]
+            return commands[:index]
     return []
 
 

@@ -137,7 +137,7 @@ class _Redirections:
                 self._write(target, command, None)
             elif target.name not in _STDOUT:
                 if target.name in _TERMINAL or target.name.startswith((*_SOCKETS, "/dev/fd/")):
-                    output.show()
+                    output.put_on_screen()
                 self._write(target, command, Output(*output.parts, reads=output.reads))
                 output.parts = []
                 output.reads = []

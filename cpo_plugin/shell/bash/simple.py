@@ -61,8 +61,7 @@ def run_declaration(scope: Scope, node: Node) -> Output:
                 names.add(name)
     if builtin == "export" or "-x" in argv:
         scope.exported |= names
-    scope.invoke(argv, {})
-    return Output()
+    return scope.invoke(argv, {})
 
 
 def _declare_written(scope: Scope, builtin: str, argument: Node) -> str:

@@ -90,7 +90,8 @@ def _input_lines(run: Run) -> list[str]:
     lines = content.lines()
     if not content.reads:
         return lines
-    unknown = run.analysis.unknown_from(f"<{content.reads[0].path}>", content.reads, filled=True)
+    source = f"<{content.files[0].path}>" if content.files else "…"
+    unknown = run.analysis.unknown_from(source, content.reads, filled=True)
     return [line.replace(ITEM, unknown) for line in lines]
 
 

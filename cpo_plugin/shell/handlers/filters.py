@@ -9,6 +9,7 @@ from collections.abc import Callable
 from functools import partial
 
 from cpo_plugin.shell.handlers.generic import by_table, read_all, use_files
+from cpo_plugin.shell.model import Search
 from cpo_plugin.shell.options import Options
 from cpo_plugin.shell.output import Output, listing, opaque
 from cpo_plugin.shell.run import Run
@@ -17,6 +18,7 @@ from cpo_plugin.shell.unknowns import known
 # One field or a range of them, as `cut` takes it: `2`, `2-` or `2-4`.
 _CUT_RANGE = r"(?P<first>[1-9]\d{0,3})(?P<dash>-(?P<last>\d{0,4}))?"
 _CUT_NO_END = 10_000
+_HARMLESS_CHARACTERS = 12
 
 # A sed command that drops or masks all that follows the `=` on every line.
 _SED_DROPS_VALUES = (
@@ -45,8 +47,11 @@ _SED_HARMLESS_PIECE = (
 
 # An awk program that may start a command or open a file.
 _AWK_REACHES_OUT = r"system|getline|print.*[|>]"
+_AWK_SYSTEM = r'\bsystem\s*\(\s*"((?:[^"\\]|\\.)*+)"\s*\)'
 # A use of the line's content: a field, or a bare `print`.
 _AWK_USES_CONTENT = r"\$\w+|\$\(|print\s*(?:[;}]|$)"
+# A program that begins by picking lines, or by comparing a field with a text.
+_AWK_SELECTS = r"""\s*(?:\$\w+\s*(?:~|==)\s*)?[/"]([^/"]+)[/"]"""
 # `/text/ { print $2 }`, with or without the test in front.
 _AWK_PRINTS_FIELD = (
     r"\s*(?:/(?P<test>\^?(?:[\w ]|\\[.?])+)/)?"
@@ -68,12 +73,20 @@ def cat(run: Run) -> Output:
 def head(run: Run) -> Output:
     """Record `head` or `tail`."""
     if run.options.has("-c", "--bytes"):
-        return by_table(run)
+        return _unless_short(by_table(run), run.options.value("-c", "--bytes"))
     content = read_all(run, run.options.files)
     # The order of a folder's listing is not known, so any of its names may come through.
     if run.scope.piped_from[-1:] in (("ls",), ("find",)):
         return _with_lines(content, content.lines)
     return _with_lines(content, partial(_single_line, content))
+
+
+def _unless_short(output: Output, characters: str | None) -> Output:
+    """Note that a few characters of a command's output give no secret away."""
+    count = (characters or "").removeprefix("1-").removeprefix("-")
+    if re.fullmatch(r"\d\d?", count) and int(count) <= _HARMLESS_CHARACTERS:
+        output.reads = output.files
+    return output
 
 
 def _single_line(content: Output) -> list[str] | None:
@@ -124,7 +137,7 @@ def _edit_lines(run: Run, output: Output, edit: Callable[[str], str | None]) -> 
 def cut(run: Run) -> Output:
     """Print a part of each line. `cut -d= -f1` shows a settings file's names and no value."""
     options = run.options
-    output = by_table(run)
+    output = _unless_short(by_table(run), options.value("-c", "-b"))
     delimiter = options.value("-d", "--delimiter")
     fields = options.value("-f", "--fields")
     if delimiter == "=" and fields == "1" and output.reads:
@@ -213,15 +226,27 @@ def awk(run: Run) -> Output:
         program = options.operand(0)
     if not program or not known(program) or re.search(_AWK_REACHES_OUT, program):
         run.analysis.mark_incomplete()
+        _follow_awk_commands(run, program)
     # An operand such as `n=1` sets a variable.
     files = [name for name in options.files if not re.match(r"\w+=", name)]
     output = use_files(run, files, "read")
     if output.reads and _hides_values(program, options.value("-F")):
         return opaque()
+    selection = re.match(_AWK_SELECTS, program)
+    if selection:
+        output.filter_by(Search(patterns=[selection[1]]), is_inverted=False)
     match = re.fullmatch(_AWK_PRINTS_FIELD, program)
     if match is None or options.flags:
         return output
     return _edit_lines(run, output, partial(_awk_field, match["test"], match["field"]))
+
+
+def _follow_awk_commands(run: Run, program: str) -> None:
+    """Follow each `system("…")` whose text is given outright."""
+    for text in re.findall(_AWK_SYSTEM, program):
+        scope = run.child()
+        scope.in_file = True  # so that text which is no valid shell is no error
+        scope.run_code(re.sub(r"\\(.)", r"\1", text))
 
 
 def _hides_values(program: str, separator: str | None) -> bool:

@@ -56,8 +56,8 @@ def _patch_text(run: Run, source: str) -> str | None:
     """Read the patch, from the command's own text or from the one file that it comes from."""
     content = run.read(source)
     text = content.literal()
-    if text is None and len(content.reads) == 1:
-        return access.file_text(run.scope, content.reads[0].path, _MAX_PATCH_BYTES)
+    if text is None and len(content.files) == 1:
+        return access.file_text(run.scope, content.files[0].path, _MAX_PATCH_BYTES)
     return text
 
 

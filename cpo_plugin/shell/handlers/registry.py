@@ -1,6 +1,7 @@
 """Says which program has which handler."""
 
 from collections.abc import Callable
+from importlib import import_module
 
 from cpo_plugin.shell import handlers
 from cpo_plugin.shell.options import Options
@@ -15,6 +16,11 @@ def _load_git() -> Handler:
     from cpo_plugin.shell.git.command import git
 
     return git
+
+
+def _recipes(module: str, name: str) -> Handler:
+    handler: Handler = getattr(import_module(f"cpo_plugin.shell.recipes.{module}"), name)
+    return handler
 
 
 # By the name of the program's row, which is the first in its key. Each value is a function that
@@ -53,10 +59,18 @@ HANDLERS: dict[str, Callable[[], Handler]] = {
     "pwsh": lambda: handlers.shells.powershell,
     "python": lambda: handlers.interpreters.python,
     "node": lambda: handlers.interpreters.node,
-    "bun": lambda: handlers.interpreters.node,
     "deno eval": lambda: handlers.interpreters.node,
     "php": lambda: handlers.interpreters.perl,
     "perl": lambda: handlers.interpreters.perl,
+    # Task runners
+    "npm": lambda: _recipes("packages", "manager"),
+    "pnpm": lambda: _recipes("packages", "manager"),
+    "yarn": lambda: _recipes("packages", "manager"),
+    "bun": lambda: _recipes("packages", "manager"),
+    "npm-run-all": lambda: _recipes("packages", "helper"),
+    "concurrently": lambda: _recipes("packages", "concurrently"),
+    "make": lambda: _recipes("makefile", "make"),
+    "just": lambda: _recipes("justfile", "just"),
     # Programs that run a command for many files
     "xargs": lambda: handlers.fanout.xargs,
     "parallel": lambda: handlers.fanout.parallel,

@@ -102,6 +102,8 @@ def search(run: Run, reach: Reach, *, extended: bool, default: list[str]) -> Out
         files = default
     content = read_all(run, files, recursive=recursive, reach=reach, search=shown_lines)
 
+    if query and not options.has("-A", "-B", "-C"):
+        content.filter_by(query, inverted)
     if shown_lines and options.has("-l", "--files-with-matches", "--name-only"):
         return listing(lambda: _matching_files(run, files, content))
     if options.has(*options.entry.row.quiet_flags) or _shows_only_names(run, patterns):

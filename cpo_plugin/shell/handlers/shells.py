@@ -178,7 +178,7 @@ def _run_piped(scope: Scope, content: Output) -> Output:
     """Follow code that another command prints."""
     text = content.literal()
     if text is not None:
-        if content.reads:
+        if content.files:
             return _follow(scope, text)
         return scope.run_code(text.replace("\0", ""))
     if _is_one_whole_file(content):

@@ -4,6 +4,7 @@ from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.run import Run
 from cpo_plugin.shell.scope import Scope, affects_programs
 from cpo_plugin.shell.table.runners import SAME_SHELL
+from cpo_plugin.shell.unknowns import as_written
 
 
 def wrap(run: Run) -> Output:
@@ -27,6 +28,7 @@ def _inner_scope(run: Run) -> Scope:
     scope = run.child()
     if run.options.entry.row.remote:
         scope.remote = True
+        scope.host = as_written(run.options.operand(0)) or None
         scope.cwd = None
         scope.exported = frozenset()
         scope.mounts = _mounts(run)

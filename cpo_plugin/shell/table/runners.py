@@ -91,6 +91,10 @@ ROWS = {
         script_flags=flags("-c --command"),
         write_flags=flags("-B -I -O --log-io --log-in --log-out"),
     ),
+    # Proxies, which pass a command on and trim or record its output.
+    "rtk, rtk proxy, rtk err, rtk test, rtk summary, lvm, corepack, spring, grc, tsocks": Program(
+        wraps="command"
+    ),
     # Programs that run a command again and again, or once for each name.
     "watch": Program(wraps="script", value_flags=flags("-n -q --interval")),
     "watchexec": Program(wraps="script", value_flags=flags("-e -w -i -f --exts --watch --ignore")),
@@ -146,6 +150,10 @@ ROWS = {
         wraps="command", load_flags=flags("-e -f --file"), value_flags=flags("-v -c")
     ),
     "dotenvx run": Program(wraps="command"),
+    "railway run, bws run, teller run, vercel env run, flox activate, netlify dev:exec": Program(
+        wraps="command", value_flags=flags("-s -e --service --environment --project-id")
+    ),
+    "sops exec-env": Program(wraps="script", skip=1),
     # Programs that run a command on another machine or in a container.
     "ssh, mosh, autossh": Program(
         wraps="script",
@@ -173,7 +181,9 @@ ROWS = {
     "vagrant ssh, gcloud compute ssh, fly ssh console": Program(
         remote=True, script_flags=flags("-c -C --command")
     ),
-    "heroku run": Program(wraps="command", remote=True),
+    "heroku run, ddev exec, devcontainer exec, railway ssh": Program(
+        wraps="command", remote=True, value_flags=flags("-s --service --workspace-folder")
+    ),
     "lxc exec, incus exec, multipass exec, limactl shell": Program(
         wraps="command", skip=1, remote=True
     ),

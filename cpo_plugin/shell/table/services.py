@@ -51,7 +51,7 @@ ROWS = {
     "kubectl, oc": Program(
         output="summary",
         value_flags=flags(
-            "-n -s -l -o -c -f -k -v --namespace --context --cluster --user --kubeconfig"
+            "-n -s -l -o -c -f -k -v --template --namespace --context --cluster --user --kubeconfig"
             " --server --token --as --as-group --selector --output --container --filename"
             " --request-timeout --image --field-selector --replicas --timeout --grace-period"
         ),
@@ -111,8 +111,18 @@ ROWS = {
         output="summary", value_flags=flags("-t -e --token --scope --env --project --config")
     ),
     "vercel env pull": Program(output="summary", operands="overwrite"),
+    # Processes.
+    "pkill, pgrep": Program(
+        output="summary", single_dash=True, value_flags=flags("-u -U -P -g -G -s -t -F -d --signal")
+    ),
+    "killall": Program(
+        output="summary", single_dash=True, value_flags=flags("-u -t -o -y --signal --user")
+    ),
     # Databases.
-    "psql, pg_dump, pg_restore, dropdb, createdb": Program(
+    "pg_restore": Program(
+        output="summary", value_flags=flags("-d -h -p -U -f -j -n -t --dbname --host --username")
+    ),
+    "psql, pg_dump, dropdb, createdb": Program(
         output="summary",
         value_flags=flags(
             "-c -d -h -p -U -v -f --command --dbname --host --port --username --set --file"
@@ -126,7 +136,9 @@ ROWS = {
     "sqlite": Program(
         output="summary", single_dash=True, value_flags=flags("-cmd -separator -init")
     ),
-    "redis-cli": Program(output="summary", value_flags=flags("-h -p -a -n -u -s --user --pass")),
+    "redis-cli, valkey-cli, keydb-cli": Program(
+        output="summary", value_flags=flags("-h -p -a -n -u -s --user --pass")
+    ),
     "mongosh, mongo": Program(
         output="summary",
         value_flags=flags("-u -p -f --eval --host --port --username --password --file"),

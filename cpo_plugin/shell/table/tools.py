@@ -46,6 +46,13 @@ ROWS = {
         value_flags=flags("-e -p -F --eval --print --filter --env-file"),
         chdir_flags=flags("--cwd"),
     ),
+    "npm-run-all, run-s, run-p, turbo, lerna": Program(
+        output="summary", value_flags=flags("-F --filter --scope --concurrency --max-parallel")
+    ),
+    "concurrently": Program(
+        output="summary",
+        value_flags=flags("-n -c -p -s --names --prefix-colors --prefix --success"),
+    ),
     "deno eval": Program(),
     "deno": Program(output="summary", value_flags=flags("-c --config --import-map")),
     # Python.
