@@ -15,7 +15,7 @@ from cpo_plugin.host.hook import handle
 
 ROOT = Path(__file__).resolve().parent.parent
 PAYLOADS = ROOT / "tests/host/payloads"
-DEFAULT_BUNDLES = ["git", "fs", "secrets", "self", "undo"]
+DEFAULT_BUNDLES = ["git", "fs", "secrets", "self", "undo", "data", "system"]
 
 
 class Reply(NamedTuple):

@@ -12,7 +12,7 @@ from cpo_plugin.policy.value_types import TEXT, ValueType, type_of
 # What TOML makes of a regex's escape in double quotes, and that escape.
 _TOML_ESCAPES = {"\b": r"\b", "\f": r"\f"}
 # The values that take a pattern such as "git push".
-COMMAND_VALUES = ("command", "command.upstream", "command.after", "data.commands")
+COMMAND_VALUES = ("command", "command.upstream", "command.after", "command.fedBy", "data.commands")
 _ABSOLUTE_PATHS = ("data.path", "path")
 _NEVER_HOLD_A_STAR = ("data.host", "data.toolName", "data.tool", "data.path", "git.branch")
 _SHELL_OPERATORS = ("|", "&&", "||", ";", ">", ">>")

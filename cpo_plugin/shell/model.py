@@ -211,6 +211,8 @@ class GitStep(Struct):
     # Absolute paths or patterns. With none, the whole tree.
     paths: list[str] = []
     untracked: bool = False
+    # The commands that run only if it fails, as `b` does in `a || b`.
+    fallbacks: list[Command] = []
 
 
 class Script(Struct, kw_only=True):

@@ -21,7 +21,7 @@ _TOOLS_OWN = _folders_named(TOOL_DATA)
 _OUTPUT = r"""(?xi)
     (?:^|/) (?: _build | _site | bin | obj | deps | gen | generated | logs? | vendor | Pods | env
       | DerivedData | site-packages | storybook-static | (?:test|playwright)-(?:results|report)
-      | (?:cmake-)?build[-_][^/]* | bazel-[^/]* | [^/]*cache[^/]* | sessions | temp
+      | (?:cmake-)?build[-_][^/]* | bazel-[^/]* | [^/]*cache[^/]* | sessions | temp | framework
       | \.(?: angular | astro | build | dart_tool | direnv | docusaurus | expo | hypothesis | idea
             | nx | output | pixi | serverless | svelte-kit | vercel | vite | yarn )
     ) /

@@ -16,6 +16,7 @@ from cpo_plugin.policy.values import (  # noqa: F401  (importing a module declar
     git_refs,
     now,
     path,
+    path_data,
     path_forms,
     path_work,
     path_zones,

@@ -61,6 +61,14 @@ def after(subject: Subject) -> list[Command]:
     return with_scripts(subject.command._after if subject.command else ())
 
 
+@value("command.fedBy", PARSES)
+def fed_by(subject: Subject) -> list[Command]:
+    """The commands whose output is among its arguments, by `$(…)`, a variable or `xargs`. It takes
+    the same patterns as `command`."""
+    sources = subject.command._fed_by if subject.command else ()
+    return [source.command for source in sources if source.command]
+
+
 @value("command.statusHidden", PARSES)
 def status_hidden(subject: Subject) -> bool:
     """Whether the call can succeed though this command fails, as in `a | tail`, `a; b` and

@@ -47,7 +47,11 @@ def _given_texts(command: Command) -> list[str]:
     if command.program in _TAKE_WORDS:
         return [" ".join(command.words), *(command.stdin or "").splitlines()]
     values = [each for values in command.values.values() for each in values]
-    texts = [text for text in (*values, *command.words) if re.search(r"[\s(]|^ROLLBACK", text)]
+    texts = [
+        text
+        for text in (*values, *command.words)
+        if re.search(r"[\s(]|^ROLLBACK|^[A-Z]\w+\.", text)
+    ]
     return [*texts, command.stdin or ""]
 
 

@@ -42,6 +42,8 @@ def earlier_steps(subject: Subject) -> list[GitStep]:
             and step.command.words[:1] == ["commit"]
             and step.action == "stage"
         )
+        if any(command is subject.command for command in step.fallbacks):
+            continue
         if id(step.command) in earlier or is_own_staging:
             steps.append(step)
     return steps

@@ -13,6 +13,7 @@ from cpo_plugin.policy.values.pushes import (
 from cpo_plugin.policy.values.registry import ASKS_GIT, PARSES, READS_DISK, Subject, value
 from cpo_plugin.shell.model import Command
 from cpo_plugin.system.files import as_text
+from cpo_plugin.system.git import Repo
 
 _MAX_COMMITS_LISTED = 20
 
@@ -68,22 +69,71 @@ def deleted_branches(subject: Subject) -> list[str]:
 
 @value("git.orphanedCommits", ASKS_GIT)
 def orphaned_commits(subject: Subject) -> list[str]:
-    """The commits that only `git.deletedBranches` hold, each as its short hash and subject."""
+    """The commits that no branch or tag would hold any more, once the command has deleted a local
+    or remote branch, or moved one by force. Each is its short hash and subject. For a move, the
+    commits of this session don't count."""
     repo = subject.repo
-    named = deleted_branches(subject)
-    if repo is None or not named:
+    if repo is None:
         return []
-    branches = [name for name in ref_names(subject, "refs/heads") if name in named]
-    if not branches:
+    saved = _saved_earlier(subject)
+    deleted = [name for name in deleted_branches(subject) if name not in saved]
+    if deleted:
+        return _held_only_by(subject, repo, "heads", deleted, [])
+    push = git_command(subject, "push")
+    if push:
+        remote_name = remote_of_push(subject, push)
+        names = [f"{remote_name}/{name}" for name in deleted_remote_branches(subject)]
+        return _held_only_by(subject, repo, "remotes", names, [])
+    branch, target = _forced_move(subject)
+    is_backed_up = bool(saved) and branch == repo.branch
+    if not branch or branch in saved or is_backed_up:
+        return []
+    commit = repo.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{target}^{{commit}}")
+    if commit is None:
+        return []
+    start = subject.call.started_at
+    older = [f"--until=@{int(start)}"] if start else []
+    return _held_only_by(subject, repo, "heads", [branch], [commit.strip(), *older])
+
+
+def _held_only_by(
+    subject: Subject, repo: Repo, kind: str, names: list[str], more: list[str]
+) -> list[str]:
+    """List the commits of these `heads` or `remotes` that are neither in another ref nor in
+    `more`."""
+    if not names:
+        return []
+    existing = [name for name in ref_names(subject, f"refs/{kind}") if name in names]
+    if not existing:
         repo.check_readable()
-    saved = _merged_or_pushed_earlier(subject)
-    tips = [f"refs/heads/{name}" for name in branches if name not in saved]
-    if not tips:
         return []
-    other_refs = [f"--exclude={name}" for name in branches] + ["--branches", "--remotes", "--tags"]
+    tips = [f"refs/{kind}/{name}" for name in existing]
+    kinds = ["--branches", "--remotes"] if kind == "heads" else ["--remotes", "--branches"]
+    # An exclusion holds only for the kind of ref that follows it.
+    others = [*(f"--exclude={name}" for name in existing), *kinds, "--tags"]
     limit = f"--max-count={_MAX_COMMITS_LISTED}"
-    output = repo.run("rev-list", "--oneline", limit, *tips, "--not", *other_refs, "--")
+    output = repo.run("rev-list", "--oneline", limit, *tips, "--not", *others, *more, "--")
     return as_text(output).splitlines()
+
+
+def _forced_move(subject: Subject) -> tuple[str | None, str]:
+    """Return the branch that the command points elsewhere by force, and where to."""
+    command = subject.command
+    if command is None or command.program != "git" or command.unknown or not command.words:
+        return None, ""
+    verb, *operands = command.words
+    if verb == "reset" and has_flag(command, "--hard") and operands:
+        return subject.get("git.branch"), operands[0]
+    if verb == "branch" and operands and has_flag(command, "-M", "-C"):
+        return operands[-1], operands[0] if len(operands) > 1 else "HEAD"
+    if verb == "branch" and operands and has_flag(command, "-f", "--force"):
+        return operands[0], [*operands, "HEAD"][1]
+    if verb == "update-ref" and len(operands) > 1:
+        return operands[0].removeprefix("refs/heads/"), operands[1]
+    for flag in ("-B", "-C", "--force-create") if verb in ("checkout", "switch") else ():
+        if flag in command.values:
+            return command.values[flag][-1], [*operands, "HEAD"][0]
+    return None, ""
 
 
 def _deletes_by_force(command: Command) -> bool:
@@ -92,10 +142,12 @@ def _deletes_by_force(command: Command) -> bool:
     return has_flag(command, "-d", "--delete") and has_flag(command, "-f", "--force")
 
 
-def _merged_or_pushed_earlier(subject: Subject) -> set[str]:
-    """Return the words of the merges and pushes that come earlier in the same text."""
+def _saved_earlier(subject: Subject) -> set[str]:
+    """Return the words of the same text's earlier commands that put commits somewhere else."""
     words = set()
     for command in earlier_commands(subject):
-        if command.words[:1] in (["merge"], ["push"]):
+        verb = command.words[:1]
+        makes_ref = verb in (["branch"], ["tag"]) and len(command.words) > 1 and not command.flags
+        if verb in (["merge"], ["push"]) or (makes_ref and command.program == "git"):
             words.update(command.words)
     return words

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from cpo_plugin.shell import limits
-from cpo_plugin.shell.model import hide_status
+from cpo_plugin.shell.model import Command, hide_status
 from cpo_plugin.shell.output import Output
 from cpo_plugin.shell.scope import Scope
 from cpo_plugin.shell.shfmt import Node
@@ -42,6 +42,22 @@ def _links(node: Node, operators: tuple[str, str]) -> list[_Link]:
     return links
 
 
+def _run_after_failure(scope: Scope, statement: Node, failed: list[Command]) -> Output:
+    """Walk what follows `||`, for which a failed stash or commit has saved nothing."""
+    script = scope.analysis.script
+    failed_ids = set(map(id, failed))
+    steps = script.git_steps
+    undone = [step for step in steps if id(step.command) in failed_ids]
+    kept = len(steps) - len(undone)
+    del steps[kept:]
+    first = len(script.commands)
+    output = scope.interpreter.run_statement(scope, statement)
+    for step in undone:
+        step.fallbacks += script.commands[first:]
+    steps[kept:kept] = undone
+    return output
+
+
 def _run_and_or(scope: Scope, links: list[_Link]) -> Output:
     """Walk a list. Before `&&` a command is taken to succeed, but a test can go either way."""
     run_statement = scope.interpreter.run_statement
@@ -61,7 +77,7 @@ def _run_and_or(scope: Scope, links: list[_Link]) -> Output:
             skipped = None
             if output.absent_if.get(True):
                 scope.absent |= {output.absent_if[True]}
-            output.extend(run_statement(failed, link.statement))
+            output.extend(_run_after_failure(failed, link.statement, commands[latest:]))
             if failed.exited:  # as in `cd build || exit`
                 scope.cwd_after_failed_cd = None
             if not failed.exited or commands[-1].args == ["0"]:

@@ -5,7 +5,12 @@ from collections.abc import Callable
 
 from cpo_plugin.shell.git import checkouts, staging
 from cpo_plugin.shell.git.cleaning import clean
-from cpo_plugin.shell.git.discarding import discard, discard_staged, overwrite_untracked
+from cpo_plugin.shell.git.discarding import (
+    discard,
+    discard_resolutions,
+    discard_staged,
+    overwrite_untracked,
+)
 from cpo_plugin.shell.git.submodules import submodule
 from cpo_plugin.shell.handlers.copies import move
 from cpo_plugin.shell.handlers.patches import apply_patch
@@ -63,12 +68,18 @@ def _switch(run: Run) -> None:
 
 def _restore(run: Run) -> None:
     options = run.options
-    staged = options.has("-S", "--staged")
-    if staged and not options.has("-W", "--worktree"):
+    staged = _is_on(options.flags, "-S", "--staged")
+    if staged and not _is_on(options.flags, "-W", "--worktree"):
         staging.record_step(run, "unstage", options.operands)
     elif options.operands and not options.has("-p", "--patch"):
         source = options.value("-s", "--source")
         _restore_files(run, options.operands, source, staged_too=staged)
+
+
+def _is_on(flags: list[str], short: str, long: str) -> bool:
+    """Whether a flag is given, and no later `--no-` form takes it back."""
+    forms = (short, long, f"--no-{long[2:]}")
+    return [flag for flag in flags if flag in forms][-1:] in ([short], [long])
 
 
 def _reset(run: Run) -> None:
@@ -123,6 +134,7 @@ def _move(run: Run) -> None:
 def _apply(run: Run) -> None:
     """Follow `git apply` and `git am`."""
     options = run.options
+    discard_resolutions(run)
     if options.has("--check", "--stat", "--numstat", "--cached", "--abort", "--continue"):
         return
     if options.has("-R", "--reverse") and run.scope.stdin:
@@ -151,6 +163,7 @@ def _config(run: Run) -> None:
 def _integrate(run: Run) -> None:
     """Note that any file may change. git refuses to overwrite uncommitted work on the way."""
     run.analysis.disk.uncertain = True
+    discard_resolutions(run)
 
 
 CHANGES: dict[str, Callable[[Run], None]] = {
@@ -172,6 +185,7 @@ CHANGES: dict[str, Callable[[Run], None]] = {
     "rebase": _integrate,
     "reset": _reset,
     "restore": _restore,
+    "revert": _integrate,
     "rm": _remove,
     "stash": staging.stash,
     "submodule": submodule,

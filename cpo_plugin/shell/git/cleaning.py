@@ -7,8 +7,10 @@ from cpo_plugin.shell.git.ledger import EXCLUDED, Ledger
 from cpo_plugin.shell.git.repository import repo_of, setting
 from cpo_plugin.shell.git.staging import pathspecs
 from cpo_plugin.shell.limits import MAX_NAMES
-from cpo_plugin.shell.model import Reach
+from cpo_plugin.shell.model import Access, Reach
 from cpo_plugin.shell.run import Run
+from cpo_plugin.shell.tree_walk import reaches
+from cpo_plugin.system.files import within
 from cpo_plugin.system.git import GitError, Repo, is_true
 from cpo_plugin.system.git_status import status
 
@@ -49,7 +51,7 @@ def _selected_paths(run: Run, repo: Repo, specs: list[str]) -> list[str]:
     options = run.options
     excludes = [f"--exclude={pattern}" for pattern in options.all_of(["-e", "--exclude"])]
     flags = list(excludes)
-    if not options.has("-x"):
+    if not options.has("-x") and not _ignore_file_has_gone(run, repo):
         flags.append("--exclude-standard")
     if options.has("-X"):
         flags.append("--ignored")
@@ -67,6 +69,16 @@ def _selected_paths(run: Run, repo: Repo, specs: list[str]) -> list[str]:
             paths = sorted(set(paths).difference(opened))
             paths += [path for path in files if path.startswith(opened)]
     return [path.rstrip("/") for path in paths]
+
+
+def _ignore_file_has_gone(run: Run, repo: Repo) -> bool:
+    """Whether earlier commands in the same text have removed the checkout's .gitignore."""
+    path = f"{repo.root}/.gitignore"
+    if not os.path.exists(path):
+        return False
+    writes = (it for it in run.analysis.script.effects if isinstance(it, Access))
+    deletions = [it for it in writes if it.operation == "delete" and within(path, it.path)]
+    return any(it.path == path or (it.recursive and reaches(it, path)) for it in deletions)
 
 
 def _still_untracked(run: Run, repo: Repo, paths: list[str]) -> list[str]:

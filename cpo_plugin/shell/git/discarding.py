@@ -3,6 +3,7 @@
 import os
 
 from cpo_plugin.shell import access
+from cpo_plugin.shell.git.conflicts import resolved_by_hand
 from cpo_plugin.shell.git.ledger import EXCLUDED, Ledger, covers
 from cpo_plugin.shell.git.repository import repo_of, setting
 from cpo_plugin.shell.git.staging import pathspecs
@@ -37,7 +38,7 @@ def discard_in(run: Run, repo: Repo, specs: list[str], *, staged_too: bool, recu
     lost = [
         path
         for path, change in pending.items()
-        if covers(specs, path) and _is_overwritten(change, staged_too)
+        if covers(specs, path) and _is_overwritten(repo, change, staged_too)
     ]
     _overwrite(run, lost)
     if not recurse:
@@ -62,6 +63,13 @@ def discard_staged(run: Run) -> None:
     # git refuses to go on if a staged file has been edited since.
     staged = [path for path, change in pending.items() if change.worktree == " "]
     _overwrite(run, staged)
+
+
+def discard_resolutions(run: Run) -> None:
+    """Overwrite what was resolved by hand, as giving up a merge or a rebase does."""
+    repo = repo_of(run)
+    if repo and run.options.has("--abort", "--skip"):
+        _overwrite(run, sorted(resolved_by_hand(repo)))
 
 
 def overwrite_untracked(run: Run, revisions: list[str]) -> None:
@@ -145,13 +153,13 @@ def _recurses(run: Run, repo: Repo) -> bool:
     return has_submodules and is_true(setting(run, repo, "submodule.recurse"))
 
 
-def _is_overwritten(change: Change, staged_too: bool) -> bool:
+def _is_overwritten(repo: Repo, change: Change, staged_too: bool) -> bool:
     """Whether restoring the file loses this change."""
     if change.untracked or change.hidden == "skip-worktree":
         return False
     # git can make a conflict again, and picking a side is the usual way to settle one.
     if _is_conflict(change):
-        return False
+        return f"{repo.root}/{change.path}" in resolved_by_hand(repo)
     return staged_too or change.worktree != " "
 
 

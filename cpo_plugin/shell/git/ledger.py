@@ -37,6 +37,7 @@ class Ledger:
     """
 
     def __init__(self, repo: Repo, steps: Iterable[GitStep], changes: list[Change]) -> None:
+        self._repo = repo
         # What is still uncommitted, by absolute path.
         self.pending = {os.path.join(repo.root, change.path): change for change in changes}
         self.committed: list[Change] = []
@@ -57,6 +58,18 @@ class Ledger:
                 self._stash(self._reached_by(step))
             case "unstash" if self.stashes:
                 self.pending.update(self.stashes.pop())
+            case "unstash" if "pop" in step.command.words:
+                self._pop_earlier_stash(step)
+
+    def _pop_earlier_stash(self, step: GitStep) -> None:
+        """Add the files of a stash from before the text, which is gone afterwards."""
+        stash = "".join(step.command.words[2:3]) or "0"
+        if stash.isdigit():
+            stash = f"stash@{{{stash}}}"
+        flags = ("-r", "-z", "--name-only", "--end-of-options")
+        names = self._repo.ask("diff-tree", *flags, f"{stash}^", stash, "--") or ""
+        for name in filter(None, names.split("\0")):
+            self.pending.setdefault(os.path.join(self._repo.root, name), Change(name, " ", "M"))
 
     def _reached_by(self, step: GitStep) -> dict[str, Change]:
         """Select the pending changes that a step acts on."""

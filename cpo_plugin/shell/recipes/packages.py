@@ -23,7 +23,7 @@ _NPM_SHORTCUTS |= {name: name for name in ("start", "stop", "restart")}
 _COMMON = "add audit bin cache config create exec help info init install i link list ls outdated"
 _COMMON += " pack patch publish remove rm unlink update upgrade why"
 _OWN_COMMANDS = {
-    "pnpm": f"{_COMMON} dedupe deploy dlx doctor env fetch import prune rebuild root setup store up",
+    "pnpm": f"{_COMMON} dedupe deploy dlx env fetch import prune rebuild root setup store up",
     "yarn": f"{_COMMON} check dedupe dlx global import node npm plugin set up version workspaces",
     "bun": f"{_COMMON} build pm repl test x",
 }
@@ -78,7 +78,7 @@ def helper(run: Run) -> Output:
     filters = []
     if run.command.program in ("turbo", "lerna"):
         filters = run.options.all_of(["-F", "--filter", "--scope"]) or ["*"]
-    recipes = []
+    recipes: list[Recipe] = []
     for package in _packages(run, run.scope.cwd, filters):
         for name in package.scripts:
             if any(fnmatchcase(name, word) for word in run.options.words):

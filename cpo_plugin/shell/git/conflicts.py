@@ -1,0 +1,52 @@
+"""Finds the conflicts that somebody has resolved by hand, which git could not make again."""
+
+import math
+import os
+import re
+
+from cpo_plugin.system import files
+from cpo_plugin.system.git import GitError, Repo
+from cpo_plugin.system.git_filters import hash_files
+
+# Git writes this file just after the conflicted ones.
+_MERGE_MESSAGE = "MERGE_MSG"
+_SECONDS_TO_MERGE = 2
+
+
+def resolved_by_hand(repo: Repo) -> set[str]:
+    """Return the conflicted files, staged since or not, that are neither side nor git's own
+    text."""
+    if "resolved" not in repo.memo:
+        try:
+            repo.memo["resolved"] = _find(repo)
+        except GitError:  # the status has failed too, and the whole tree counts as unknown
+            repo.memo["resolved"] = set()
+    resolved: set[str] = repo.memo["resolved"]
+    return resolved
+
+
+def _find(repo: Repo) -> set[str]:
+    listing = repo.run("ls-files", "-z", "--unmerged") + repo.run(
+        "ls-files", "-z", "--resolve-undo"
+    )
+    sides: dict[str, set[str]] = {}
+    for blob_id, name in re.findall(r"\d+ (\w+) \d\t([^\0]+)", os.fsdecode(listing)):
+        if _was_edited(repo, f"{repo.root}/{name}"):
+            sides.setdefault(name, set()).add(blob_id)
+    hashes = hash_files(repo, list(sides)) if sides else {}
+    return {f"{repo.root}/{name}" for name, known in sides.items() if hashes[name] not in known}
+
+
+def _was_edited(repo: Repo, path: str) -> bool:
+    """Whether a file has lost its conflict markers, or has been saved since the merge."""
+    try:
+        content = files.read_bytes(path)
+    except (files.TooLarge, OSError):
+        return False
+    if content is None:
+        return False
+    message = f"{repo.git_dir}/{_MERGE_MESSAGE}"
+    merged_at = os.path.getmtime(message) if os.path.exists(message) else math.inf
+    if os.path.getmtime(path) > merged_at + _SECONDS_TO_MERGE:
+        return True
+    return re.search(rb"(?m)^<{7}", content) is None
