@@ -70,7 +70,12 @@ class Survey:
 
     def proposals(self) -> list[Proposal]:
         finders = (self._tests, self._format, self._branches, self._packages, self._generated)
-        return [proposal for find in (*finders, self._by_signs) for proposal in find()]
+        return [
+            proposal for find in (*finders, self._by_signs, self._approve) for proposal in find()
+        ]
+
+    def _approve(self) -> Iterator[Proposal]:
+        yield Proposal("approve", "calls that only read need no prompt")
 
     def _fitting(self, choices: list[dict[str, Any]]) -> Any:
         return first(choices, self.subject, self.project, lambda path: f"{{{path}}}")

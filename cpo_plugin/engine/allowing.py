@@ -1,6 +1,7 @@
 """Whether the `allow`s that fired cover everything that the call would do."""
 
 import os
+from collections.abc import Sequence
 from typing import Any
 
 from cpo_plugin.engine.context import RunContext
@@ -44,7 +45,9 @@ _SIDE_EFFECT_FLAGS = {
 
 def covered(call: Call, findings: list[Finding]) -> bool:
     """Whether the findings allow the call: for a shell call, each command and redirection in it."""
+    withheld = _bundles_with("withhold", findings)
     grants = [finding for finding in findings if isinstance(finding, Grant)]
+    grants = [grant for grant in grants if not (grant.policy and grant.policy.bundle in withheld)]
     if not grants:
         return False
     script = call.script
@@ -73,6 +76,10 @@ def covered(call: Call, findings: list[Finding]) -> bool:
         if not any(_covers(grant, command, script, writes_more) for grant in shell_grants):
             return False
     return True
+
+
+def _bundles_with(effect: str, findings: Sequence[Finding]) -> set[str]:
+    return {it.policy.bundle for it in findings if it.effect == effect and it.policy}
 
 
 def _mentions(grant: Grant, field: str) -> bool:
@@ -153,7 +160,9 @@ def _has_side_effect(command: Command, policy: Policy, writes_more: bool) -> boo
     return writes_more and command.program in _READERS and not is_meant_to_write
 
 
-def was_questioned(call: Call, rules: Rulebook, context: RunContext) -> bool:
+def was_questioned(
+    call: Call, rules: Rulebook, context: RunContext, findings: Sequence[Finding] = ()
+) -> bool:
     """Whether this is a permission prompt that a policy asked for, which no `allow` may answer."""
     data = call.data
     if not isinstance(data, ToolPermission | ToolCheck):
@@ -166,11 +175,12 @@ def was_questioned(call: Call, rules: Rulebook, context: RunContext) -> bool:
         # What the host had decided before a policy tightened it is no longer known, so try both.
         earlier_events.append(("tool.check", ToolCheck(**tool, decision="allow")))
         earlier_events.append(("tool.check", ToolCheck(**tool, decision="ask")))
+    allowing = _bundles_with("allow", findings)
     earlier_calls = (call.at(KINDS[name], use) for name, use in earlier_events)
-    return any(_might_object(earlier, rules, context) for earlier in earlier_calls)
+    return any(_might_object(earlier, rules, context, allowing) for earlier in earlier_calls)
 
 
-def _might_object(call: Call, rules: Rulebook, context: RunContext) -> bool:
+def _might_object(call: Call, rules: Rulebook, context: RunContext, allowing: set[str]) -> bool:
     """Whether a dry run of the call refuses or asks, or can't rule out that a policy asked."""
     with context.clock.limit(OWN_WORK_SECONDS):
         derive(call)
@@ -183,4 +193,6 @@ def _might_object(call: Call, rules: Rulebook, context: RunContext) -> bool:
         is_unknown = needs_script or trace.outcome in ("undecided", "spent")
         if is_unknown and effects.can_give(trace.policy.then, Verdict.ASK):
             return True
+    if allowing & _bundles_with("withhold", round.findings):
+        return True
     return strictest(round.findings) >= Verdict.ASK

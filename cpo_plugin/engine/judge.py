@@ -206,7 +206,7 @@ class Pipeline:
         if not is_covered:
             return False
         with self._reporting_failure():  # it runs policies, which have their own limits
-            return not was_questioned(call, self._rules, self._context)
+            return not was_questioned(call, self._rules, self._context, found)
         return False
 
     def _limit_gates(self) -> None:

@@ -8,6 +8,10 @@ from cpo_plugin.shell.table.short_flags import SHORT_FLAGS
 _MAX_SUBCOMMANDS = 2
 _HELP_FLAGS = frozenset({"--help", "-help", "-WhatIf"})
 _REHEARSAL_FLAGS = frozenset({"--dry-run", "-dry-run", "--dryrun"})
+_H_IS_HELP = """
+    az borg cdk doctl fly flyctl gcloud glab helm heroku kubectl lefthook netlify pre-commit prisma
+    rclone restic supabase terraform terragrunt tofu velero vercel wrangler
+"""
 _OWN_REHEARSAL_FLAGS = {
     "ansible-playbook": ("--check", "--syntax-check"),
     "apt": ("--simulate",),
@@ -18,9 +22,7 @@ _OWN_REHEARSAL_FLAGS = {
     "make": ("--just-print", "--recon"),
     "pulumi": ("-h", "--preview-only"),
     "sam": ("-h", "--no-execute-changeset"),
-    **dict.fromkeys(
-        ("cdk", "glab", "lefthook", "pre-commit", "terraform", "terragrunt", "tofu"), ("-h",)
-    ),
+    **dict.fromkeys(_H_IS_HELP.split(), ("-h",)),
 }
 _TURNED_OFF = ("none", "false", "0")
 

@@ -78,6 +78,7 @@ def record_command(scope: Scope, argv: list[str], env: dict[str, str]) -> Run:
         branch=_switched_branch(scope),
         remote=scope.remote,
         host=scope.host,
+        _passed_variables=scope.passed_variables,
         _input=tuple(read.path for read in scope.stdin.files) if scope.stdin else (),
         _upstream=scope.upstream,
         _after=scope.succeeded,

@@ -73,6 +73,8 @@ class Command(Struct, rename="camel", kw_only=True):
     _fed_by: "tuple[Printed, ...]" = ()
     # The files whose content is piped or redirected into it.
     _input: tuple[str, ...] = ()
+    # What `docker run -e` and its like set for it, each as NAME=value.
+    _passed_variables: tuple[str, ...] = ()
 
     def begins_with(self, words: list[str], surely: bool = False) -> bool:
         """Whether the program and its leading words fit these globs.

@@ -5,12 +5,13 @@ import re
 from cpo_plugin.shell.model import Printed
 from cpo_plugin.shell.output import Output
 from cpo_plugin.shell.run import Run
-from cpo_plugin.shell.unknowns import OPAQUE, as_written, unknowns_in
+from cpo_plugin.shell.unknowns import OPAQUE, as_written, known, unknowns_in
 
 EVERY_VARIABLE = "*"
 
 # An expansion that gives the whole value. A length, a short slice and `${NAME:+set}` don't.
 _WHOLE_VALUE = r"\$(?:env:)?\{?([A-Za-z_]\w*)(?:\}|:?[-=?].*|[#%/^,].*)?"
+_INDIRECT_VALUE = r"\$\{(?:!|\(P\))(\w+)(?::?-.*)?\}"
 _DECLARING = ("export", "declare", "typeset")
 _INTERPRETER = r"python[\d.]*|node|bun|deno|tsx|ruby|perl|php"
 # In an interpreter's code: a statement that prints, and in it, a use of the environment.
@@ -48,9 +49,9 @@ def _variables(run: Run) -> list[str]:
     program = run.command.program
     options = run.options
     if program in ("echo", "print", "printf") and "-v" not in run.argv[1:2]:
-        return _expanded_in(run.argv)
-    if program == "cat" and not options.files:
-        return _expanded_in([run.stdin.literal() or ""])
+        return _expanded_in(run, run.argv)
+    if program in ("cat", "head", "tail") and not options.files:
+        return _expanded_in(run, [run.stdin.literal() or ""])
     if program == "printenv":
         return options.operands or [EVERY_VARIABLE]
     if program in _DECLARING and options.has("-p") and options.operands:
@@ -74,10 +75,16 @@ def _prints_every_variable(run: Run) -> bool:
     return any(re.fullmatch(r"/proc/[^/]+/environ", arg) for arg in args) and program != "ls"
 
 
-def _expanded_in(texts: list[str]) -> list[str]:
-    sources = (as_written(unknown) for text in texts for unknown in unknowns_in(text))
-    matches = (re.fullmatch(_WHOLE_VALUE, source) for source in sources)
-    return [match[1] for match in matches if match]
+def _expanded_in(run: Run, texts: list[str]) -> list[str]:
+    names = []
+    for source in (as_written(unknown) for text in texts for unknown in unknowns_in(text)):
+        whole = re.fullmatch(_WHOLE_VALUE, source)
+        indirect = re.fullmatch(_INDIRECT_VALUE, source)
+        if whole:
+            names.append(whole[1])
+        elif indirect:
+            names += filter(known, run.scope.get(indirect[1]) or ())
+    return names
 
 
 def _printed_by_code(run: Run) -> list[str]:

@@ -23,12 +23,18 @@ _AFFECT_PROGRAMS = frozenset(
     | {"BASH_CMDS", "BASH_ALIASES", "EXECIGNORE", "commands", "functions", "aliases"}
 )
 _AFFECT_PROGRAMS_PREFIXES = ("LD_", "DYLD_", "GIT_", "RIPGREP_")
+_SECRET_WORDS = ("TOKEN", "SECRET", "PASS", "KEY", "CREDENTIAL")
 _ASSIGNED_NAME = r"\b(\w++)\s*+[-+*/]?="
 
 
 def affects_programs(name: str) -> bool:
     """Whether setting this variable can make a familiar command run other code."""
     return name in _AFFECT_PROGRAMS or name.startswith(_AFFECT_PROGRAMS_PREFIXES)
+
+
+def names_secret(name: str) -> bool:
+    """Whether a variable's name suggests that it holds a secret."""
+    return any(word in name.upper() for word in _SECRET_WORDS)
 
 
 def hides_code(text: str) -> bool:
@@ -109,6 +115,7 @@ class Scope:
         # It runs on another machine or in a container.
         self.remote = False
         self.host: str | None = None
+        self.passed_variables: tuple[str, ...] = ()
         # In a container: its working folder, and the folders of ours that it sees, by its names.
         self.remote_cwd = ""
         self.mounts: dict[str, str] = {}

@@ -28,6 +28,7 @@ _IN_ORDER: tuple[Effect[Any], ...] = (
     verdicts.Deny(),
     verdicts.Ask(),
     verdicts.Allow(),
+    verdicts.Withhold(),
     undo.Checkpoint(),
     undo.Revert(),
     texts.Steer(),

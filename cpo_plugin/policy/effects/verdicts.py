@@ -60,3 +60,15 @@ class Allow(Effect[Grant]):
 
     def without_hook(self, finding: Finding, kind: Kind) -> None:
         return None
+
+
+class Withhold(Effect[Finding]):
+    """Keep this bundle's `allow`s from covering the call, so that the agent's own permission rules
+    decide: `true`. It lets a rule on files limit a rule on commands."""
+
+    name = "withhold"
+    takes = bool
+    only_before_call = True
+
+    def apply(self, firing: Firing, value: bool) -> None:
+        firing.report(Finding(self.name, ""))

@@ -98,7 +98,10 @@ def database(subject: Subject) -> list[str]:
     for before, word in zip(command.args, command.args[1:], strict=False):
         if before in _OTHER_FLAGS and word in names:
             names.remove(word)
-    names += [text for name, text in command.env.items() if re.search(_NAMING_VARIABLE, name)]
+    passed = dict(each.partition("=")[::2] for each in command._passed_variables)
+    names += [
+        text for name, text in (passed | command.env).items() if re.search(_NAMING_VARIABLE, name)
+    ]
     names += filter(None, [command.host])
     # In a URL, neither the user nor the password says anything about the data.
     return [re.sub(r"//[^/@]*@", "//", name) for name in names if not re.search(r"[\s(]", name)]

@@ -70,6 +70,12 @@ def command_zone(subject: Subject) -> Zone:
     return zone_of(subject.call, real_path(command.cwd))
 
 
+@value("command.pathZones", READS_DISK)
+def path_zones(subject: Subject) -> list[Zone]:
+    """The `path.zone` of each of `command.paths`."""
+    return [zone_of(subject.call, path) for path in subject.get("command.paths")]
+
+
 @value("path.holds", READS_DISK)
 def holds(subject: Subject) -> list[Vital]:
     """What a deletion of it would take whole: the `system`, the `home`, the `project`, its `git`

@@ -3,12 +3,11 @@
 from cpo_plugin.shell.bash import words
 from cpo_plugin.shell.bash.substitutions import run_embedded
 from cpo_plugin.shell.output import Output, opaque
-from cpo_plugin.shell.scope import Scope, affects_programs
+from cpo_plugin.shell.scope import Scope, affects_programs, names_secret
 from cpo_plugin.shell.settings_files import load_settings
 from cpo_plugin.shell.shfmt import Node
 from cpo_plugin.shell.unknowns import known, unknown_text
 
-_SECRET_WORDS = ("TOKEN", "SECRET", "PASS", "KEY", "CREDENTIAL")
 # The letters of `declare` that change a variable's value: reference, integer, lower, upper.
 _TRANSFORMING_LETTERS = frozenset("nilu")
 
@@ -93,7 +92,7 @@ def _assign(scope: Scope, node: Node) -> None:
     name = node["Name"]["Value"]
     values = _assigned_values(scope, node)
     # A token that a script file holds is not in the command, and must not get into its record.
-    if scope.following and any(word in name.upper() for word in _SECRET_WORDS):
+    if scope.following and names_secret(name):
         values = [_hide_unless_path(name, value) for value in values]
     scope.set(name, *values)
 

@@ -29,6 +29,7 @@ def _inner_scope(run: Run) -> Scope:
     if run.options.entry.row.remote:
         scope.remote = True
         scope.host = as_written(run.options.operand(0)) or None
+        scope.passed_variables = tuple(map(as_written, run.options.all_of(["-e", "--env"])))
         scope.cwd = None
         scope.exported = frozenset()
         scope.mounts = _mounts(run)

@@ -92,9 +92,8 @@ ROWS = {
         write_flags=flags("-B -I -O --log-io --log-in --log-out"),
     ),
     # Proxies, which pass a command on and trim or record its output.
-    "rtk, rtk proxy, rtk err, rtk test, rtk summary, lvm, corepack, spring, grc, tsocks": Program(
-        wraps="command"
-    ),
+    "rtk, rtk proxy, rtk err, rtk test, rtk summary, "
+    "lvm, corepack, spring, grc, tsocks, microk8s, k3s, k0s": Program(wraps="command"),
     # Programs that run a command again and again, or once for each name.
     "watch": Program(wraps="script", value_flags=flags("-n -q --interval")),
     "watchexec": Program(wraps="script", value_flags=flags("-e -w -i -f --exts --watch --ignore")),
@@ -177,6 +176,14 @@ ROWS = {
     "kubectl exec, kubectl run, kubectl debug": Program(
         wraps="command", skip=_UNTIL_DASHES, remote=True, output="summary"
     ),
+    "ansible": Program(
+        remote=True,
+        output="summary",
+        value_flags=flags("-m -i -u -l -e -f --module-name --inventory --user --limit"),
+        script_flags=flags("-a --args"),
+        dry_run_flags=flags("-C --check --list-hosts"),
+    ),
+    "adb": Program(output="summary", value_flags=flags("-s -t -H -P")),
     "adb shell": Program(wraps="script", remote=True),
     "vagrant ssh, gcloud compute ssh, fly ssh console": Program(
         remote=True, script_flags=flags("-c -C --command")
