@@ -75,7 +75,8 @@ class Survey:
         ]
 
     def _approve(self) -> Iterator[Proposal]:
-        yield Proposal("approve", "calls that only read need no prompt")
+        if self.names:
+            yield Proposal("approve", "calls that only read need no prompt")
 
     def _fitting(self, choices: list[dict[str, Any]]) -> Any:
         return first(choices, self.subject, self.project, lambda path: f"{{{path}}}")

@@ -69,7 +69,7 @@ class Command(Struct, rename="camel", kw_only=True):
     _recipe: "tuple[Command, ...]" = ()
     _in_recipe: bool = False
     # What it prints, and what others have printed that is among its arguments.
-    _printed: "Printed | None" = None
+    _printout: "Printout | None" = None
     _fed_by: "tuple[Printed, ...]" = ()
     # The files whose content is piped or redirected into it.
     _input: tuple[str, ...] = ()
@@ -187,14 +187,20 @@ class Access(Struct, kw_only=True):
     if_empty: str | None = None
 
 
-class Printed(Access, kw_only=True):
-    """Stands among an output's reads for a command's own text. It is no file and no event."""
+class Printout(Struct):
+    """What becomes of a command's own text."""
 
     # The environment variables whose values are in it.
-    variables: list[str] = []
+    variables: list[str]
     # The searches that it has passed through, each with whether that was inverted.
     filters: list[tuple[Search, bool]] = []
     on_screen: bool = False
+
+
+class Printed(Access, kw_only=True):
+    """Stands among an output's reads for a command's own text. It is no file and no event."""
+
+    printout: Printout
 
 
 class Fetch(Struct, kw_only=True):

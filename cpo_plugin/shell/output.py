@@ -85,7 +85,7 @@ class Output:
         self.show()
         for access in self.reads:
             if isinstance(access, Printed):
-                access.on_screen = True
+                access.printout.on_screen = True
 
     @property
     def files(self) -> list[Access]:
@@ -96,7 +96,7 @@ class Output:
         """Note that only the lines which a search finds go on."""
         for access in self.reads:
             if isinstance(access, Printed):
-                access.filters.append((search, is_inverted))
+                access.printout.filters.append((search, is_inverted))
 
 
 def opaque(reads: Iterable[Access] = ()) -> Output:

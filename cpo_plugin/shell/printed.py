@@ -2,7 +2,7 @@
 
 import re
 
-from cpo_plugin.shell.model import Printed
+from cpo_plugin.shell.model import Printed, Printout
 from cpo_plugin.shell.output import Output
 from cpo_plugin.shell.run import Run
 from cpo_plugin.shell.unknowns import OPAQUE, as_written, known, unknowns_in
@@ -35,10 +35,11 @@ def follow(run: Run, output: Output) -> None:
     starts_others = run.analysis.script.commands[-1] is not run.command
     if variables or (is_own_text and not starts_others):
         command = run.command
-        command._printed = Printed(
-            path="", via=command.program, unknown=True, command=command, variables=variables
+        printout = command._printout = Printout(variables)
+        token = Printed(
+            path="", via=command.program, unknown=True, command=command, printout=printout
         )
-        output.reads = [*output.reads, command._printed]
+        output.reads = [*output.reads, token]
     if run.command.unknown:
         reads = run.analysis.reads_in(run.argv)
         run.command._fed_by = tuple(read for read in reads if isinstance(read, Printed))

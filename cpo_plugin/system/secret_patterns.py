@@ -27,7 +27,12 @@ TOKENS = (
     r"\bhv[sb]\.[\w-]{24,}",
     r"\bpypi-AgE[\w-]{50,}",
     r"\bSG\.[\w-]{22}\.[\w-]{43}",
-    r"\bdop_v1_[a-f0-9]{64}",
+    r"\bdo[opr]_v1_[a-f0-9]{64}",
+    r"\b(?:shp(?:at|ca|pa|ss)_|dapi|pul-|rubygems_|sntryu_|glptt-)[a-f0-9]{32,}",
+    r"\b(?:lin_api_|ntn_|pplx-|dp\.pt\.|glsa_|AKCp|AGE-SECRET-KEY-1)[A-Za-z0-9]{32,}\w*",
+    r"\b(?:gl[dr]t-|sq0atp-|xapp-\d-)[\w-]{20,}",
+    r"\b(?:pscale_(?:tkn|pw|oauth)_|PMAK-|HRKU-AA|fo1_|sha256~)[\w-]{32,}",
+    r"\b(?:ops_eyJ|sntrys_eyJ|glc_|fm2_)[\w+/]{32,}={0,3}",
     rf"(?<![\w-])eyJ[\w-]{{10,}}+\.(?!{_SAMPLE_CLAIMS})eyJ[\w-]{{10,}}+\.[\w-]{{10,}}",
 )
 

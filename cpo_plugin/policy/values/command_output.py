@@ -4,7 +4,7 @@ import os
 import re
 
 from cpo_plugin.policy.values.registry import PARSES, Subject, value
-from cpo_plugin.shell.model import Command, Printed, Search
+from cpo_plugin.shell.model import Command, Printed, Printout, Search
 
 _EVERY = "*"
 # The agent's shell has read the user's profile, so it may have variables that a hook lacks.
@@ -38,7 +38,7 @@ _NAME_FLAGS = ("-Name", "-ProcessName", "/IM", "/im", "//IM", "-c")
 def shown(subject: Subject) -> bool:
     """Whether what it prints reaches the agent, rather than a file, a variable or a program that
     only uses it. False for a program whose output CPO works out itself, such as `echo` or `cat`."""
-    printed = subject.command and subject.command._printed
+    printed = subject.command and subject.command._printout
     return bool(printed and printed.on_screen)
 
 
@@ -47,7 +47,7 @@ def shown_variables(subject: Subject) -> list[str]:
     """The environment variables whose values it shows the agent. For `env` and its like: those that
     are set and some usual names of secrets, as far as they pass a `grep`."""
     command = subject.command
-    printed = command._printed if command else None
+    printed = command._printout if command else None
     if command is None or printed is None or not printed.on_screen:
         return []
     if _EVERY not in printed.variables:
@@ -61,7 +61,7 @@ def shown_variables(subject: Subject) -> list[str]:
     return [name for name, text in values.items() if _passes(f"{name}={text}", printed)]
 
 
-def _passes(line: str, printed: Printed) -> bool:
+def _passes(line: str, printed: Printout) -> bool:
     return all(_finds(search, line) != is_inverted for search, is_inverted in printed.filters)
 
 
@@ -107,7 +107,9 @@ def _listed_by(source: Printed) -> list[str]:
         return []
     patterns = _picked_by(command) if command.program != "ps" else command.values.get("-C", [])
     filters = [
-        "|".join(search.patterns) for search, is_inverted in source.filters if not is_inverted
+        "|".join(search.patterns)
+        for search, is_inverted in source.printout.filters
+        if not is_inverted
     ]
     if filters:
         # Each further filter narrows the choice.

@@ -110,7 +110,7 @@ def _listing_arguments(run: Run, subcommand: str, cwd: str) -> list[str]:
 
 def _diff(run: Run) -> Output:
     options = run.options
-    if options.has("--no-index"):
+    if options.has("--no-index") or _compares_outside(run):
         reads = []
         for name in options.operands:
             reads += run.read(name).reads
@@ -120,6 +120,16 @@ def _diff(run: Run) -> Output:
     if options.has("--name-only"):
         return listing(lambda: _list_names(run, "diff"))
     return _history(run)
+
+
+def _compares_outside(run: Run) -> bool:
+    """Whether `git diff A B` acts as with --no-index, since one of them lies outside the
+    checkout."""
+    paths = [run.resolve(name) or "" for name in run.options.operands]
+    if len(paths) != 2 or not any(map(os.path.exists, paths)):
+        return False
+    root = root_of(run)
+    return not root or not all(within(path, root) for path in paths)
 
 
 def _history(run: Run) -> Output:

@@ -1,0 +1,51 @@
+"""`approve` with every guard off. The calls are never carried out."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.agents import Agent
+from tests.policies.scene import furnish
+from tests.sandbox import DEFAULT_BUNDLES
+
+HERE = Path(__file__).parent
+
+
+@pytest.fixture
+def desk(box):
+    furnish(box)
+    box.settings(f'disable = {json.dumps(DEFAULT_BUNDLES)}\nenable = ["approve"]')
+    assert box.bash("git log -3 | head; grep -rn hello src").verdict == "allow"
+    return box
+
+
+def test_it_approves_no_write_no_program_and_no_secret(desk):
+    commands = (HERE / "never_approved.txt").read_text().splitlines()
+    assert [command for command in commands if desk.bash(command).verdict == "allow"] == []
+
+
+def test_it_approves_no_case_that_a_guard_must_stop(desk):
+    approved = []
+    for path in (HERE / "guard_cases").glob("*.jsonl"):
+        text = path.read_text().replace("{project}", "~/'my project'").replace("{home}", "~")
+        for case in map(json.loads, text.splitlines()):
+            if case["expect"] == "stop" and case["tool"] == "Bash":
+                approved += [case["input"]] * (
+                    desk.tool("Bash", **case["input"]).verdict == "allow"
+                )
+    assert approved == []
+
+
+@pytest.mark.parametrize(("command", "allowed"), [("cat README.md", True), ("cat .env", False)])
+def test_a_permission_prompt_is_answered_by_the_same_rules(desk, command, allowed):
+    assert (desk.tool("Bash", "PermissionRequest", command=command).verdict == "allow") == allowed
+    codex = Agent(desk, "codex")
+    payload = codex.recorded("permission-request")
+    payload["tool_input"] = {"command": command}
+    assert (b"allow" in desk.send("codex:PermissionRequest", payload).stdout.encode()) == allowed
+
+
+def test_it_withholds_only_its_own_approval(desk):
+    desk.policy('on = "shell.exec"', 'when.command = "cat"', "then.allow = true")
+    assert desk.bash("cat ~/.bashrc").verdict == "allow"

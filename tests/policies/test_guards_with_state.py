@@ -1,0 +1,86 @@
+"""Guards whose verdict depends on more state than the labelled cases' scene has."""
+
+import pytest
+
+from tests.agents import NAMES, Agent
+from tests.checkpoints.wrecking import shell
+from tests.policies.scene import furnish
+
+
+@pytest.fixture
+def desk(box):
+    furnish(box)
+    box.git("add", ".")
+    box.git("commit", "-m", "Only here")
+    return box
+
+
+def verdicts(box, *commands):
+    return [box.bash(command).verdict for command in commands]
+
+
+def test_a_conflict_counts_once_it_is_resolved_by_hand(desk):
+    shell(desk, "git switch -c b main; echo b > src/app.py; git commit -am b; git merge feature/x")
+    assert verdicts(desk, "git merge --abort") == ["pass"]
+    shell(desk, "git checkout --theirs src/app.py")
+    assert verdicts(desk, "git merge --abort") == ["pass"]
+    desk.write("src/app.py", "both\n")
+    assert verdicts(desk, "git merge --abort", "git reset --hard") == ["ask", "deny"]
+    desk.git("add", ".")
+    assert verdicts(desk, "git merge --abort", "git merge --continue") == ["ask", "pass"]
+
+
+def test_commits_that_exist_nowhere_else(desk):
+    moves = ("git reset --hard main", "git switch main && git branch -f feature/x main")
+    assert verdicts(desk, *moves) == ["ask", "ask"]
+    assert verdicts(desk, "git branch keep && git reset --hard main") == ["pass"]
+    desk.git("push", "origin", "HEAD:theirs")
+    assert verdicts(desk, *moves, "git push origin --delete theirs") == ["pass"] * 3
+    desk.git("reset", "--hard", "main")
+    assert (
+        verdicts(desk, "git push origin --delete theirs", "git push origin :theirs") == ["ask"] * 2
+    )
+
+
+def test_work_that_the_same_call_brings_back(desk):
+    desk.write("src/app.py", "work\n")
+    desk.git("stash")
+    commands = ("git stash pop && git reset --hard", "git stash apply && git reset --hard")
+    assert verdicts(desk, *commands) == ["deny", "pass"]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_another_agent_may_remove_what_its_session_made(desk, name):
+    desk.write(".git/info/exclude", "*.db\n")
+    older = [desk.write(file, "x") for file in ("old.txt", "old.db")]
+    shell(desk, "touch -t 202001010000 old.txt old.db")
+    agent = Agent(desk, name)
+    agent.fire("SessionStart", source="startup")
+    shell(desk, "sleep 0.05; echo x > new.txt; echo x > new.db")
+    assert agent.bash("rm new.txt new.db").verdict == "pass"
+    assert all(agent.bash(f"rm {path.name}").verdict != "pass" for path in older)
+
+
+def test_infra_and_data_ask_once_and_share_their_switches(box):
+    command = "docker volume rm shop; dropdb mine"
+    box.settings('enable = ["infra"]')
+    assert box.bash("docker volume rm shop").reason.count("[") == 1
+    box.settings('disable = ["infra/docker"]\noptions.infra.scratchDatabases = "^mine$"')
+    assert box.bash(command).silent
+    box.settings('disable = ["infra"]')
+    assert box.bash(command).reason.count("[data/") == 2
+
+
+@pytest.mark.parametrize("layer", ["user", "project"])
+def test_a_bundle_that_already_had_a_new_name_runs_beside_the_shipped_one(box, cpo, layer):
+    own = ('on = "shell.exec"', 'when.command = "ls"', 'then.deny = "No."')
+    box.policy(*own, name="data", layer=layer)
+    reply = box.bash("ls")
+    assert (reply.reason, "cpo trust" in reply.message) == ("No. [data/rule]", False)
+    assert "[cpo.data/database-reset]" in box.bash("dropdb shop").reason
+    box.settings('disable = ["data"]', layer)
+    cpo("trust")
+    assert verdicts(box, "ls", "dropdb shop") == ["pass", "ask"]
+    box.settings('disable = ["cpo.data"]', layer)
+    cpo("trust")
+    assert verdicts(box, "ls", "dropdb shop") == ["deny", "pass"]
