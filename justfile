@@ -21,6 +21,8 @@ lab *args:
 bench corpus="tests/policies/guard_cases/safety.jsonl":
     uv run --locked python -m benchmarks.latency "$1"
     uv run --locked python -m benchmarks.in_host
+    uv run --locked python -m benchmarks.large_repository
+    uv run --locked python -m benchmarks.memory "$1"
     uv run --locked python -m benchmarks.scan
 
 # Run 8 sessions at once while workers are killed and policies rewritten

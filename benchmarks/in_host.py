@@ -1,11 +1,12 @@
 """The time that the plugin adds to each Bash call inside the real Claude Code, run offline."""
 
 import itertools
+import json
 import statistics
 import time
 from pathlib import Path
 
-from benchmarks.rig import BARE_PYTHON, ROOT, Rig, scratch
+from benchmarks.rig import ROOT, Rig, scratch
 from tests.lab.session import run_session
 from tests.lab.supplies import claude_code
 
@@ -28,22 +29,32 @@ def session_ms(rig: Rig, calls: int, plugin: Path | None) -> float:
     return (time.perf_counter() - started) * 1000
 
 
+def doing_nothing(folder: Path) -> Path:
+    """Make a plugin with the same command hooks, whose launcher only reads its input."""
+    for name in (".claude-plugin/plugin.json", "hooks/hooks.json"):
+        (folder / name).parent.mkdir(parents=True)
+        declared = json.loads((ROOT / name).read_text())
+        declared.pop("modules", None)
+        (folder / name).write_text(json.dumps(declared))
+    (folder / "hooks/launch.sh").write_text("exec cat >/dev/null\n")
+    return folder
+
+
 def main() -> None:
     """A short session is subtracted from a long one, which leaves out the cost of starting."""
-    per_call: dict[Path | None, list[float]] = {None: [], ROOT: []}
     with scratch() as rig:
+        plugins = {"no plugin": None, "idle": doing_nothing(rig.data / "idle"), "CPO": ROOT}
+        per_call: dict[str, list[float]] = {name: [] for name in plugins}
         session_ms(rig, 1, ROOT)
-        for _, plugin in itertools.product(range(ROUNDS), per_call):
+        for _, (name, plugin) in itertools.product(range(ROUNDS), plugins.items()):
             extra = session_ms(rig, MANY, plugin) - session_ms(rig, FEW, plugin)
-            per_call[plugin].append(extra / (MANY - FEW))
-        unit = statistics.median(rig.run(BARE_PYTHON).ms for _ in range(100))
-    without, with_cpo = map(statistics.median, per_call.values())
-    added = with_cpo - without
+            per_call[name].append(extra / (MANY - FEW))
+    without, idle, with_cpo = map(statistics.median, per_call.values())
     print(
-        f"\nA Bash call inside Claude Code: {without:.0f} ms without CPO, {with_cpo:.0f} ms with"
-        " it."
+        f"\nA Bash call inside Claude Code: {without:.0f} ms with no plugin, {idle:.0f} ms with"
+        f" hooks that do nothing, {with_cpo:.0f} ms with CPO."
     )
-    print(f"Added: {added:.0f} ms, or {added / unit:.1f} units, for all the call's hooks together.")
+    print(f"CPO adds {(with_cpo - without) / (idle - without):.1f} times what those hooks add.")
 
 
 if __name__ == "__main__":

@@ -1,38 +1,55 @@
-"""What it costs to find a shell's writes in a repository of 50,000 files, beside git's own time."""
+"""What both hooks of a writing call cost among 50,000 files, beside one `git status`."""
 
 import statistics
-from collections import defaultdict
+import time
 
-from benchmarks.rig import bash, scratch
+from benchmarks.rig import Rig, bash, scratch
 
 FILES = 50_000
-ROUNDS = 30
-POLICY = '[[policy]]\nid = "added"\non = "file.written"\nthen.steer = "{data.added}"\n'
+USUAL_DIRTY_FILES = 100
+ROUNDS = 20
+WATCHING = '[[policy]]\nid = "added"\non = "file.written"\nthen.steer = "{data.added}"\n'
+
+
+def name_of(number: int) -> str:
+    return f"pkg{number % 50}/mod{number % 1000}/file{number}.py"
+
+
+def measure(rig: Rig, title: str) -> None:
+    """Time calls that each edit a file, then check that a loss would have been told."""
+    rig.warm_up()
+    status, hooks = [], []
+    for number in range(ROUNDS):
+        status.append(rig.run(["git", "status", "--porcelain", "-uall"]).ms)
+        before = rig.fire("PreToolUse", bash("./build"))
+        rig.write(name_of(0), f"x = {number}, {time.time()}\n")
+        hooks.append(before.ms + rig.fire("PostToolUse", bash("./build")).ms)
+    notes = rig.write("notes.txt", title)
+    rig.fire("PreToolUse", bash("./build"))
+    notes.unlink()
+    if b"cpo undo" not in rig.fire("PostToolUse", bash("./build")).answer[1]:
+        raise SystemExit("a loss was missed")
+    unit, both = statistics.median(status), statistics.median(hooks)
+    print(f"| {title} | {unit:.0f} | {both:.0f} | {both / unit:.2f} |")
+
+
+def make_dirty(rig: Rig, count: int) -> None:
+    for number in range(count):
+        rig.write(name_of(number), f"x = {number}  # not committed\n" * 100)
 
 
 def main() -> None:
-    rows: dict[str, list[float]] = defaultdict(list)
+    print("| | git status, ms | both hooks, ms | times git status |\n|---|---|---|---|")
     with scratch() as rig:
         for number in range(FILES):
-            rig.write(f"pkg{number % 50}/mod{number % 1000}/file{number}.py", f"x = {number}\n")
-        rig.write(".claude/policies/watch.toml", POLICY)
+            rig.write(name_of(number), f"x = {number}\n")
         rig.commit()
-        rig.warm_up()
-        rig.git("status")
-        for number in range(ROUNDS):
-            rows["git status"].append(rig.run(["git", "status", "--porcelain", "-uall"]).ms)
-            rows["the hook before the command"].append(rig.fire("PreToolUse", bash("make")).ms)
-            rig.write(f"pkg{number}/mod{number}/file{number}.py", f"changed {number}\n")
-            after = rig.fire("PostToolUse", bash("make"))
-            if f'"changed {number}"'.encode() not in after.answer[1]:
-                raise SystemExit(f"the change was missed: {after.answer}")
-            rows["the hook after it"].append(after.ms)
-    unit = statistics.median(rows["git status"])
-    print("| | median ms | times git status |\n|---|---|---|")
-    for name, times in rows.items():
-        print(
-            f"| {name} | {statistics.median(times):.0f} | {statistics.median(times) / unit:.2f} |"
-        )
+        for count in (USUAL_DIRTY_FILES, 10 * USUAL_DIRTY_FILES):
+            make_dirty(rig, count)
+            measure(rig, f"the defaults, {count:,} dirty files")
+        rig.write(".claude/policies/watch.toml", WATCHING)
+        rig.commit()
+        measure(rig, "with a policy on every written file")
 
 
 if __name__ == "__main__":

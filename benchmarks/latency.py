@@ -9,10 +9,12 @@ import subprocess
 from collections import defaultdict
 from pathlib import Path
 
-from benchmarks.rig import BARE_PYTHON, COLD, ROOT, Rig, percentile, read_calls, scratch
+from benchmarks.rig import AGENTS, BARE_PYTHON, COLD, ROOT, Rig, percentile, read_calls, scratch
 
 RIVAL = "cc-safety-net@2.4.5"
 SLOW_ROWS_EVERY = 10
+OTHER_AGENTS_EVERY = 3
+DOES_NOTHING = ["/bin/sh", "-c", "exec /bin/sh -c 'exec cat >/dev/null'"]
 _RULE_SHAPES = (
     'on = "shell.exec"\nwhen.command = "tool{n} deploy"',
     'on = "shell.exec"\nwhen.command = {{ is = "git", flags = "--option{n}" }}',
@@ -69,12 +71,21 @@ def main() -> None:
         for number, call in enumerate(calls):
             rows["bare Python"].append(usual.run(BARE_PYTHON).ms)
             rows["Bash PreToolUse"].append(usual.fire("PreToolUse", call).ms)
+            # Without its result, the call's checkpoint would stay open.
+            rows["Bash PostToolUse"].append(usual.fire("PostToolUse", call).ms)
+            rows["a hook that does nothing"].append(usual.run(DOES_NOTHING).ms)
             rows["a hook that no policy watches"].append(usual.fire("MessageDisplay").ms)
             rows["Bash PreToolUse, 1,000 more policies"].append(crowded.fire("PreToolUse", call).ms)
+            crowded.fire("PostToolUse", call)
+            if number % OTHER_AGENTS_EVERY == 0:
+                for agent in AGENTS:
+                    rows[f"the same call in {agent}"].append(usual.fire_as(agent, call).ms)
+                    usual.fire_as(agent, call, has_run=True)
             if number % SLOW_ROWS_EVERY == 0:
                 rows["Bash PreToolUse, CPO_WORKER=0"].append(
                     usual.fire("PreToolUse", call, COLD).ms
                 )
+                usual.fire("PostToolUse", call)
                 if rival:
                     rows[RIVAL].append(usual.run(rival, usual.payload("PreToolUse", call)).ms)
     unit = statistics.median(rows["bare Python"])

@@ -18,6 +18,12 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 BARE_PYTHON = [os.path.realpath(sys.executable), "-I", "-S", "-c", "pass"]
 COLD = {"CPO_WORKER": "0"}
+# Each other agent's name for its shell tool, and for the hooks before and after a tool.
+AGENTS = {
+    "codex": ("Bash", "PreToolUse", "PostToolUse"),
+    "copilot": ("Bash", "PreToolUse", "PostToolUse"),
+    "gemini": ("run_shell_command", "BeforeTool", "AfterTool"),
+}
 _INSTALLER_VARIABLES = re.compile(r"(PIP|UV|SSL)_.*|.*_(PROXY|CA_BUNDLE)", re.IGNORECASE)
 
 Json = dict[str, Any]
@@ -86,6 +92,15 @@ class Rig:
         self.call_number += hook == "PreToolUse"
         session = {"CLAUDE_CODE_SESSION_ID": (fields or {}).get("session_id", self.session)}
         return self.run(self.argv(hook), self.payload(hook, fields or {}), session | (env or {}))
+
+    def fire_as(self, agent: str, fields: Json, has_run: bool = False) -> "Timed":
+        """Send the hook before or after a shell call, as another agent would."""
+        tool, before, after = AGENTS[agent]
+        hook = after if has_run else before
+        self.call_number += not has_run
+        argv = ["/bin/sh", f"{ROOT}/hooks/launch.sh", f"{agent}:{hook}"]
+        payload = self.payload(hook, fields | {"tool_name": tool})
+        return self.run(argv, payload, {"PWD": str(self.project)})
 
     def workers(self) -> list[int]:
         pids = []

@@ -190,7 +190,7 @@ class Lookalike(Host):
     # Agent
 
     def started_at(self, session: Session, environment: Environment) -> float | None:
-        return Repeats(session.id, environment).started_at()
+        return Repeats(f"{self.name}-{session.id}", environment).started_at()
 
     def hook_name(self, kind: Kind) -> str:
         hook = self.hooks.get(kind.name)

@@ -22,6 +22,13 @@ _SYSTEM_FOLDERS = ("/bin/", "/usr/", "/sbin/", "/opt/", "/nix/", "/snap/")
 def invoke(scope: Scope, argv: list[str], env: dict[str, str]) -> Output:
     """Add a command and its effects to the script, and give its output."""
     run = record_command(scope, argv, env)
+    output = _handle(run)
+    printed.follow(run, output)
+    return output
+
+
+def _handle(run: Run) -> Output:
+    argv = run.argv
     options = run.options
     row = options.entry.row
     if "/" in argv[0] and options.program is UNLISTED and not argv[0].startswith(_SYSTEM_FOLDERS):
@@ -31,9 +38,7 @@ def invoke(scope: Scope, argv: list[str], env: dict[str, str]) -> Output:
             run.move_to(folder)
     if options.has(*row.dry_run_flags) or _asks_for_help(run):
         return opaque()
-    output = handler_for(options)(run)
-    printed.follow(run, output)
-    return output
+    return handler_for(options)(run)
 
 
 def _asks_for_help(run: Run) -> bool:

@@ -35,7 +35,7 @@ def follow(run: Run, output: Output) -> None:
     starts_others = run.analysis.script.commands[-1] is not run.command
     if variables or (is_own_text and not starts_others):
         command = run.command
-        printout = command._printout = Printout(variables)
+        printout = command._printout = Printout(list(map(as_written, variables)))
         token = Printed(
             path="", via=command.program, unknown=True, command=command, printout=printout
         )

@@ -14,7 +14,7 @@ from cpo_plugin.engine.watching import events_after_checkpoints, watched_events
 from cpo_plugin.host.claude.hook_names import BY_HOOK
 from cpo_plugin.host.claude.watch_list import bundle_counts, watch_list
 from cpo_plugin.policy.model import Rulebook
-from cpo_plugin.policy.sources import TICK_NS, Found
+from cpo_plugin.policy.sources import TICK_NS, Found, fewest_to_watch
 from cpo_plugin.system import files, places
 from cpo_plugin.system.environment import PROCESS, Environment
 
@@ -44,7 +44,9 @@ def write_idle_list(
     idle_hooks = [hook for hook, kind in BY_HOOK.items() if kind.name not in watched]
     if not idle_hooks or not environment.get("CLAUDE_PROJECT_DIR"):
         return
-    mtimes = found.looked_at | {cpo_plugin.__file__: os.stat(cpo_plugin.__file__).st_mtime_ns}
+    mtimes = fewest_to_watch(found) | {
+        cpo_plugin.__file__: os.stat(cpo_plugin.__file__).st_mtime_ns
+    }
     # A file that is no older than this may have changed again as it was read.
     taken = found.started_ns - TICK_NS
 

@@ -42,7 +42,7 @@ def test_a_permission_prompt_is_answered_by_the_same_rules(desk, command, allowe
     assert (desk.tool("Bash", "PermissionRequest", command=command).verdict == "allow") == allowed
     codex = Agent(desk, "codex")
     payload = codex.recorded("permission-request")
-    payload["tool_input"] = {"command": command}
+    payload |= {"tool_name": "Bash", "tool_input": {"command": command}}
     assert (b"allow" in desk.send("codex:PermissionRequest", payload).stdout.encode()) == allowed
 
 

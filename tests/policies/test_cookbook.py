@@ -44,13 +44,6 @@ def test_every_example_of_a_recipe_holds(box, name):
     assert {result.policy for result in results} == set(document.ids)
 
 
-def test_approving_reads_does_not_open_up_secrets(box):
-    use(box, "approve-reading")
-    box.write(".env", "KEY=value\n")
-    assert box.bash("cat README.md | wc -l").verdict == "allow"
-    assert box.bash("cat .env").verdict == "deny"
-
-
 def test_a_commit_waits_for_both_checks(bare):
     use(bare, "check-before-committing")
     program(bare, "check", 'test -e "$1-ok" || { echo "$1 failed"; exit 1; }')

@@ -32,7 +32,7 @@ TABLES: dict[str, type[Struct]] = {
 }
 # What the fields of a parsed command and of the session mean, and the values that users name.
 FIELD_NOTES = {
-    "command.host": "The machine or container that it runs on, as the command that leads there names it.",
+    "command.host": "The machine or container that it runs on, if it is remote.",
     "command.program": "The program's base name.",
     "command.invoked": "The program as written, such as `./ls`.",
     "command.args": "Its arguments, unquoted and expanded.",

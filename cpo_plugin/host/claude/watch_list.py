@@ -13,7 +13,7 @@ from cpo_plugin.events import KINDS
 from cpo_plugin.events.model import Kind
 from cpo_plugin.policy.model import Condition, Policy, Rulebook, Test
 from cpo_plugin.policy.operators import listed
-from cpo_plugin.policy.sources import TICK_NS, Found
+from cpo_plugin.policy.sources import TICK_NS, Found, fewest_to_watch
 from cpo_plugin.system import places
 from cpo_plugin.system.environment import PROCESS, Environment
 from cpo_plugin.system.files import within
@@ -106,7 +106,7 @@ def _mtimes(found: Found) -> dict[str, float | None]:
     """
     mtimes = {
         path: _milliseconds(mtime, found.started_ns)
-        for path, mtime in found.looked_at.items()
+        for path, mtime in fewest_to_watch(found).items()
         if not within(path, _SHIPPED_FOLDER)
     }
     absent = Counter(os.path.dirname(path) for path, mtime in mtimes.items() if mtime is None)

@@ -18,7 +18,9 @@ ROWS = {
         ),
     ),
     "gh auth token": Program(prints="~/.config/gh/hosts.yml"),
-    "gh auth status": Program(prints="~/.config/gh/hosts.yml", print_flags=flags("--show-token")),
+    "gh auth status": Program(
+        prints="~/.config/gh/hosts.yml", print_flags=flags("-t --show-token")
+    ),
     "gh api": Program(output="summary", value_flags=flags("-f -p")),
     "gh gist create": Program(
         operands="read", output="sent", value_flags=flags("-d --desc -f --filename")
