@@ -25,7 +25,7 @@ bench corpus="tests/policies/guard_cases/safety.jsonl":
     uv run --locked python -m benchmarks.memory "$1"
     uv run --locked python -m benchmarks.scan
 
-# Run 8 sessions at once while workers are killed and policies rewritten
+# Run 50,000 calls in 8 sessions of four agents, with kills, rewrites, source updates and undo
 soak *args:
     uv run --locked python -m benchmarks.soak "$@"
 

@@ -10,7 +10,7 @@ from benchmarks.rig import ROOT, Rig, scratch
 from tests.lab.session import run_session
 from tests.lab.supplies import claude_code
 
-FEW, MANY, ROUNDS = 5, 65, 5
+FEW, MANY, ROUNDS = 5, 105, 5
 
 
 def session_ms(rig: Rig, calls: int, plugin: Path | None) -> float:

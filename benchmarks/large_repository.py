@@ -22,7 +22,8 @@ def measure(rig: Rig, title: str) -> None:
     for number in range(ROUNDS):
         status.append(rig.run(["git", "status", "--porcelain", "-uall"]).ms)
         before = rig.fire("PreToolUse", bash("./build"))
-        rig.write(name_of(0), f"x = {number}, {time.time()}\n")
+        with (rig.project / name_of(number)).open("a") as file:
+            file.write(f"y = {time.time()}\n")
         hooks.append(before.ms + rig.fire("PostToolUse", bash("./build")).ms)
     notes = rig.write("notes.txt", title)
     rig.fire("PreToolUse", bash("./build"))

@@ -24,10 +24,10 @@ _MAX_EARLIER_RECORDS = 1000
 def mark_losses(comparison: Comparison, changes: Iterable[Change]) -> None:
     """Set `lost` on each change that destroyed work which is now nowhere else."""
     suspects = [change for change in changes if _may_be_loss(comparison, change)]
+    suspects = [change for change in suspects if _is_destroyed(comparison, change)]
     suspects = _without_agents_own(comparison, suspects)
     in_git = _held_by_git(comparison, {change.path: change.before for change in suspects})
     suspects = [change for change in suspects if change.path not in in_git]
-    suspects = [change for change in suspects if _is_destroyed(comparison, change)]
     if not suspects:
         return
     elsewhere = _contents_elsewhere(comparison, suspects)

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from cpo_plugin.events.actions import CONTENT_VALUES
 from cpo_plugin.policy.bundle import BundleDocument
 from cpo_plugin.policy.document import Key
-from cpo_plugin.policy.facts import all_tests
+from cpo_plugin.policy.facts import all_tests, required_tests
 from cpo_plugin.policy.model import Policy, Test
 from cpo_plugin.policy.operators import listed
 from cpo_plugin.policy.options import reference
@@ -29,6 +30,7 @@ def warn_of_traps(document: BundleDocument, policy: Policy) -> None:
             _placeholder_in_test(document, place, value)
             _several_keys_under_not(document, place, value)
     _several_lines_of_unless(document, (*key, "unless"), table.get("unless"))
+    _exception_on_content(document, (*key, "unless"), table.get("unless"), policy)
     for test in all_tests(policy.when):
         _text_test(document, (*key, "when", *test.path.split(".")), test)
     for name, let in policy.lets.items():
@@ -36,6 +38,20 @@ def warn_of_traps(document: BundleDocument, policy: Policy) -> None:
         _regex_on_lines(document, let_key, let)
         _word_in_stdin(document, let_key, let)
     _word_in_stdin(document, (*key, "then", "run"), policy.then.get("run"))
+
+
+def _exception_on_content(document: BundleDocument, key: Key, unless: Any, policy: Policy) -> None:
+    """Warn of exceptions that hold for more, or for less, than they seem to."""
+    tested = {test.path for test in required_tests(policy.when)}
+    for place, _ in _entries(key, unless):
+        if place[-2:] == ("data", "code") and "data.code" in tested:
+            cause = "this excuses the whole write if any of its code matches."
+            document.warn(place, f"{cause} Narrow the pattern with notContaining or notInside.")
+        knows_text = any(path in CONTENT_VALUES or path == "data.via" for path in tested)
+        if place[-2:] == ("data", "after") and "file.write" in policy.events and not knows_text:
+            cause = "data.after is null where the new text can't be known, as in `gen > file`,"
+            mend = "Add when.data.after.exists = true, which also checks the file afterwards."
+            document.warn(place, f"{cause} so this policy fires there. {mend}")
 
 
 def _entries(key: Key, value: Any) -> Iterator[tuple[Key, Any]]:

@@ -115,4 +115,7 @@ def _is_read_only(command: Command) -> bool:
         return False
     if command.program == "git" and read_only.GIT_SUBCOMMANDS.intersection(command.words[:1]):
         return True
+    if command.program == "gh" and command.words:
+        is_remote_only = command.words[0] in read_only.GH_SUBCOMMANDS
+        return is_remote_only or bool(read_only.GH_VERBS.intersection(command.words[1:2]))
     return command.program in read_only.PROGRAMS

@@ -64,6 +64,7 @@ class CodeTest(Struct, rename="camel", forbid_unknown_fields=True):
     pattern: str | list[str]
     inside: str | list[str] = []
     not_inside: str | list[str] = []
+    not_containing: str = ""
 
 
 class Code(str):
@@ -71,7 +72,7 @@ class Code(str):
 
     path: str
     before: str
-    # The line number and the first line of each match of the latest test.
+    # The line number and the first line of each match of the latest test that held.
     found: list[tuple[int, str]]
 
     def __new__(cls, path: str, before: str, after: str) -> "Code":
@@ -84,16 +85,17 @@ class Code(str):
     def adds(self, tests: list[CodeTest]) -> bool:
         """Whether the change adds code that one of the tests matches."""
         language = LANGUAGES.get(os.path.splitext(self.path)[1][1:].lower())
-        self.found = []
         if language is None:
             return False
+        found: list[tuple[int, str]] = []
         for test in tests:
             rule = _rule(test, language)
             matches = _matches(self, language, rule) if rule else []
             if rule and matches:
-                self.found += _new_ones(matches, _matches(self.before, language, rule))
-        self.found.sort()
-        return bool(self.found)
+                found += _new_ones(matches, _matches(self.before, language, rule))
+        # A later test that fails, as an exception does, leaves the matches for the message.
+        self.found = sorted(found) or self.found
+        return bool(found)
 
 
 def parses(pattern: str, language: str) -> bool:
@@ -143,6 +145,8 @@ def _rule(test: CodeTest, language: str) -> Rule | None:
         rule["inside"] = inside | {"stopBy": "end"}
     if not_inside:
         rule["not"] = {"inside": not_inside | {"stopBy": "end"}}
+    if test.not_containing:
+        return {"all": [rule, {"not": {"regex": re.escape(test.not_containing)}}]}
     return rule
 
 

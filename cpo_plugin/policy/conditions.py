@@ -14,6 +14,7 @@ from cpo_plugin.policy.operands import COMMAND_VALUES, check_fit, check_operand
 from cpo_plugin.policy.operators import OPERATORS, listed
 from cpo_plugin.policy.options import option_at, reference, refuse_bare_name, with_options
 from cpo_plugin.policy.value_types import ValueType
+from cpo_plugin.policy.values.registry import ASKS_GIT
 from cpo_plugin.policy.vocabulary import Vocabulary
 
 _GROUP_MODES: dict[str, GroupMode] = {"all": "all", "any": "any", "not": "not"}
@@ -157,6 +158,8 @@ class _ConditionReader:
         for item in listed(operand):
             check_operand(self.document, key, path, value_type, operator, item)
             refuse_bare_name(item, vocabulary.options)
+        if operator == "fits":  # it compiles its patterns against the disk, each time
+            cost = max(cost, ASKS_GIT)
         return Test(path, operator, operand, None, cost)
 
 

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 
 from cpo_plugin.policy import gitignore
 from cpo_plugin.policy.model import Glob, GlobBase
@@ -99,14 +100,29 @@ def literal_prefix(pattern: str) -> str:
     return parts[0].rpartition("/")[0]
 
 
-def disk_facts(pattern: str, project: str) -> str:
+class DiskView:
+    """Answers about the disk for one moment. Many patterns share their first folders."""
+
+    def __init__(self) -> None:
+        self.exists = cache(os.path.lexists)
+        self.real_path = cache(self._find_real_path)
+
+    def _find_real_path(self, path: str) -> str:
+        folder, name = os.path.split(path.rstrip("/"))
+        if name in ("", ".", "..") or (self.exists(folder) and self.exists(path)):
+            return real_path(path)
+        return os.path.join(self.real_path(folder), name)
+
+
+def disk_facts(pattern: str, project: str, disk: DiskView | None = None) -> str:
     """Sum up what `compile_glob` learns from the disk about a pattern that begins with `/`.
 
     A cached glob is out of date once this changes.
     """
-    strictly = _is_also_in_project(pattern, project, beyond_project=False)
-    loosely = _is_also_in_project(pattern, project, beyond_project=True)
-    return f"{strictly} {loosely} {_resolve_links(pattern)}"
+    disk = disk or DiskView()
+    strictly = _is_also_in_project(pattern, project, False, disk.exists)
+    loosely = _is_also_in_project(pattern, project, True, disk.exists)
+    return f"{strictly} {loosely} {_resolve_links(pattern, disk.real_path)}"
 
 
 def _meanings(
@@ -143,20 +159,25 @@ def _is_for_any_depth(pattern: str) -> bool:
     return "/" not in pattern.rstrip("/") or pattern.startswith("**/")
 
 
-def _is_also_in_project(pattern: str, project: str, beyond_project: bool) -> bool:
+def _is_also_in_project(
+    pattern: str,
+    project: str,
+    beyond_project: bool,
+    exists: Callable[[str], bool] = os.path.lexists,
+) -> bool:
     """Whether the leading slash also means the project's root, as it does in a .gitignore."""
     top = pattern.split("/")[1]
-    if not os.path.lexists(f"/{top}"):
+    if not exists(f"/{top}"):
         return True
     if not beyond_project:
         return False
-    return top not in _SYSTEM_FOLDERS or os.path.lexists(f"{project}/{top}")
+    return top not in _SYSTEM_FOLDERS or exists(f"{project}/{top}")
 
 
-def _resolve_links(pattern: str) -> str:
+def _resolve_links(pattern: str, resolve: Callable[[str], str] = real_path) -> str:
     """Resolve the symbolic links in the fixed folders at the start of a pattern."""
     fixed = re.match(_FIXED_FOLDERS, pattern)
     if fixed is None:
         return pattern
     unescaped = re.sub(r"\\(.)", r"\1", fixed[0])
-    return gitignore.escape(real_path(unescaped)) + pattern[fixed.end() :]
+    return gitignore.escape(resolve(unescaped)) + pattern[fixed.end() :]

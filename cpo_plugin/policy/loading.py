@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from cpo_plugin.policy import trust
-from cpo_plugin.policy.globs import disk_facts
+from cpo_plugin.policy.globs import DiskView, disk_facts
 from cpo_plugin.policy.model import Rulebook, Source
 from cpo_plugin.system import files, places
 from cpo_plugin.system.environment import PROCESS, Environment
@@ -44,7 +44,8 @@ class _Cached(Struct):
         """Whether compiling again would give the same rules."""
         if self.context != context or self.sources != sources:
             return False
-        return all(disk_facts(glob.pattern, glob.folder) == glob.facts for glob in self.globs)
+        disk = DiskView()
+        return all(disk_facts(glob.pattern, glob.folder, disk) == glob.facts for glob in self.globs)
 
 
 _in_memory: dict[str, _Cached] = {}

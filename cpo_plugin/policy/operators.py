@@ -6,6 +6,8 @@ its docstring is what users read in the reference.
 
 import re
 from collections.abc import Callable, Iterator
+from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import Any, Literal
 
 import msgspec
@@ -16,7 +18,7 @@ from cpo_plugin.policy.code_patterns import Code, CodeTest
 from cpo_plugin.policy.globs import compile_glob, fits
 from cpo_plugin.policy.model import Glob
 from cpo_plugin.policy.text_globs import TextGlobs
-from cpo_plugin.shell.command_pattern import CommandPattern
+from cpo_plugin.shell.command_pattern import CommandPattern, command_program
 from cpo_plugin.shell.model import Command
 from cpo_plugin.system.text import token_pattern
 
@@ -27,6 +29,8 @@ Scalar = str | bool | int | float
 # How an operand is read. That decides how it is checked at load (see `operands`), and how it
 # compares with a file's name where case is ignored (see `path_matching`).
 OperandSyntax = Literal["literal", "substring", "regex", "glob", "command"]
+
+_REMEMBERED_PROGRAMS = 64
 
 
 class Operator(Struct):
@@ -203,12 +207,23 @@ def runs(patterns: Any) -> Check:
     """For `command` and lists of commands: the program and its leading positional words, whatever
     options come between, and flags that it must have. Or one of a list of such patterns. A word may
     be a glob. `when.command = "git push --force"` is short for it."""
-    wanted = [CommandPattern(pattern) for pattern in listed(patterns) if pattern.split()]
+    texts = [(command_program(text), text) for text in listed(patterns) if text.split()]
+
+    @lru_cache(maxsize=_REMEMBERED_PROGRAMS)
+    def patterns_for(program: str) -> list[CommandPattern]:
+        fitting = (
+            text
+            for name, text in texts
+            if name == program or ("*" in name and fnmatchcase(program, name))
+        )
+        return list(map(CommandPattern, fitting))
 
     def check(value: Any, call: Call) -> bool:
         if isinstance(value, list):
             return any(check(item, call) for item in value)
-        return isinstance(value, Command) and any(pattern.fits(value) for pattern in wanted)
+        if not isinstance(value, Command):
+            return False
+        return any(pattern.fits(value) for pattern in patterns_for(value.program))
 
     return check
 

@@ -6,7 +6,6 @@ from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from cpo_plugin.events import KINDS
-from cpo_plugin.events.fields import attributes
 from cpo_plugin.events.model import Kind
 from cpo_plugin.policy.document import Document, Invalid, Key, unknown
 from cpo_plugin.policy.effects import EFFECTS
@@ -14,6 +13,7 @@ from cpo_plugin.policy.facts import required_tests
 from cpo_plugin.policy.model import Group, Test
 from cpo_plugin.policy.operators import command_words, listed
 from cpo_plugin.policy.syntax import PolicyEntry
+from cpo_plugin.policy.vocabulary import Vocabulary
 
 # Fields of a tool's input that people write in camel case, as they do CPO's own values.
 _SNAKE_CASE_INPUTS = {"filepath": "file_path", "oldstring": "old_string", "newstring": "new_string"}
@@ -124,9 +124,13 @@ def _warn_of_events_ruled_out(
         if event not in KINDS:
             continue
         for field in fields:
-            if field not in attributes(KINDS[event].data):
+            if field not in _data_fields(event):
                 cause = f"{event} has no data.{field}, so the policy never fires on it."
                 document.warn(key, f"{cause} Give it a policy of its own.", event)
+
+
+def _data_fields(event: str) -> Collection[str]:
+    return Vocabulary([event], {}, {}).roots["data"].fields
 
 
 def _warn_of_wrong_spelling(document: Document, key: Key, events: list[str], test: Test) -> None:

@@ -50,6 +50,11 @@ class CommandPattern:
         return command.begins_with(words, surely)
 
 
+def command_program(pattern: str) -> str:
+    """Return the name, or the glob, that a pattern gives for the program."""
+    return os.path.basename(pattern.split()[0])
+
+
 def _is_flag(word: str) -> bool:
     return word.startswith("-") and word not in ("-", "--")
 
@@ -66,7 +71,7 @@ def _values_of(command: Command, flag: str) -> list[str] | None:
         return [] if fitting else None
     wanted = set(long_names(command, flag))
     is_bundle = len(flag) > 2 and not flag.startswith("--")
-    if is_bundle and flag not in command.flags:
+    if is_bundle and flag not in command.flags and not wanted <= given:
         if flag in command.args:
             return []
         wanted = {name for letter in flag[1:] for name in long_names(command, f"-{letter}")}

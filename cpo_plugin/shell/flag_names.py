@@ -24,11 +24,15 @@ _OWN_REHEARSAL_FLAGS = {
     "sam": ("-h", "--no-execute-changeset"),
     **dict.fromkeys(_H_IS_HELP.split(), ("-h",)),
 }
+# Go's flag package takes `-name` and `--name` alike.
+_ONE_DASH_OR_TWO = ("go", "terraform", "terragrunt", "tofu")
 _TURNED_OFF = ("none", "false", "0")
 
 
 def long_names(command: Command, flag: str) -> tuple[str, ...]:
     """Return the long flags that `flag` stands for in this command, or else the flag itself."""
+    if command.program in _ONE_DASH_OR_TWO and len(flag) > 2:
+        return (f"--{flag.lstrip('-')}",)
     if len(flag) == 2:
         for count in range(_MAX_SUBCOMMANDS, -1, -1):
             key = " ".join([command.program, *command.words[:count]])
@@ -40,6 +44,13 @@ def long_names(command: Command, flag: str) -> tuple[str, ...]:
 def long_flags(command: Command) -> set[str]:
     """Return all the command's flags, under their long names."""
     return {name for flag in command.flags for name in long_names(command, flag)}
+
+
+def values_of(command: Command, flag: str) -> list[str] | None:
+    """Return the values that the command gives a flag, in any of its spellings."""
+    wanted = set(long_names(command, flag))
+    given = [name for name in command.values if wanted.intersection(long_names(command, name))]
+    return [value for name in given for value in command.values[name]] if given else None
 
 
 def only_rehearses(command: Command) -> bool:

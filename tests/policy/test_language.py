@@ -212,3 +212,38 @@ class TestCode:
     def test_a_pattern_that_does_not_parse_is_a_load_error(self, bare, pattern, paths):
         bare.policy('on = "file.write"', paths, f'when.data.code = "{pattern}"', DENY)
         assert "team.toml:5" in bare.bash("ls").reason
+
+
+@pytest.mark.parametrize(
+    ("condition", "command"),
+    [
+        ('when.command = "terraform apply -auto-approve"', "terraform apply --auto-approve"),
+        ('when.command = "terraform apply --auto-approve"', "terraform apply -auto-approve"),
+        ('when.command.values.-c = "x"', "git switch --create x"),
+        ('when.command.values.--message = "x"', "git commit -m x"),
+    ],
+)
+def test_a_flag_is_the_same_in_each_of_its_spellings(bare, condition, command):
+    bare.policy('on = "shell.exec"', condition, 'then.deny = "No."')
+    assert (bare.bash(command).verdict, bare.bash("terraform apply").verdict) == ("deny", "pass")
+
+
+def test_code_can_be_matched_by_what_it_lacks(bare, cpo):
+    code = 'when.data.code = { pattern = "get($$$)", notContaining = "timeout=" }'
+    example = 'examples = [{ write = "a.py", content = "get(u)", expect = "deny" }]'
+    bare.policy('on = "file.write"', code, 'then.deny = "{data.code}"', example)
+    reply = bare.tool("Write", file_path="a.py", content="get(a, timeout=1, b=2)\nget(c)\n")
+    assert ("get(c)" in reply.reason, "get(a" in reply.reason) == (True, False)
+    assert cpo("check", "--strict").status == 0
+
+
+@pytest.mark.parametrize(
+    ("lines", "warning"),
+    [
+        (['when.data.code = "f($$$)"', 'unless.data.code = "f(1)"'], "the whole write"),
+        (['unless.data.after.contains = "SPDX"'], "data.after is null"),
+    ],
+)
+def test_an_exception_on_content_that_misleads_draws_a_warning(bare, cpo, lines, warning):
+    bare.policy('on = "file.write"', *lines, 'then.deny = "No."')
+    assert warning in cpo("check").text

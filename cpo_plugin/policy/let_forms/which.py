@@ -1,7 +1,6 @@
 """`let.NAME.which`: a program's full path, preferring the project's own copy."""
 
 import os
-import shutil
 
 from cpo_plugin.policy.let_forms.base import Form, Key, Scope, Table, placeholders_in
 from cpo_plugin.policy.let_forms.folders import folders_around
@@ -51,4 +50,6 @@ def _find(program: str, subject: Subject, root: str) -> str | None:
     project_bins = []
     for folder in folders_around(subject, root):
         project_bins += [os.path.join(folder, name) for name in _PROJECT_BINS]
+    import shutil  # late: it brings in the compression libraries, and few policies get here
+
     return shutil.which(program, path=os.pathsep.join(project_bins)) or environment.which(program)

@@ -64,6 +64,10 @@ class Subject:
         if path in VALUES:
             return VALUES[path].compute(self)
         parent, _, key = path.rpartition(".")
+        if parent == "command.values" and self.command and parent not in self.known:
+            from cpo_plugin.shell.flag_names import values_of  # late: few policies read these
+
+            return values_of(self.command, key) if self.command.values else None
         if parent == "env":
             return self.call.environment.get(key)
         if parent:
