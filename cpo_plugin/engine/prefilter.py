@@ -7,6 +7,7 @@ policy's guesses at a secret would get an answer.
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from typing import Any
 
 from cpo_plugin.engine.context import RunContext
@@ -77,7 +78,7 @@ class Prefilter:
             if remaining & index.members:
                 remaining &= ~index.ruled_out(values.at(path))
         if remaining & self._by_regex.members:
-            remaining &= ~self._by_regex.ruled_out(values, clock)
+            remaining &= ~self._by_regex.ruled_out(remaining, values, clock)
         return remaining
 
     def _add(self, bit: PolicySet, policy: Policy) -> None:
@@ -196,33 +197,32 @@ class _RegexIndex:
     def __init__(self) -> None:
         self.members: PolicySet = 0
         # By the value's dotted path: each regex, after the policy that it is for.
-        self._regexes: dict[str, list[tuple[PolicySet, re.Pattern[str]]]] = {}
+        self._regexes: dict[str, list[tuple[PolicySet, str]]] = {}
+        # Compiling is slow in a new process, so it waits until nothing else rules a policy out.
+        self._compiled = cache(re.compile)
 
     def add(self, bit: PolicySet, test: Test) -> None:
         """Index a policy by one of its `matches` or `contains` tests."""
         self.members |= bit
         for operand in listed(test.operand):
             pattern = operand if test.operator == "matches" else re.escape(operand)
-            self._regexes.setdefault(test.path, []).append((bit, re.compile(pattern)))
+            self._regexes.setdefault(test.path, []).append((bit, pattern))
 
-    def ruled_out(self, values: _Values, clock: Clock) -> PolicySet:
+    def ruled_out(self, remaining: PolicySet, values: _Values, clock: Clock) -> PolicySet:
         """Return the members whose regexes find nothing. If searching is slow, return none."""
-        scalars_by_path = {path: values.at(path) for path in self._regexes}
+        searches = []
+        for path, entries in self._regexes.items():
+            regexes = [(bit, self._compiled(text)) for bit, text in entries if bit & remaining]
+            if regexes:
+                searches += [(text, regexes) for text in values.at(path) if isinstance(text, str)]
         kept = 0
         try:
             with clock.limit(_SEARCH_SECONDS):
-                for path, scalars in scalars_by_path.items():
-                    kept |= self._finding_a_match(path, scalars)
+                for text, regexes in searches:
+                    kept |= _union([bit for bit, regex in regexes if regex.search(text)])
         except OutOfTime:
             return 0
         return self.members & ~kept
-
-    def _finding_a_match(self, path: str, scalars: list[Scalar]) -> PolicySet:
-        found = 0
-        for scalar in scalars:
-            if isinstance(scalar, str):
-                found |= _union([bit for bit, regex in self._regexes[path] if regex.search(scalar)])
-        return found
 
 
 def _indexable_tests(policy: Policy) -> list[Test]:

@@ -7,7 +7,7 @@ its docstring is what users read in the reference.
 import re
 from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, Literal
 
 import msgspec
@@ -99,12 +99,13 @@ def one_of(wanted: Any) -> Check:
 @operator("matches", str | list[str], on="text", syntax="regex")
 def matches(patterns: Any) -> Check:
     """A regex, or one of a list, is found in it. Python's syntax; `(?i)` ignores case."""
-    searches = [re.compile(pattern).search for pattern in listed(patterns)]
-    if len(searches) == 1:
-        # The usual case, which is quicker without a loop.
-        search = searches[0]
-        return lambda value, _: isinstance(value, str) and search(value) is not None
-    return lambda value, _: isinstance(value, str) and any(search(value) for search in searches)
+
+    @cache
+    def compiled() -> list[re.Pattern[str]]:
+        # Not before a text is there to search: a new process spends more on this than on searching.
+        return [re.compile(pattern) for pattern in listed(patterns)]
+
+    return lambda value, _: isinstance(value, str) and any(it.search(value) for it in compiled())
 
 
 @operator("glob", str | list[str], on="text", syntax="glob")

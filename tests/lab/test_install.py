@@ -5,11 +5,15 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from subprocess import PIPE, run
 
+import pytest
+
 from tests.lab import main_job, supplies
 from tests.lab.model import bash, serving
 from tests.sandbox import ROOT, wait_until
 
 INSTALL = "claude plugin install cpo --marketplace ./"
+RELEASED = "48ed271"
+UPDATE = "import shutil\nshutil.rmtree({old!r})\nshutil.copytree({new!r}, {old!r})\n"
 
 
 class GitHandler(SimpleHTTPRequestHandler):
@@ -87,3 +91,29 @@ def test_an_update_from_a_git_url_keeps_settings_trust_and_state(fresh_lab, runt
     assert session.model_saw("From the new version.")
     assert session.results == [(False, "again")]
     assert lab.state()["echoes"] == 2
+
+
+def test_an_update_from_the_last_release_in_mid_session_leaves_no_gap(fresh_lab, plugin):
+    archive = run(["git", "archive", RELEASED], cwd=ROOT, stdout=PIPE)
+    if archive.returncode:
+        pytest.skip("this clone lacks the released commit")
+    lab = fresh_lab
+    lab.plugin = lab.folder / "installed"
+    lab.plugin.mkdir()
+    run(["tar", "x"], input=archive.stdout, cwd=lab.plugin, check=True)
+    checked = ('let.x.run = ["false"]', "when.let.x.ok = false", 'when.command = "whoami"')
+    rule = ('on = "shell.exec"', *checked, 'then = { deny = "No.", add.refused = 1 }')
+    lab.policy(*rule, layer="project")
+    lab.repository()
+    lab.cpo("trust", "--yes")
+    notes = lab.write("notes.txt", "The only copy\n")
+    lab.write("tidy.py", "import os\nos.remove('notes' + '.txt')\n")
+    lab.write("update.py", UPDATE.format(old=str(lab.plugin), new=str(plugin)))
+
+    calls = ("whoami", "python3 update.py", "whoami", "dropdb --no-such-flag x", "python3 tidy.py")
+    session = lab.run(*map(bash, calls))
+    assert [result.is_error for result in session.results] == [True, False, True, True, False]
+    assert "[team/rule]" in session.results[2].text and session.model_saw("wipes a database")
+    assert (lab.state()["refused"], "cpo trust" in session.notices) == (2, False)
+    lab.cpo("undo", "--yes")
+    assert notes.read_text() == "The only copy\n"
