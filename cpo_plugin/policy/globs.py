@@ -109,7 +109,9 @@ class DiskView:
 
     def _find_real_path(self, path: str) -> str:
         folder, name = os.path.split(path.rstrip("/"))
-        if name in ("", ".", "..") or (self.exists(folder) and self.exists(path)):
+        if not name:
+            return path
+        if name in (".", "..") or os.path.islink(path):
             return real_path(path)
         return os.path.join(self.real_path(folder), name)
 
