@@ -6,6 +6,7 @@ import itertools
 import json
 import os
 import random
+import re
 import signal
 import subprocess
 import threading
@@ -36,7 +37,6 @@ on = "shell.exec"
 when.command = "outlawed"
 then.deny = "Release {release}."
 """
-UNDO_EVERY = 200
 
 
 class Versions:
@@ -97,9 +97,9 @@ class Session:
         self._agent = agent
         self._versions = versions
 
-    def run(self, calls: int) -> None:
+    def run(self, calls: int, undo_every: int) -> None:
         for number in range(calls):
-            if number % UNDO_EVERY == UNDO_EVERY - 1:
+            if number % undo_every == undo_every - 1:
                 self._lose_and_restore(number)
             else:
                 self._judge(number)
@@ -129,8 +129,10 @@ class Session:
         command = f"tidy {text}"
         self._send(command, number)
         path.unlink()
-        self._send(command, number, has_run=True)
-        cpo(self._rig, "undo", "--path", str(path), "--yes")
+        _, told, _ = self._send(command, number, has_run=True).answer
+        # A parallel session may have been told in its place.
+        call = re.search(rf"{self.id}\.txt[^`]*`cpo undo (\w+)", told.decode())
+        cpo(self._rig, "undo", *(call.groups() if call else ()), "--path", str(path), "--yes")
         self.undone += 1
         self.unrestored += not path.exists() or path.read_text() != text
 
@@ -168,6 +170,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sessions", type=int, default=8)
     parser.add_argument("--calls", type=int, default=50_000)
+    parser.add_argument("--undo-every", type=int, default=200)
     args = parser.parse_args()
     each, versions, stop = args.calls // args.sessions, Versions(), threading.Event()
     agents = itertools.islice(itertools.cycle(["claude", *AGENTS]), args.sessions)
@@ -181,7 +184,7 @@ def main() -> None:
         cpo(rig, "trust", "--source", url)
         kills = pool.submit(disturb, rig, versions, stop)
         try:
-            list(pool.map(lambda session: session.run(each), sessions))
+            list(pool.map(lambda session: session.run(each, args.undo_every), sessions))
         finally:
             stop.set()
         faults = count_faults(rig, sessions, each)

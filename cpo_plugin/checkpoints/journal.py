@@ -13,7 +13,7 @@ from collections.abc import Iterable
 import msgspec
 
 from cpo_plugin.checkpoints.changes import Comparison
-from cpo_plugin.checkpoints.model import DAY_NS, Change, Limits, Record, Snapshot, Version, is_same
+from cpo_plugin.checkpoints.model import DAY_NS, Change, Limits, Record, Snapshot, is_same
 from cpo_plugin.checkpoints.store import Store, load, names_in, project_key
 from cpo_plugin.checkpoints.survey import Survey
 from cpo_plugin.events.call import Call
@@ -147,21 +147,31 @@ def _own_changes(comparison: Comparison) -> list[Change]:
     snapshot = comparison.snapshot
     if not changes:
         return []
-    others: dict[tuple[bytes, bool], Version | None] = {}
+    others: dict[bytes, list[Change]] = {}
     for record in comparison.store.newest_records(comparison.started_ns):
-        if record.origin.id != snapshot.origin.id:
-            others |= {(it.stored_path, it.after is None): it.after for it in record.changes}
+        for other in record.changes if record.origin.id != snapshot.origin.id else ():
+            others.setdefault(other.stored_path, []).append(other)
     in_other_sessions = _running_in_other_sessions(comparison)
 
     own = []
     for change in changes:
-        key = (change.stored_path, change.after is None)
-        if key in others and is_same(others[key], change.after):
+        if _is_covered(change, others.get(change.stored_path, [])):
             continue
         is_named_elsewhere = any(other.intent_for(change.path) for other in in_other_sessions)
         if snapshot.intent_for(change.path) or not is_named_elsewhere:
             own.append(change)
     return own
+
+
+def _is_covered(change: Change, others: list[Change]) -> bool:
+    """Whether other calls' changes to the file explain how it is now, and keep what it was."""
+    if not any(is_same(other.after, change.after) for other in others):
+        return False
+    if change.before is None or not change.before.digest:
+        return True
+    # A call that began earlier may have an older version than this one, which is then the only
+    # copy.
+    return any(other.before and other.before.digest == change.before.digest for other in others)
 
 
 def _is_work(comparison: Comparison, change: Change) -> bool:

@@ -1,5 +1,6 @@
 """What is told as a loss, and what is not."""
 
+import re
 import sys
 
 import pytest
@@ -135,3 +136,18 @@ def test_parallel_sessions_do_not_mix(dirty, cpo, order):
     told = {session: bool(fire("PostToolUse", session).message) for session in order}
     assert told == {"a": True, "b": False}
     assert [call["session"] for call in cpo("undo", "--list", "--json").json["calls"]] == ["a"]
+
+
+def test_a_parallel_call_with_an_older_copy_does_not_hide_the_newer(dirty, cpo):
+    def fire(hook, session):
+        dirty.session = session
+        return dirty.tool("Bash", hook, command="make")
+
+    fire("PreToolUse", "early")
+    notes = dirty.write("notes.md", "Written in between\n")
+    fire("PreToolUse", "late")
+    notes.unlink()
+    fire("PostToolUse", "early")
+    call = re.search(r"cpo undo (\w+)", fire("PostToolUse", "late").message)[1]
+    cpo("undo", call, "--yes")
+    assert notes.read_text() == "Written in between\n"
