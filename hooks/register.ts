@@ -27,14 +27,12 @@ type Fields = { agentId?: string; [field: string]: unknown }
 const MINIMUM_VERSION = '2.1.327'
 const LONGEST_RUN_MS = 600_000
 const RETRY_MS = 10_000
-const SAME_STEP_MS = 500
 const BUNDLE_NAME = /^[^.#].*\.toml$/
 
 let isSupported = false
 let known: { session: string; list: WatchList } | undefined
 let refreshing: Promise<WatchList | undefined> | undefined
 let failedAt = -Infinity
-let checkedAt = -Infinity
 const steadyReplies = new Map<string, Reply>()
 const lastUsage = new Map<string, TurnUsage | null>()
 
@@ -96,19 +94,10 @@ function parse(text: string): WatchList {
 }
 
 /** Undefined while the engine can't start, which the command hooks tell the user. */
-async function watchList($: EngineInterface, event: string): Promise<WatchList | undefined> {
+async function watchList($: EngineInterface): Promise<WatchList | undefined> {
   const held = known
-  // The events that prepare one request to the model share a check. A tool may save a policy, and
-  // so may the user between turns, so the events around those never do.
-  const endsStep = event === 'tool.check' || event === 'turn.complete'
-  const isShared = held && !endsStep && Date.now() - checkedAt < SAME_STEP_MS
-  if (isShared) return held.list
-  checkedAt = -Infinity
   const [session, current] = await Promise.all([$.session.id(), held && isCurrent($, held.list)])
-  if (current && held?.session === session) {
-    if (!endsStep) checkedAt = Date.now()
-    return held.list
-  }
+  if (current && held?.session === session) return held.list
   refreshing ??= fetchWatchList($, session)
     .then(list => {
       if (list) {
@@ -146,7 +135,7 @@ async function meters($: EngineInterface): Promise<Fields> {
 /** The engine's reply, if a policy watches this event for this tool, section, agent or skill. */
 async function judge($: EngineInterface, event: string, e: Fields, name = ''): Promise<Reply> {
   if (isNativeWindows($) || !(isSupported ||= await hostIsRecent($))) return {}
-  const list = await watchList($, event)
+  const list = await watchList($)
   const watch = list?.events[event]
   // Without a list, a permission still goes to the launcher, which knows whether to fail open.
   const isWatched = list ? watch && (watch.names?.includes(name) ?? true) : event === 'tool.check'

@@ -13,9 +13,10 @@ from cpo_plugin.events import KINDS
 from cpo_plugin.events.model import Kind
 from cpo_plugin.policy.model import Condition, Policy, Rulebook, Test
 from cpo_plugin.policy.operators import listed
-from cpo_plugin.policy.sources import TICK_NS, Found, fewest_to_watch
+from cpo_plugin.policy.sources import TICK_NS, Found
 from cpo_plugin.system import places
 from cpo_plugin.system.environment import PROCESS, Environment
+from cpo_plugin.system.files import within
 
 _SHIPPED_FOLDER = f"{places.PLUGIN_ROOT}/policies"
 # An mtime that no file has, so the module asks again.
@@ -99,12 +100,21 @@ def _texts(found: Found) -> dict[str, str]:
 
 
 def _mtimes(found: Found) -> dict[str, float | None]:
-    """Give the mtimes to check. They are kept few, as each costs a call to the host."""
-    return {
+    """Give the mtimes to check. They are kept few, as each costs a call on every event.
+
+    The shipped bundles are left out, and a missing folder stands for all that would be in it.
+    """
+    mtimes = {
         path: _milliseconds(mtime, found.started_ns)
-        for path, mtime in fewest_to_watch(found).items()
-        if path != _SHIPPED_FOLDER
+        for path, mtime in found.looked_at.items()
+        if not within(path, _SHIPPED_FOLDER)
     }
+    absent = Counter(os.path.dirname(path) for path, mtime in mtimes.items() if mtime is None)
+    missing = [
+        folder for folder, count in absent.items() if count > 1 and not os.path.exists(folder)
+    ]
+    kept = {path: mtime for path, mtime in mtimes.items() if os.path.dirname(path) not in missing}
+    return kept | dict.fromkeys(missing)
 
 
 def _milliseconds(mtime_ns: int | None, read_ns: int) -> float | None:
