@@ -6,7 +6,6 @@ import itertools
 import json
 import os
 import random
-import re
 import signal
 import subprocess
 import threading
@@ -129,12 +128,12 @@ class Session:
         command = f"tidy {text}"
         self._send(command, number)
         path.unlink()
-        _, told, _ = self._send(command, number, has_run=True).answer
-        # A parallel session may have been told in its place.
-        call = re.search(rf"{self.id}\.txt[^`]*`cpo undo (\w+)", told.decode())
-        cpo(self._rig, "undo", *(call.groups() if call else ()), "--path", str(path), "--yes")
+        self._send(command, number, has_run=True)
+        said = cpo(self._rig, "undo", "--path", str(path), "--yes")
         self.undone += 1
-        self.unrestored += not path.exists() or path.read_text() != text
+        if not path.exists() or path.read_text() != text:
+            self.unrestored += 1
+            print(f"not restored: {text}; undo said {said!r}")
 
 
 def processes_left(rig: Rig) -> int:

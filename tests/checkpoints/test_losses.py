@@ -1,6 +1,5 @@
 """What is told as a loss, and what is not."""
 
-import re
 import sys
 
 import pytest
@@ -138,7 +137,8 @@ def test_parallel_sessions_do_not_mix(dirty, cpo, order):
     assert [call["session"] for call in cpo("undo", "--list", "--json").json["calls"]] == ["a"]
 
 
-def test_a_parallel_call_with_an_older_copy_does_not_hide_the_newer(dirty, cpo):
+@pytest.mark.parametrize("order", [("early", "late"), ("late", "early")])
+def test_a_parallel_call_with_an_older_copy_does_not_hide_the_newer(dirty, cpo, order):
     def fire(hook, session):
         dirty.session = session
         return dirty.tool("Bash", hook, command="make")
@@ -147,7 +147,7 @@ def test_a_parallel_call_with_an_older_copy_does_not_hide_the_newer(dirty, cpo):
     notes = dirty.write("notes.md", "Written in between\n")
     fire("PreToolUse", "late")
     notes.unlink()
-    fire("PostToolUse", "early")
-    call = re.search(r"cpo undo (\w+)", fire("PostToolUse", "late").message)[1]
-    cpo("undo", call, "--yes")
+    for session in order:
+        assert "notes.md" in fire("PostToolUse", session).message
+    cpo("undo", "--path", "notes.md", "--yes")
     assert notes.read_text() == "Written in between\n"

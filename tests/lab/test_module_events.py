@@ -268,7 +268,9 @@ def test_a_change_that_keeps_every_mtime_holds_from_the_next_event(lab, launches
     lab.skill("ship", "Ship it.\n")
     reset = f"touch -t 200101010000 '{folder}' '{folder}'/*"
     lab.command("sh", "-c", reset)
-    lab.write("Makefile", f"all:\n\tcp next '{folder / changed}'; {reset}\n")
-    session = lab.run(bash("make"), use("Skill", skill="ship"), tools="Bash,Skill")
+    # Inside a program, where no guard can see that it changes the user's policies.
+    change = f"cp next '{folder / changed}'; {reset}"
+    lab.write("change.py", f"import os\nos.system({change!r})\n")
+    session = lab.run(bash("python3 change.py"), use("Skill", skill="ship"), tools="Bash,Skill")
     assert session.model_saw("Mind the gap.")
     assert launches().count("module.watch") <= 1

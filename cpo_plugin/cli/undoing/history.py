@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from cpo_plugin.checkpoints import journal
-from cpo_plugin.checkpoints.model import Origin, Record, Snapshot
+from cpo_plugin.checkpoints.model import Origin, Record, Snapshot, is_same
 from cpo_plugin.checkpoints.store import Store, load, names_in
 from cpo_plugin.cli import output
 from cpo_plugin.system import places
@@ -55,8 +55,22 @@ def choose(store: Store, call_id: str | None, targets: list[str]) -> Record:
         raise output.Failure(f"no call has changed {where}. Try `cpo undo --list --all`.")
     session = PROCESS.get(SESSION_VARIABLE)
     latest = next((record for record in found if record.origin.session == session), found[0])
+    if len(targets) == 1:
+        latest = _with_newest_copy(latest, found, targets[0])
     # Whoever repeats an undo that was cut off means to finish it.
     return (latest.interrupted_undo_of and store.record(latest.interrupted_undo_of)) or latest
+
+
+def _with_newest_copy(latest: Record, found: list[Record], path: str) -> Record:
+    """Parallel calls may all have seen a file go. Return the one that had seen it last."""
+    changes = [(it, record) for record in found for it in record.changes if it.path == path]
+    best = next((change for change, record in changes if record is latest), None)
+    for change, record in changes:
+        if best and best.before and best.before.digest and change.before:
+            is_newer = change.before.changed_ns > best.before.changed_ns
+            if is_newer and is_same(change.after, best.after):
+                best, latest = change, record
+    return latest
 
 
 def touches(record: Record, targets: list[str]) -> bool:
