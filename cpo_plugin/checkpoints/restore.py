@@ -5,6 +5,7 @@ import math
 import os
 import stat
 import time
+import zlib
 from typing import Literal
 
 from msgspec import Struct
@@ -20,8 +21,6 @@ from cpo_plugin.system.git import Repos
 
 # What an undo replaces is kept even if a checkpoint would have left it out.
 _GENEROUS = Limits(file_megabytes=200, total_megabytes=math.inf)
-# A fixed name, so that the next attempt clears up after a kill.
-_DRAFT_NAME = ".cpo-undo.tmp"
 _EXECUTABLE = 0o111
 CHANGED_SINCE = "it has changed since"
 
@@ -187,7 +186,9 @@ def _make_folder(folder: str, modes: dict[bytes, int]) -> None:
 
 def _replace(path: str, content: bytes, version: Version) -> None:
     """Put a file or link in place all at once. A link that is there is replaced, not followed."""
-    draft = os.path.join(os.path.dirname(path), _DRAFT_NAME)
+    folder, name = os.path.split(path)
+    # One name for each file: parallel restores don't meet, and a repeat clears up after a kill.
+    draft = f"{folder}/.cpo-undo-{zlib.crc32(os.fsencode(name)):08x}.tmp"
     files.remove(draft)
     try:
         if version.is_link:
