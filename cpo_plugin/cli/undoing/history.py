@@ -65,6 +65,10 @@ def _with_newest_copy(latest: Record, found: list[Record], path: str) -> Record:
     """Parallel calls may all have seen a file go. Return the one that had seen it last."""
     changes = [(it, record) for record in found for it in record.changes if it.path == path]
     best = next((change for change, record in changes if record is latest), None)
+    if best and best.after and not os.path.lexists(path):
+        # A call that ended later may have seen only an earlier change to it.
+        deletions = (pair for pair in changes if pair[0].after is None)
+        best, latest = next(deletions, (best, latest))
     for change, record in changes:
         if best and best.before and best.before.digest and change.before:
             is_newer = change.before.changed_ns > best.before.changed_ns
