@@ -15,23 +15,17 @@ type Reply = {
   failed?: true
 }
 type Watch = { names: string[] | null; steady: boolean }
-type WatchList = {
-  events: Record<string, Watch>
-  files: Record<string, number | null>
-  failsOpen: boolean
-  texts?: Record<string, string>
-  bundleCounts?: Record<string, number>
-}
+type WatchList = { events: Record<string, Watch>; failsOpen: boolean; edition: number }
 type Fields = { agentId?: string; [field: string]: unknown }
 
 const MINIMUM_VERSION = '2.1.327'
 const LONGEST_RUN_MS = 600_000
 const RETRY_MS = 10_000
-const BUNDLE_NAME = /^[^.#].*\.toml$/
 
 let isSupported = false
-let known: { session: string; list: WatchList } | undefined
-let refreshing: Promise<WatchList | undefined> | undefined
+let dataFolder: string | undefined
+let known: WatchList | undefined
+let reading: Promise<WatchList | undefined> | undefined
 let failedAt = -Infinity
 const steadyReplies = new Map<string, Reply>()
 const lastUsage = new Map<string, TurnUsage | null>()
@@ -63,26 +57,12 @@ async function launch($: EngineInterface, event: string, fields: Fields): Promis
   return child.stdout
 }
 
-async function isCurrent($: EngineInterface, list: WatchList): Promise<boolean> {
-  const checks = Object.entries(list.files).map(async ([path, mtime]) => {
-    if (mtime === null) return !(await $.fs.exists(path))
-    const text = list.texts?.[path]
-    if (text !== undefined) return (await $.fs.read(path)) === text
-    return Math.abs((await $.fs.stat(path)).mtimeMs - mtime) < 1
-  })
-  const counts = Object.entries(list.bundleCounts ?? {}).map(async ([folder, count]) => {
-    const entries = await $.fs.list(folder)
-    return entries.filter(({ name }) => BUNDLE_NAME.test(name)).length === count
-  })
-  return (await Promise.all([...checks, ...counts]).catch(() => [false])).every(Boolean)
-}
-
-/** The SessionStart hook leaves a list behind, so most sessions never have to ask for one. */
-async function fetchWatchList($: EngineInterface, session: string) {
-  const folder = `${(await $.process.hookEnv()).CLAUDE_PLUGIN_DATA}/run/${session}`
-  const left = await $.fs.read(`${folder}/watch.json`).then(parse).catch(() => undefined)
-  if (left && (await isCurrent($, left))) return left
-  if (Date.now() - failedAt < RETRY_MS) return undefined
+/** The command hooks keep a list up to date, so most sessions never have to ask for one. */
+async function fetchWatchList($: EngineInterface): Promise<WatchList | undefined> {
+  dataFolder ??= (await $.process.hookEnv()).CLAUDE_PLUGIN_DATA
+  const path = `${dataFolder}/run/${await $.session.id()}/watch.json`
+  const left = await $.fs.read(path).then(parse).catch(() => undefined)
+  if (left || Date.now() - failedAt < RETRY_MS) return left
   const cwd = await $.session.cwd()
   const list = await launch($, 'module.watch', { cwd }).then(parse).catch(() => undefined)
   if (!list) failedAt = Date.now()
@@ -93,24 +73,24 @@ function parse(text: string): WatchList {
   return JSON.parse(text)
 }
 
+/** Takes up a list. If the policies have changed, what was kept of the old ones goes. */
+function adopt($: EngineInterface, list: WatchList) {
+  if (known && known.edition !== list.edition) {
+    steadyReplies.clear()
+    for (const event of ['prompt.section', 'tool.describe'] as const) {
+      if (list.events[event] || known.events[event]) $.ui.invalidate(event)
+    }
+  }
+  known = list
+}
+
 /** Undefined while the engine can't start, which the command hooks tell the user. */
 async function watchList($: EngineInterface): Promise<WatchList | undefined> {
-  const held = known
-  const [session, current] = await Promise.all([$.session.id(), held && isCurrent($, held.list)])
-  if (current && held?.session === session) return held.list
-  refreshing ??= fetchWatchList($, session)
-    .then(list => {
-      if (list) {
-        steadyReplies.clear()
-        for (const event of ['prompt.section', 'tool.describe'] as const) {
-          if (known && (list.events[event] || known.list.events[event])) $.ui.invalidate(event)
-        }
-        known = { session, list }
-      }
-      return list
-    })
-    .finally(() => (refreshing = undefined))
-  return refreshing
+  // Events that come together, such as the offer of each subagent type, share one reading.
+  reading ??= fetchWatchList($).finally(() => (reading = undefined))
+  const list = await reading
+  if (list) adopt($, list)
+  return list
 }
 
 /** What a command hook's payload says of the session. */
@@ -165,7 +145,7 @@ function edited(text: string, reply: Reply): string {
 
 /** The engine's last word on it. Without one the launcher decides, if it runs at all. */
 function failsOpen(): boolean {
-  return known?.list.failsOpen ?? false
+  return known?.failsOpen ?? false
 }
 
 /** Nothing here may keep a prompt from being answered, so the user is told and the turn goes on. */

@@ -29,6 +29,8 @@ class Handled(Struct):
     # The policies in force and their files, at the times when the launcher should learn of them.
     in_force: tuple[Rulebook, sources.Found] | None = None
     ends_session: bool = False
+    # What the hooks module must find in the run folder once this hook has answered.
+    watch_list: bytes | None = None
 
 
 def handle(hook: str, payload: bytes, context: RunContext) -> Handled:
@@ -38,6 +40,7 @@ def handle(hook: str, payload: bytes, context: RunContext) -> Handled:
         handled = handler.run(payload)
     except Exception as error:
         handled = Handled(handler.report(error))
+    handled.watch_list = handler.watch_list
     handled.ends_session = handler.kind is not None and handler.kind.name == "session.end"
     return handled
 
@@ -50,6 +53,7 @@ class _Handler:
         self.context = context
         self.environment = context.environment
         self.rules: Rulebook | None = None
+        self.watch_list: bytes | None = None
         self.host = DEFAULT
         self.kind: Kind | None = None
         self._is_identified = False
@@ -59,7 +63,7 @@ class _Handler:
         fields = parse(payload)
         self._identify(fields)
         if self.hook in self.host.queries:
-            rules, found = _load(self.host.project(fields, self.environment), self.environment)
+            rules, found = self._load_rules(self.host.project(fields, self.environment))
             return Handled(self.host.answer_query(rules, found, self.environment), (rules, found))
         if self.kind is None or self.kind.unregistered:
             return Handled(Answer())
@@ -73,12 +77,11 @@ class _Handler:
         host = self.host
         kind = launched.kind
         project = host.project(launched.payload, self.environment)
-        rules, found = _load(project, self.environment)
-        self.rules = rules
+        rules, found = self._load_rules(project)
         fetch_failures: list[str] = []
         if kind.name == "session.start" and not all(pin.is_fetched for pin in rules.pins):
             fetch_failures = upkeep.fetch_missing_pins(rules, self.context)
-            rules, found = _load(project, self.environment)
+            rules, found = self._load_rules(project)
 
         call = None
         decision = Decision()
@@ -94,6 +97,12 @@ class _Handler:
         if host is DEFAULT and (call is None or kind.name == "session.start"):
             handled.in_force = (rules, found)
         return handled
+
+    def _load_rules(self, project: str) -> tuple[Rulebook, sources.Found]:
+        self.rules, found = _load(project, self.environment)
+        if self.host is DEFAULT:
+            self.watch_list = self.host.answer_query(self.rules, found, self.environment).stdout
+        return self.rules, found
 
     def _ends_a_checkpoint(self, kind: Kind, rules: Rulebook) -> bool:
         if kind.name not in rules.derived(events_after_checkpoints):

@@ -57,21 +57,6 @@ def find(project: str, environment: Environment = PROCESS) -> Found:
     return found
 
 
-def fewest_to_watch(found: Found) -> dict[str, int | None]:
-    """Return the part of `looked_at` that shows a change, for checks that run on every event.
-
-    The shipped bundles change only with the plugin. Absent files in an absent folder count as one.
-    """
-    shipped = {source.path for source in found.sources if source.layer == "shipped"}
-    watched: dict[str, int | None] = {}
-    for path, mtime in found.looked_at.items():
-        while mtime is None and files.is_absent(os.path.dirname(path)):
-            path = os.path.dirname(path)
-        if path not in shipped:
-            watched[path] = mtime
-    return watched
-
-
 def fetch_stamp_path(environment: Environment = PROCESS) -> str:
     """Return the file that changes with each fetch. Pinned bundles themselves never change."""
     return places.store("sources", "stamp", environment=environment)

@@ -26,6 +26,7 @@ def main() -> None:
 
     context = RunContext(live=True, call_id=call_id, retry=bool(call_id))
     handled = handle(hook, sys.stdin.buffer.read(), context)
+    folder.leave_watch_list(run, handled.watch_list)
     with answers:
         answers.write(handled.answer.stdout)
     sys.stderr.buffer.write(handled.answer.stderr)
@@ -51,4 +52,3 @@ def tidy_up(hook: str, handled: Handled, context: RunContext, run: str, root: st
         rules, found = handled.in_force
         folder.prepare(run)
         idle.write_idle_list(run, root, rules, found, context.environment)
-        idle.write_watch_list(run, rules, found, context.environment)

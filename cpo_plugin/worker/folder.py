@@ -1,4 +1,4 @@
-"""A session's run folder: owner-only, with its workers' pipes and its list of idle hooks.
+"""A session's run folder: owner-only, with its workers' pipes and its lists of what is watched.
 
 subprocess and shutil are imported late, once the hook's answer is out.
 """
@@ -24,6 +24,18 @@ def prepare(run: str) -> None:
         raise PermissionError(f"{run} belongs to another user")
     if status.st_mode & 0o077:
         os.chmod(run, 0o700)
+
+
+def leave_watch_list(run: str, watch_list: bytes | None) -> None:
+    """Bring the hooks module's list up to date. If that fails there is none, and it asks."""
+    path = f"{run}/watch.json"
+    with contextlib.suppress(OSError):
+        if watch_list is not None and files.read_bytes(path) != watch_list:
+            prepare(run)
+            # The launcher's list goes too, or it would pass over a change back to what it knew.
+            files.remove(f"{run}/idle")
+            files.remove(path)
+            files.write_atomically(path, watch_list)
 
 
 def start_worker(run: str, root: str) -> None:

@@ -7,14 +7,14 @@ mtimes of two files, so each mtime gets a twin: an empty file in the run folder 
 
 import os
 import shlex
+from collections import Counter
 from collections.abc import Iterable
 
 import cpo_plugin
 from cpo_plugin.engine.watching import events_after_checkpoints, watched_events
 from cpo_plugin.host.claude.hook_names import BY_HOOK
-from cpo_plugin.host.claude.watch_list import bundle_counts, watch_list
 from cpo_plugin.policy.model import Rulebook
-from cpo_plugin.policy.sources import TICK_NS, Found, fewest_to_watch
+from cpo_plugin.policy.sources import TICK_NS, Found
 from cpo_plugin.system import files, places
 from cpo_plugin.system.environment import PROCESS, Environment
 
@@ -29,13 +29,6 @@ _FREQUENT_HOOKS = ("MessageDisplay", "PostToolUse", "PostToolUseFailure", "PostT
 _TWIN_PREFIX = "at."
 
 
-def write_watch_list(
-    run: str, rules: Rulebook, found: Found, environment: Environment = PROCESS
-) -> None:
-    """Write the list that does the same for the hooks module."""
-    files.write_atomically(f"{run}/watch.json", watch_list(rules, found, environment))
-
-
 def write_idle_list(
     run: str, root: str, rules: Rulebook, found: Found, environment: Environment = PROCESS
 ) -> None:
@@ -44,7 +37,7 @@ def write_idle_list(
     idle_hooks = [hook for hook, kind in BY_HOOK.items() if kind.name not in watched]
     if not idle_hooks or not environment.get("CLAUDE_PROJECT_DIR"):
         return
-    mtimes = fewest_to_watch(found) | {
+    mtimes = _fewest_to_watch(found) | {
         cpo_plugin.__file__: os.stat(cpo_plugin.__file__).st_mtime_ns
     }
     # A file that is no older than this may have changed again as it was read.
@@ -64,6 +57,21 @@ def write_idle_list(
     files.write_atomically(f"{run}/idle", os.fsencode(_script(checks)))
     for name in outdated_twins:
         files.remove(f"{run}/{name}")
+
+
+def _fewest_to_watch(found: Found) -> dict[str, int | None]:
+    """Return the part of `looked_at` that shows a change.
+
+    The shipped bundles change only with the plugin. Absent files in an absent folder count as one.
+    """
+    shipped = {source.path for source in found.sources if source.layer == "shipped"}
+    watched: dict[str, int | None] = {}
+    for path, mtime in found.looked_at.items():
+        while mtime is None and files.is_absent(os.path.dirname(path)):
+            path = os.path.dirname(path)
+        if path not in shipped:
+            watched[path] = mtime
+    return watched
 
 
 def _script(checks: list[str]) -> str:
@@ -113,7 +121,7 @@ def _content_checks(found: Found) -> list[str]:
 
     The shipped bundles are left out, since they change only with the plugin.
     """
-    counts = bundle_counts(found)
+    counts = _bundle_counts(found)
     checks = [f"has_bundles {shlex.quote(folder)} {count}" for folder, count in counts.items()]
     sources = [
         source for source in found.sources if source.layer != "shipped" and source.role != "stray"
@@ -133,6 +141,19 @@ def _content_checks(found: Found) -> list[str]:
     if not any(_is_whole_second(found.looked_at.get(path) or 0) for path in paths):
         has_text = f"case $_hook in {'|'.join(_FREQUENT_HOOKS)}) ;; *) {has_text} ;; esac"
     return [*checks, has_text]
+
+
+def _bundle_counts(found: Found) -> dict[str, int]:
+    """Count the bundles in each policies folder but the shipped one."""
+    counts = Counter(
+        os.path.dirname(source.path) for source in found.sources if source.role == "bundle"
+    )
+    folders = [path for path in found.looked_at if os.path.basename(path) == "policies"]
+    return {
+        folder: counts[folder]
+        for folder in folders
+        if folder != f"{places.PLUGIN_ROOT}/policies" and os.path.isdir(folder)
+    }
 
 
 def _is_whole_second(mtime_ns: int) -> bool:

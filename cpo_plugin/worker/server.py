@@ -24,6 +24,7 @@ from cpo_plugin.system import files
 from cpo_plugin.system.clock import Clock, HandOver
 from cpo_plugin.system.environment import PROCESS, Environment
 from cpo_plugin.worker.cold import tidy_up
+from cpo_plugin.worker.folder import leave_watch_list
 from cpo_plugin.worker.pipes import HAND_BACK, Pair, Request, encode
 
 BUDGET_SECONDS = 0.7  # the launcher gives up after 1
@@ -101,6 +102,7 @@ class Worker:
         if handled is None:
             self._reply(HAND_BACK)
             return True
+        leave_watch_list(self.run, handled.watch_list)
         message = encode(handled.answer)
         self._reply(message)
         if message != HAND_BACK:

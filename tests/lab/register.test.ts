@@ -11,9 +11,9 @@ const ANY = { names: null, steady: false }
 /** Gives what the module sends and logs, and the facts that a test may change. */
 function engine(on: On, events: object, reply: object | Error) {
   const sent: Record<string, unknown>[] = []
-  const world = { sent, logged: [] as string[], mtime: 1000, version: '2.10.0', failsOpen: false }
+  const world = { sent, logged: [] as string[], edition: 1, version: '2.10.0', failsOpen: false }
   const list = () =>
-    JSON.stringify({ events, files: { '/team.toml': world.mtime }, failsOpen: world.failsOpen })
+    JSON.stringify({ events, edition: world.edition, failsOpen: world.failsOpen })
   on('session.version', () => ({ value: { version: world.version } }))
   on('session.id', () => ({ value: 'one' }))
   on('session.cwd', () => ({ value: '/project' }))
@@ -21,7 +21,6 @@ function engine(on: On, events: object, reply: object | Error) {
   on('process.hookEnv', () => ({ value: { CLAUDE_PLUGIN_DATA: '/data' } }))
   on('env.get', () => ({ value: undefined }))
   on('fs.read', () => ({ value: list() }))
-  on('fs.stat', () => ({ value: { kind: 'file', size: 1, mtimeMs: world.mtime, isLink: false } }))
   on('ui.invalidate', () => ({ value: undefined }))
   on('ui.log', (_, e) => (world.logged.push(e.text), { value: undefined }))
   on('process.run', (_, e) => {
@@ -52,7 +51,7 @@ test('a steady reply is kept until a policy file changes', async ($, on) => {
   await $.tool.describe(tool('Bash'))
   expect((await $.tool.describe(tool('Bash'))).description).toBe('New.')
   expect(world.sent.length).toBe(1)
-  world.mtime = 2000
+  world.edition = 2
   await $.tool.describe(tool('Bash'))
   expect(world.sent.length).toBe(2)
 })

@@ -1,7 +1,5 @@
 import json
-import os
 import re
-import time
 
 import pytest
 
@@ -11,7 +9,7 @@ from cpo_plugin.host.claude.module import MINIMUM_VERSION
 from cpo_plugin.host.claude.registration import OLDER_HOSTS, hooks_table
 from cpo_plugin.policy import sources
 from cpo_plugin.policy.bundle import BundleDocument
-from tests.sandbox import ROOT, wait_until
+from tests.sandbox import ROOT
 
 EVENTS = [name for name, kind in KINDS.items() if kind.in_module]
 TEXT_EVENTS = [name for name in EVENTS if KINDS[name].gate == "text"]
@@ -193,14 +191,21 @@ def test_an_offer_that_depends_on_state_is_judged_each_time(bare):
     assert watch_list(bare)["events"]["agent.offer"]["steady"] is False
 
 
-def test_the_watch_list_holds_what_would_outdate_it(bare):
-    path = bare.policy('on = "turn.step"', "then.log = true")
-    os.utime(path, (time.time(), 1000))
-    files = watch_list(bare)["files"]
-    assert files[str(path)] == 1_000_000
-    assert files[str(bare.project / ".claude")] is None
-    bare.write(".claude/settings.json")
-    assert watch_list(bare)["files"][str(bare.project / ".claude/policies")] is None
+@pytest.mark.parametrize("has_worker", [True, False])
+@pytest.mark.parametrize("hook", ["PreToolUse", "PostToolUse", "UserPromptSubmit", "Stop"])
+def test_the_list_is_up_to_date_when_a_command_hook_has_answered(box, hook, has_worker):
+    def left_by_hook():
+        box.launch(hook, env={} if has_worker else {"CPO_WORKER": "0"})
+        return json.loads((box.data / "run" / box.session / "watch.json").read_text())
+
+    if has_worker:
+        box.warm_up()
+    assert left_by_hook()["events"] == {}
+    box.policy('on = "turn.step"', 'then.deny = "One."')
+    first = left_by_hook()
+    assert list(first["events"]) == ["turn.step"] and left_by_hook() == first
+    box.policy('on = "turn.step"', 'then.deny = "Two."')
+    assert left_by_hook()["edition"] != first["edition"]
 
 
 def test_the_worker_gives_the_same_reply_and_session_start_leaves_a_watch_list(bare):
@@ -211,7 +216,6 @@ def test_the_worker_gives_the_same_reply_and_session_start_leaves_a_watch_list(b
     assert [bare.launch("skill.prompt", text=text) for text in texts] == cold
     assert cold[0].json == {"replaced": {"0": "short!"}}
     left = bare.data / "run" / bare.session / "watch.json"
-    wait_until(left.exists)
     assert list(json.loads(left.read_text())["events"]) == ["skill.prompt"]
 
 
