@@ -3,7 +3,6 @@
 import contextlib
 import math
 import os
-import shutil
 import time
 from collections.abc import Iterator
 from operator import attrgetter
@@ -50,6 +49,8 @@ def sweep_if_due(store: Store, limits: Limits | None) -> None:
 
 def forget(store: Store) -> None:
     """Empty the store."""
+    import shutil  # late: no hook needs it
+
     if not os.path.isdir(store.root):
         return
     with files.locked(f"{store.root}/lock"):

@@ -3,7 +3,8 @@
 import os
 import re
 from collections.abc import Callable, Iterator
-from functools import cache
+
+from msgspec import Struct
 
 from cpo_plugin.policy import gitignore
 from cpo_plugin.policy.model import Glob, GlobBase
@@ -100,31 +101,41 @@ def literal_prefix(pattern: str) -> str:
     return parts[0].rpartition("/")[0]
 
 
-class DiskView:
-    """Answers about the disk for one moment. Many patterns share their first folders."""
+class DiskFacts(Struct):
+    """What `compile_glob` learns from the disk about patterns that begin with `/`.
 
-    def __init__(self) -> None:
-        self.exists = cache(os.path.lexists)
-        self.real_path = cache(self._find_real_path)
-
-    def _find_real_path(self, path: str) -> str:
-        folder, name = os.path.split(path.rstrip("/"))
-        if not name:
-            return path
-        if name in (".", "..") or os.path.islink(path):
-            return real_path(path)
-        return os.path.join(self.real_path(folder), name)
-
-
-def disk_facts(pattern: str, project: str, disk: DiskView | None = None) -> str:
-    """Sum up what `compile_glob` learns from the disk about a pattern that begins with `/`.
-
-    A cached glob is out of date once this changes.
+    Cached globs are out of date once this changes.
     """
-    disk = disk or DiskView()
-    strictly = _is_also_in_project(pattern, project, False, disk.exists)
-    loosely = _is_also_in_project(pattern, project, True, disk.exists)
-    return f"{strictly} {loosely} {_resolve_links(pattern, disk.real_path)}"
+
+    exists: dict[str, bool] = {}
+    # Where each fixed folder of a pattern leads; None if it is no link.
+    links: dict[str, str | None] = {}
+
+    def note(self, pattern: str, project: str) -> None:
+        """Add the facts about one pattern."""
+        _is_also_in_project(pattern, project, True, self._note_existence)
+        _resolve_links(pattern, self._note_links)
+
+    def still_hold(self) -> bool:
+        """Whether the disk gives the same answers now."""
+        if any(os.path.lexists(path) != existed for path, existed in self.exists.items()):
+            return False
+        return all(_link_target(path) == target for path, target in self.links.items())
+
+    def _note_existence(self, path: str) -> bool:
+        self.exists[path] = os.path.lexists(path)
+        return self.exists[path]
+
+    def _note_links(self, path: str) -> str:
+        folder = path
+        while folder.strip("/"):
+            self.links[folder] = _link_target(folder)
+            folder = os.path.dirname(folder)
+        return path
+
+
+def _link_target(path: str) -> str | None:
+    return real_path(path) if os.path.islink(path) else None
 
 
 def _meanings(

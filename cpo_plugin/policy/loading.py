@@ -4,13 +4,12 @@ import contextlib
 import os
 import zlib
 from functools import cache
-from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
 
 from cpo_plugin.policy import trust
-from cpo_plugin.policy.globs import DiskView, disk_facts
+from cpo_plugin.policy.globs import DiskFacts
 from cpo_plugin.policy.model import Rulebook, Source
 from cpo_plugin.system import files, places
 from cpo_plugin.system.environment import PROCESS, Environment
@@ -22,14 +21,6 @@ _CHECKSUM_BYTES = 4
 _COMPILER_FOLDERS = (".", "values", "effects", "let_forms", "../events", "../shell", "../system")
 
 
-class _GlobOnDisk(NamedTuple):
-    """What the disk said about an absolute pattern when it was compiled."""
-
-    pattern: str
-    folder: str
-    facts: str
-
-
 class _Cached(Struct):
     """A rulebook, with all that it was made from."""
 
@@ -37,15 +28,12 @@ class _Cached(Struct):
     context: list[str]
     # Whole files: comparing them costs less than hashing, and can't collide.
     sources: list[Source]
-    globs: set[_GlobOnDisk]
+    disk: DiskFacts
     rules: Rulebook
 
     def is_current(self, context: list[str], sources: list[Source]) -> bool:
         """Whether compiling again would give the same rules."""
-        if self.context != context or self.sources != sources:
-            return False
-        disk = DiskView()
-        return all(disk_facts(glob.pattern, glob.folder, disk) == glob.facts for glob in self.globs)
+        return self.context == context and self.sources == sources and self.disk.still_hold()
 
 
 _in_memory: dict[str, _Cached] = {}
@@ -66,7 +54,7 @@ def load(project: str, sources: list[Source], environment: Environment = PROCESS
     cached = _read_cache(path)
     if cached is None or not cached.is_current(context, sources):
         rules = _compile(project, sources, environment)
-        cached = _Cached(context, sources, _globs_on_disk(rules, project), rules)
+        cached = _Cached(context, sources, _disk_facts(rules, project), rules)
         _write_cache(path, cached)
 
     if len(_in_memory) >= _MAX_PROJECTS_IN_MEMORY:
@@ -91,14 +79,13 @@ def _compile(project: str, sources: list[Source], environment: Environment) -> R
     return rules
 
 
-def _globs_on_disk(rules: Rulebook, project: str) -> set[_GlobOnDisk]:
-    found = set()
+def _disk_facts(rules: Rulebook, project: str) -> DiskFacts:
+    facts = DiskFacts()
     for policy in rules.policies:
-        folder = policy.folder or project
         for glob in (policy.paths or []) + policy.exclude:
             if glob.base == "root":
-                found.add(_GlobOnDisk(glob.pattern, folder, disk_facts(glob.pattern, folder)))
-    return found
+                facts.note(glob.pattern, policy.folder or project)
+    return facts
 
 
 def _read_cache(path: str) -> _Cached | None:

@@ -2,8 +2,6 @@
 
 import contextlib
 import os
-import select
-import subprocess
 import sys
 import time
 from functools import cache
@@ -14,6 +12,7 @@ import msgspec
 from cpo_plugin.shell import limits
 from cpo_plugin.shell.model import ShellError
 from cpo_plugin.system.errors import CpoError
+from cpo_plugin.system.piped import PipedChild
 from cpo_plugin.system.process import limit_memory
 
 # A node of the tree, as `shfmt --to-json` prints it.
@@ -21,7 +20,9 @@ Node = dict[str, Any]
 
 # In the home of this process, not of a call: shfmt belongs to CPO's own installation.
 _USER_PROGRAMS = os.path.expanduser("~/.local/bin")
-_CHUNK = 2**16
+_GO_SETTINGS = {"GOMAXPROCS": "1", "GOMEMLIMIT": "150MiB"}
+# Only the outermost brace is not indented. It comes sooner than the end of the file.
+_END_OF_TREE = b"\n}\n"
 # A shorter text can't use much memory, so the call that limits it is spared.
 _MIN_LIMITED_BYTES = 1000
 _PLAIN = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789 -_./:=,+@%")
@@ -36,71 +37,15 @@ class InvalidSyntax(ShellError):
     """The text is neither bash nor zsh."""
 
 
-class _Parser:
-    """A shfmt process, good for one text."""
-
-    def __init__(self, language: str) -> None:
-        # Naming the language also makes shfmt ignore every .editorconfig.
-        self.process = subprocess.Popen(
-            [_binary(), "--to-json", "-ln", language],
-            env={"GOMAXPROCS": "1", "GOMEMLIMIT": "150MiB"},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            close_fds=False,  # lets Python use posix_spawn, which on macOS spares a fork
-        )
-
-    def exchange(self, source: bytes) -> bytearray:
-        """Parse, and give the tree as JSON, an error message, or nothing if the process died."""
-        try:
-            self._send(source)
-            if len(source) < limits.SHORT_TEXT:
-                return self._receive(limits.MAX_SHORT_TEXT_SECONDS)
-            return self._receive(limits.MAX_PARSER_SECONDS)
-        finally:
-            self.stop()
-
-    def stop(self) -> None:
-        """End the process and wait for it."""
-        with contextlib.suppress(BrokenPipeError), self.process:
-            self.process.kill()
-
-    def _send(self, source: bytes) -> None:
-        """Write the text. shfmt reads all of it before it writes, so the pipes can't deadlock."""
-        assert self.process.stdin
-        if len(source) > _MIN_LIMITED_BYTES:
-            limit_memory(self.process.pid, limits.MAX_PARSER_BYTES)
-        with contextlib.suppress(BrokenPipeError), self.process.stdin as stdin:
-            stdin.write(source)
-
-    def _receive(self, seconds: float) -> bytearray:
-        """Read the answer. `communicate` would take one of any size."""
-        assert self.process.stdout
-        descriptor = self.process.stdout.fileno()
-        deadline = time.monotonic() + seconds
-        output = bytearray()
-        while True:
-            seconds_left = max(0.0, deadline - time.monotonic())
-            readable, _, _ = select.select([descriptor], [], [], seconds_left)
-            if not readable:
-                raise limits.past_limit(f"more than can be parsed in {seconds:g} s")
-            chunk = os.read(descriptor, _CHUNK)
-            if not chunk:
-                return output
-            output += chunk
-            if len(output) > limits.MAX_TREE_BYTES:
-                raise limits.past_limit("too many parts")
-
-
 # The process that `prestart` has started, if any.
-_waiting: list[_Parser] = []
+_waiting: list[PipedChild] = []
 
 
 def prestart() -> None:
     """Have a process waiting for the next text. It leaves by itself when its owner does."""
     if not _waiting:
         with contextlib.suppress(OSError, CpoError):  # the next parse will report it
-            _waiting.append(_Parser("bash"))
+            _waiting.append(_start("bash"))
 
 
 def parse(text: str) -> list[Node]:
@@ -151,10 +96,43 @@ def _parse_plain_command(text: str) -> Node | None:
 def _ask(source: bytes, language: str) -> bytearray:
     """Give the text to the waiting process, or to a new one if there is none or it has died."""
     if _waiting and language == "bash":
-        output = _waiting.pop().exchange(source)
+        output = _exchange(_waiting.pop(), source)
         if output:
             return output
-    return _Parser(language).exchange(source)
+    return _exchange(_start(language), source)
+
+
+def _start(language: str) -> PipedChild:
+    # Naming the language also makes shfmt ignore every .editorconfig.
+    return PipedChild([_binary(), "--to-json", "-ln", language], _GO_SETTINGS)
+
+
+def _exchange(parser: PipedChild, source: bytes) -> bytearray:
+    """Parse, and give the tree as JSON, an error message, or nothing if the process died."""
+    try:
+        if len(source) > _MIN_LIMITED_BYTES:
+            limit_memory(parser.pid, limits.MAX_PARSER_BYTES)
+        parser.send(source)
+        if len(source) < limits.SHORT_TEXT:
+            return _receive(parser, limits.MAX_SHORT_TEXT_SECONDS)
+        return _receive(parser, limits.MAX_PARSER_SECONDS)
+    finally:
+        parser.stop()
+
+
+def _receive(parser: PipedChild, seconds: float) -> bytearray:
+    """Read the answer, up to a limit of time and of size."""
+    deadline = time.monotonic() + seconds
+    output = bytearray()
+    while True:
+        chunk = parser.read(deadline - time.monotonic())
+        if chunk is None:
+            raise limits.past_limit(f"more than can be parsed in {seconds:g} s")
+        output += chunk
+        if len(output) > limits.MAX_TREE_BYTES:
+            raise limits.past_limit("too many parts")
+        if not chunk or output.endswith(_END_OF_TREE):
+            return output
 
 
 @cache

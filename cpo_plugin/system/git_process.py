@@ -1,11 +1,17 @@
-"""Runs one git process, with a time limit and no access to the network."""
+"""Runs one git process, with a time limit and no access to the network.
 
-import subprocess
+`subprocess` is imported late: a call that only reads asks git nothing.
+"""
+
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from cpo_plugin.system.environment import Environment
 from cpo_plugin.system.errors import CpoError
 from cpo_plugin.system.process import kill_group
+
+if TYPE_CHECKING:
+    import subprocess
 
 MINIMUM_VERSION = "2.25"
 
@@ -44,6 +50,8 @@ def run_git(
     environment: Environment,
 ) -> bytes:
     """Run `git OPTIONS ARGS` in `folder` and return its output. Raise GitError if it fails."""
+    import subprocess
+
     argv = ["git", "--no-pager", "-C", folder, *options, *args]
     with _start(argv, bool(stdin), environment) as git:
         try:
@@ -60,6 +68,8 @@ def run_git(
 
 def _start(argv: list[str], has_input: bool, environment: Environment) -> "subprocess.Popen[bytes]":
     """Start git in a process group of its own."""
+    import subprocess
+
     try:
         return subprocess.Popen(
             argv,

@@ -1,4 +1,7 @@
-"""Runs a policy's program without a shell, and with limits on its time and its output."""
+"""Runs a policy's program without a shell, and with limits on its time and its output.
+
+`subprocess` is imported late: most hooks start no program.
+"""
 
 import contextlib
 import os
@@ -6,16 +9,18 @@ import re
 import resource
 import select
 import signal
-import subprocess
 import sys
 import time
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from msgspec import Struct
 
 from cpo_plugin.system.environment import PROCESS, Environment
 from cpo_plugin.system.errors import CpoError
 from cpo_plugin.system.files import as_text
+
+if TYPE_CHECKING:
+    import subprocess
 
 # A long output is shown as this much of its start and of its end.
 HEAD_BYTES = 1000
@@ -145,6 +150,8 @@ def _start(
     job: Job, environment: Environment, errors: IO[bytes] | None
 ) -> "subprocess.Popen[bytes]":
     """Start the job in a process group of its own."""
+    import subprocess
+
     with _input_file(job.stdin) as stdin:
         stdin.write(job.stdin.encode(errors="replace"))
         stdin.seek(0)
@@ -184,6 +191,8 @@ def _read_until_exit(child: "subprocess.Popen[bytes]", job: Job) -> _Output:
 
     The end of the pipe can't be waited for: a daemon that the child started may hold it open.
     """
+    import subprocess
+
     assert child.stdout is not None
     deadline = time.monotonic() + job.timeout
     output = _Output()

@@ -18,6 +18,7 @@ import msgspec
 
 from cpo_plugin.engine.context import RunContext
 from cpo_plugin.host.hook import Handled, handle
+from cpo_plugin.policy.values.registry import all_values
 from cpo_plugin.shell import analyze as _  # noqa: F401 (loaded now, so that no call waits for it)
 from cpo_plugin.shell import shfmt
 from cpo_plugin.system import files
@@ -38,6 +39,7 @@ _PRINT_ENVIRONMENT = "import os, json; print(json.dumps(dict(os.environ)))"
 def main() -> None:
     """Serve in the slot that `folder.start_worker` has locked."""
     run, slot, root = sys.argv[1:]
+    all_values()  # loaded now, so that no call waits for them
     with contextlib.suppress(OSError):  # its folder has gone, or its disk is full
         Worker(run, slot, root).serve()
 

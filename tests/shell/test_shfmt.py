@@ -9,12 +9,14 @@ from cpo_plugin.shell import shfmt
 @pytest.fixture
 def waiting():
     shfmt.prestart()
-    yield shfmt._waiting[0].process.pid
+    yield shfmt._waiting[0].pid
     while shfmt._waiting:
         shfmt._waiting.pop().stop()
 
 
 def is_gone(pid):
+    """Whether the process has been ended and waited for by the time that the next starts."""
+    shfmt.prestart()
     try:
         os.waitpid(pid, os.WNOHANG)
     except ChildProcessError:
@@ -23,8 +25,9 @@ def is_gone(pid):
 
 
 def test_a_prestarted_process_serves_the_next_parse(waiting, monkeypatch):
-    monkeypatch.delattr(shfmt.subprocess, "Popen")
-    assert len(shfmt.parse("a; b")) == 2
+    with monkeypatch.context() as patch:
+        patch.delattr(os, "posix_spawn")
+        assert len(shfmt.parse("a; b")) == 2
     assert is_gone(waiting)
 
 

@@ -1,27 +1,21 @@
 """The values that policies read, such as `git.branch`.
 
 To add one, write a function with `@value` in a module here. Its return type is the value's type,
-and its docstring is what users read in the reference. A new module must be imported below.
+and its docstring is what users read in the reference. Name a new module in `registry.MODULES`.
 """
 
-from cpo_plugin.policy.values import (  # noqa: F401  (importing a module declares its values)
-    call,
-    change,
-    command,
-    command_data,
-    command_output,
-    git,
-    git_changes,
-    git_history,
-    git_refs,
-    now,
-    path,
-    path_data,
-    path_forms,
-    path_work,
-    path_zones,
-    rules,
-)
-from cpo_plugin.policy.values.registry import VALUES, Subject
+from typing import TYPE_CHECKING, Any
+
+from cpo_plugin.policy.values.registry import Subject, Value, all_values
 
 __all__ = ["VALUES", "Subject"]
+
+if TYPE_CHECKING:
+    VALUES: dict[str, Value]
+else:
+
+    def __getattr__(name: str) -> Any:
+        """Give `VALUES`, the whole table. A hook loads only the part that it reads."""
+        if name != "VALUES":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return all_values()

@@ -1,6 +1,8 @@
 """The table of declared values, and the Subject that computes them for one event."""
 
+import importlib
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from typing import Any, TypeVar
 
 from msgspec import Struct
@@ -18,6 +20,17 @@ PARSES = 1
 READS_DISK = 2
 ASKS_GIT = 3
 RUNS_PROGRAM = 4
+
+# The modules that declare values, by the first part of those values' paths.
+MODULES = {
+    "call": ("call",),
+    "data": ("change",),
+    "command": ("command", "command_data", "command_output", "path_forms", "path_zones"),
+    "git": ("git", "git_changes", "git_history", "git_refs"),
+    "now": ("now",),
+    "path": ("path", "path_data", "path_forms", "path_work", "path_zones"),
+    "rules": ("rules",),
+}
 
 
 class Subject:
@@ -61,6 +74,7 @@ class Subject:
         return self.known[path]
 
     def _compute(self, path: str) -> Any:
+        _load_values(path.partition(".")[0])
         if path in VALUES:
             return VALUES[path].compute(self)
         parent, _, key = path.rpartition(".")
@@ -88,6 +102,7 @@ class Value(Struct):
     cost: int
 
 
+# Those that have been loaded so far.
 VALUES: dict[str, Value] = {}
 
 F = TypeVar("F", bound=Callable[[Subject], Any])
@@ -101,3 +116,16 @@ def value(name: str, cost: int) -> Callable[[F], F]:
         return compute
 
     return declare
+
+
+def all_values() -> dict[str, Value]:
+    """Load every value, and return them by path, in the order of their source."""
+    for root in MODULES:
+        _load_values(root)
+    return dict(sorted(VALUES.items(), key=lambda item: item[1].compute.__module__))
+
+
+@cache
+def _load_values(root: str) -> None:
+    for module in MODULES.get(root, ()):
+        importlib.import_module(f"{__package__}.{module}")

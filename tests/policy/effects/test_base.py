@@ -75,3 +75,4 @@ def test_a_hook_starts_without_the_declarations():
     assert "cpo_plugin.engine.judge" in loaded
     assert "cpo_plugin.policy.effects.registry" not in loaded
     assert "cpo_plugin.policy.let_forms" not in loaded
+    assert "cpo_plugin.policy.values.git" not in loaded and "subprocess" not in loaded
