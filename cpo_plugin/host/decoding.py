@@ -57,3 +57,23 @@ def _check_size(payload: bytes) -> None:
         )
     if len(payload) > MAX_BRACKETS and payload.count(b"[") + payload.count(b"{") > MAX_BRACKETS:
         raise CpoError(f"the hook's input has over {MAX_BRACKETS:,} brackets. Send less at a time")
+
+
+class _ShellInput(msgspec.Struct):
+    command: str
+
+
+class _ShellCall(msgspec.Struct):
+    """The part that every agent's payload has for a shell call."""
+
+    tool_input: _ShellInput
+    tool_response: msgspec.Raw = msgspec.Raw()
+
+
+def likely_command(payload: bytes) -> str:
+    """Guess which shell text a hook is about to judge, or return "". Only speed depends on it."""
+    try:
+        call = msgspec.json.decode(payload, type=_ShellCall)
+    except (msgspec.DecodeError, RecursionError, ValueError):
+        return ""
+    return "" if call.tool_response else call.tool_input.command

@@ -39,13 +39,28 @@ class InvalidSyntax(ShellError):
 
 # The process that `prestart` has started, if any.
 _waiting: list[PipedChild] = []
+# The one that `begin` has put to work, by its text.
+_begun: dict[bytes, PipedChild] = {}
 
 
 def prestart() -> None:
     """Have a process waiting for the next text. It leaves by itself when its owner does."""
+    while _begun:
+        _, unneeded = _begun.popitem()
+        unneeded.stop()
     if not _waiting:
         with contextlib.suppress(OSError, CpoError):  # the next parse will report it
             _waiting.append(_start("bash"))
+
+
+def begin(text: str) -> None:
+    """Have shfmt work on a short text while the caller does something else. `parse` collects it."""
+    source = text.encode(errors="replace")
+    if 0 < len(source) <= _MIN_LIMITED_BYTES and _parse_plain_command(text) is None:
+        prestart()
+        if _waiting:
+            _begun[source] = _waiting.pop()
+            _begun[source].send(source)
 
 
 def parse(text: str) -> list[Node]:
@@ -94,12 +109,13 @@ def _parse_plain_command(text: str) -> Node | None:
 
 
 def _ask(source: bytes, language: str) -> bytearray:
-    """Give the text to the waiting process, or to a new one if there is none or it has died."""
-    if _waiting and language == "bash":
+    """Ask a process that is running already, or a new one if there is none or it has died."""
+    output = bytearray()
+    if language == "bash" and source in _begun:
+        output = _exchange(_begun.pop(source), source, is_sent=True)
+    elif language == "bash" and _waiting:
         output = _exchange(_waiting.pop(), source)
-        if output:
-            return output
-    return _exchange(_start(language), source)
+    return output or _exchange(_start(language), source)
 
 
 def _start(language: str) -> PipedChild:
@@ -107,12 +123,13 @@ def _start(language: str) -> PipedChild:
     return PipedChild([_binary(), "--to-json", "-ln", language], _GO_SETTINGS)
 
 
-def _exchange(parser: PipedChild, source: bytes) -> bytearray:
+def _exchange(parser: PipedChild, source: bytes, is_sent: bool = False) -> bytearray:
     """Parse, and give the tree as JSON, an error message, or nothing if the process died."""
     try:
         if len(source) > _MIN_LIMITED_BYTES:
             limit_memory(parser.pid, limits.MAX_PARSER_BYTES)
-        parser.send(source)
+        if not is_sent:
+            parser.send(source)
         if len(source) < limits.SHORT_TEXT:
             return _receive(parser, limits.MAX_SHORT_TEXT_SECONDS)
         return _receive(parser, limits.MAX_PARSER_SECONDS)

@@ -17,6 +17,7 @@ from functools import lru_cache
 import msgspec
 
 from cpo_plugin.engine.context import RunContext
+from cpo_plugin.host.decoding import likely_command
 from cpo_plugin.host.hook import Handled, handle
 from cpo_plugin.policy.values.registry import all_values
 from cpo_plugin.shell import analyze as _  # noqa: F401 (loaded now, so that no call waits for it)
@@ -96,7 +97,10 @@ class Worker:
     def _serve_call(self) -> bool:
         """Answer one request, or hand it back. False if the worker should leave."""
         request = self.pair.receive()
-        if request is None or self._is_outdated(request):
+        if request is None:
+            return False
+        shfmt.begin(likely_command(request.payload))
+        if self._is_outdated(request):
             return False
         call_id = request.call_id.decode()
         context = RunContext(live=True, call_id=call_id, clock=Clock(BUDGET_SECONDS))

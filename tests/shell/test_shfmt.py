@@ -57,3 +57,17 @@ def test_an_editorconfig_has_no_say(box):
 )
 def test_plain_words_give_the_commands_that_shfmt_would(sh, text):
     assert sh.argvs(text) == sh.argvs(text + "\n")
+
+
+def test_a_text_that_was_begun_is_collected_and_no_other_is_taken_for_it(waiting, monkeypatch):
+    shfmt.begin("a; b")
+    assert len(shfmt.parse("a; b; c")) == 3
+    with monkeypatch.context() as patch:
+        patch.delattr(os, "posix_spawn")
+        assert len(shfmt.parse("a; b")) == 2
+    assert is_gone(waiting)
+
+
+def test_a_text_that_was_begun_in_vain_leaves_no_process(waiting):
+    shfmt.begin("a; b")
+    assert is_gone(waiting)

@@ -2,8 +2,9 @@
 
 _PROGRAMS = """
     [ [[ : awk base64 basename cat cd cmp column comm cut date df diff dirname du echo egrep exit
-    false fgrep file find grep head id jq ls nl popd printenv printf ps pushd pwd readlink realpath
-    rg sed seq sleep sort stat tail test tr true type uname uniq wc which whoami xargs
+    false fgrep file find grep head id jq ls md5 md5sum nl pgrep popd printenv printf ps pushd pwd
+    read readlink realpath rg sed seq sha1sum sha256sum shasum sleep sort stat tail test tr true
+    type uname uniq wc which whoami xargs
 """
 _GIT_SUBCOMMANDS = """
     add blame branch cat-file check-ignore describe diff diff-tree fetch for-each-ref grep log
