@@ -9,7 +9,17 @@ import subprocess
 from collections import defaultdict
 from pathlib import Path
 
-from benchmarks.rig import AGENTS, BARE_PYTHON, COLD, ROOT, Rig, percentile, read_calls, scratch
+from benchmarks.rig import (
+    AGENTS,
+    BARE_PYTHON,
+    COLD,
+    ROOT,
+    Rig,
+    bash,
+    percentile,
+    read_calls,
+    scratch,
+)
 
 RIVAL = "cc-safety-net@2.4.5"
 SLOW_ROWS_EVERY = 10
@@ -58,6 +68,8 @@ def main() -> None:
     with contextlib.ExitStack() as stack:
         usual, crowded = stack.enter_context(scratch()), stack.enter_context(scratch())
         add_policies(crowded, 1000)
+        for agent in AGENTS:  # the first call starts that agent's worker
+            usual.fire_as(agent, bash("true"))
         usual.warm_up()
         crowded.warm_up()
         if (

@@ -63,7 +63,7 @@ def _values_of(command: Command, flag: str) -> list[str] | None:
     """Return the values that the command gives a flag, in any spelling. None if it lacks the
     flag."""
     # Late: few patterns have flags, and the table would add to each hook's start.
-    from cpo_plugin.shell.flag_names import long_flags, long_names
+    from cpo_plugin.shell.flag_names import long_flags, long_names, values_under
 
     given = long_flags(command)
     if "*" in flag:
@@ -77,11 +77,7 @@ def _values_of(command: Command, flag: str) -> list[str] | None:
         wanted = {name for letter in flag[1:] for name in long_names(command, f"-{letter}")}
     if not wanted <= given:
         return None
-    values = []
-    for name, own in command.values.items():
-        if wanted.intersection(long_names(command, name)):
-            values += own
-    return values
+    return values_under(command, wanted) or []
 
 
 def _words_after(command: Command, flag: str) -> list[str]:

@@ -48,7 +48,11 @@ def long_flags(command: Command) -> set[str]:
 
 def values_of(command: Command, flag: str) -> list[str] | None:
     """Return the values that the command gives a flag, in any of its spellings."""
-    wanted = set(long_names(command, flag))
+    return values_under(command, set(long_names(command, flag)))
+
+
+def values_under(command: Command, wanted: set[str]) -> list[str] | None:
+    """Return the values of the flags that have one of these long names. None if there is none."""
     given = [name for name in command.values if wanted.intersection(long_names(command, name))]
     return [value for name in given for value in command.values[name]] if given else None
 

@@ -127,6 +127,8 @@ def project_folders(project: str, environment: Environment = PROCESS) -> list[st
 
 def searched_folders(start: str, environment: Environment = PROCESS) -> list[str]:
     """List the folders from `start` up to its repository's root, stopping short of home."""
+    if _is_repository(start):
+        return [start]
     home_folder = real_path(environment.home)
     folder = start
     folders = [folder]
