@@ -3,19 +3,19 @@
 import itertools
 import json
 import statistics
-import time
+from datetime import datetime
 from pathlib import Path
 
 from benchmarks.rig import ROOT, Rig, scratch
 from tests.lab.session import run_session
 from tests.lab.supplies import claude_code
 
-FEW, MANY, ROUNDS = 5, 105, 5
+CALLS, WARM_UP_CALLS, ROUNDS = 55, 5, 8
 
 
-def session_ms(rig: Rig, calls: int, plugin: Path | None) -> float:
-    script = [{"tool": "Bash", "input": {"command": f"echo {n} | cat"}} for n in range(calls)]
-    started = time.perf_counter()
+def call_times(rig: Rig, plugin: Path | None) -> list[float]:
+    """Run a session, and give the milliseconds from each call's result to the next one's."""
+    script = [{"tool": "Bash", "input": {"command": f"echo {n} | cat"}} for n in range(CALLS)]
     session = run_session(
         claude_code(),
         rig.project,
@@ -24,9 +24,11 @@ def session_ms(rig: Rig, calls: int, plugin: Path | None) -> float:
         plugin=plugin,
         args=["--allowedTools", "Bash"],
     )
-    if [result.text for result in session.results] != [str(n) for n in range(calls)]:
+    if [result.text for result in session.results] != [str(n) for n in range(CALLS)]:
         raise SystemExit(f"the calls did not run: {session.results[:1]}")
-    return (time.perf_counter() - started) * 1000
+    results = [event for event in session.events if event.get("type") == "user"]
+    moments = [datetime.fromisoformat(event["timestamp"]) for event in results[WARM_UP_CALLS - 1 :]]
+    return [(end - start).total_seconds() * 1000 for start, end in itertools.pairwise(moments)]
 
 
 def doing_nothing(folder: Path) -> Path:
@@ -41,15 +43,14 @@ def doing_nothing(folder: Path) -> Path:
 
 
 def main() -> None:
-    """A short session is subtracted from a long one, which leaves out the cost of starting."""
+    """The three set-ups take turns, so that a change in the machine's load meets them all."""
     with scratch() as rig:
         plugins = {"no plugin": None, "idle": doing_nothing(rig.data / "idle"), "CPO": ROOT}
         per_call: dict[str, list[float]] = {name: [] for name in plugins}
-        session_ms(rig, 1, ROOT)
+        call_times(rig, ROOT)  # this one installs the runtime
         for _, (name, plugin) in itertools.product(range(ROUNDS), plugins.items()):
-            extra = session_ms(rig, MANY, plugin) - session_ms(rig, FEW, plugin)
-            per_call[name].append(extra / (MANY - FEW))
-    without, idle, with_cpo = map(statistics.median, per_call.values())
+            per_call[name] += call_times(rig, plugin)
+    without, idle, with_cpo = map(statistics.mean, per_call.values())
     print(
         f"\nA Bash call inside Claude Code: {without:.0f} ms with no plugin, {idle:.0f} ms with"
         f" hooks that do nothing, {with_cpo:.0f} ms with CPO."

@@ -151,3 +151,19 @@ def test_a_parallel_call_with_an_older_copy_does_not_hide_the_newer(dirty, cpo, 
         assert "notes.md" in fire("PostToolUse", session).message
     cpo("undo", "--path", "notes.md", "--yes")
     assert notes.read_text() == "Written in between\n"
+
+
+def test_a_missing_file_comes_from_a_call_that_saw_it_go(dirty, cpo, monkeypatch):
+    def fire(hook, session):
+        dirty.session = session
+        return dirty.tool("Bash", hook, command="make")
+
+    fire("PreToolUse", "editor")
+    notes = dirty.write("notes.md", "The second draft\n")
+    fire("PostToolUse", "editor")
+    fire("PreToolUse", "remover")
+    notes.unlink()
+    fire("PostToolUse", "remover")
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "editor")
+    cpo("undo", "--path", "notes.md", "--yes")
+    assert notes.read_text() == "The second draft\n"

@@ -235,3 +235,18 @@ def test_a_mistake_gets_its_cause(dirty, cpo, args, cause):
     wreck(dirty, "rm notes.md")
     ran = cpo("undo", *args)
     assert ran.status and cause in ran.text
+
+
+def test_two_undos_in_one_folder_do_not_take_each_others_drafts(dirty, cpo, monkeypatch):
+    before = tree(dirty.project)
+    wreck(dirty, "rm notes.md app.db")
+    replace = os.replace
+
+    def undo_the_other_first(draft, path):
+        if str(path).endswith("notes.md"):
+            assert cpo("undo", "--path", "app.db", "--yes").status == 0
+        replace(draft, path)
+
+    monkeypatch.setattr(os, "replace", undo_the_other_first)
+    assert cpo("undo", "--path", "notes.md", "--yes").status == 0
+    assert tree(dirty.project) == before

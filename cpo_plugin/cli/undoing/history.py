@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from cpo_plugin.checkpoints import journal
-from cpo_plugin.checkpoints.model import Origin, Record, Snapshot, is_same
+from cpo_plugin.checkpoints.model import Change, Origin, Record, Snapshot, is_same
 from cpo_plugin.checkpoints.store import Store, load, names_in
 from cpo_plugin.cli import output
 from cpo_plugin.system import places
@@ -56,25 +56,34 @@ def choose(store: Store, call_id: str | None, targets: list[str]) -> Record:
     session = PROCESS.get(SESSION_VARIABLE)
     latest = next((record for record in found if record.origin.session == session), found[0])
     if len(targets) == 1:
-        latest = _with_newest_copy(latest, found, targets[0])
+        latest = _best_for_file(targets[0], latest, found)
     # Whoever repeats an undo that was cut off means to finish it.
     return (latest.interrupted_undo_of and store.record(latest.interrupted_undo_of)) or latest
 
 
-def _with_newest_copy(latest: Record, found: list[Record], path: str) -> Record:
-    """Parallel calls may all have seen a file go. Return the one that had seen it last."""
-    changes = [(it, record) for record in found for it in record.changes if it.path == path]
-    best = next((change for change, record in changes if record is latest), None)
-    if best and best.after and not os.path.lexists(path):
-        # A call that ended later may have seen only an earlier change to it.
-        deletions = (pair for pair in changes if pair[0].after is None)
-        best, latest = next(deletions, (best, latest))
-    for change, record in changes:
-        if best and best.before and best.before.digest and change.before:
-            is_newer = change.before.changed_ns > best.before.changed_ns
-            if is_newer and is_same(change.after, best.after):
-                best, latest = change, record
-    return latest
+def _best_for_file(path: str, latest: Record, found: list[Record]) -> Record:
+    """Choose among calls that ran side by side, each of which may have seen a file change.
+
+    The order in which they ended says nothing about which saw it last. So take one that saw it
+    become what it is now, and of those the one with the newest copy.
+    """
+    changes = {it.origin.id: change for it in found for change in it.changes if change.path == path}
+    if latest.origin.id not in changes:  # the path is a folder
+        return latest
+    witnesses = [record for record in found if record.origin.id in changes]
+
+    if changes[latest.origin.id].after and not os.path.lexists(path):
+        latest = next((it for it in witnesses if changes[it.origin.id].after is None), latest)
+    seen = changes[latest.origin.id]
+    if not _copied_at(seen):
+        return latest
+    alike = [it for it in witnesses if is_same(changes[it.origin.id].after, seen.after)]
+    return max([latest, *alike], key=lambda record: _copied_at(changes[record.origin.id]))
+
+
+def _copied_at(change: Change) -> int:
+    """Give the time of the version that a change replaced, or 0 if the store has no copy of it."""
+    return change.before.changed_ns if change.before and change.before.digest else 0
 
 
 def touches(record: Record, targets: list[str]) -> bool:
