@@ -111,8 +111,15 @@ def test_an_update_from_the_last_release_in_mid_session_leaves_no_gap(fresh_lab,
     lab.write("update.py", UPDATE.format(old=str(lab.plugin), new=str(plugin)))
 
     calls = ("whoami", "python3 update.py", "whoami", "dropdb --no-such-flag x", "python3 tidy.py")
-    session = lab.run(*map(bash, calls))
-    assert [result.is_error for result in session.results] == [True, False, True, True, False]
+
+    def save_a_policy_for_the_old_module():
+        lab.policy('on = "tool.check"', 'when.command = "pwd"', 'then.deny = "Late."', name="late")
+        return bash("pwd")
+
+    session = lab.run(*map(bash, calls), save_a_policy_for_the_old_module, bash("true"))
+    refused = [result.is_error for result in session.results]
+    assert refused == [True, False, True, True, False, True, False]
+    assert "Late." in session.results[5].text
     assert "[team/rule]" in session.results[2].text and session.model_saw("wipes a database")
     assert (lab.state()["refused"], "cpo trust" in session.notices) == (2, False)
     lab.cpo("undo", "--yes")

@@ -39,6 +39,9 @@ class WatchList(Struct, rename="camel"):
     fails_open: bool
     # Changes when a policy file does, which ends the reuse of steady replies.
     edition: int
+    # The module of 0.1.0 runs on after an update in mid-session, and keeps a list while these files
+    # have these mtimes. No file has this one, so it asks each time.
+    files: dict[str, int] = msgspec.field(default_factory=lambda: {"/": -1})
 
 
 def watch_list(rules: Rulebook, found: Found, environment: Environment = PROCESS) -> bytes:
