@@ -1,5 +1,6 @@
 """What is valid in a bundle, but probably not what its author meant."""
 
+import os
 import re
 from collections.abc import Callable
 from functools import cache, partial
@@ -11,7 +12,7 @@ from cpo_plugin.policy.bundle import BundleDocument
 from cpo_plugin.policy.document import closest
 from cpo_plugin.policy.facts import all_tests
 from cpo_plugin.policy.globs import compile_glob, fits
-from cpo_plugin.policy.model import Policy
+from cpo_plugin.policy.model import Policy, Source
 from cpo_plugin.policy.operators import listed
 from cpo_plugin.policy.syntax import Example
 
@@ -32,9 +33,15 @@ def lint_bundle(
         _names(document, policy)
         _unread_lets(document, policy)
         warn_of_traps(document, policy)
-        # The other layers serve many projects.
-        if document.source.layer == "project":
+        if _serves_one_project(document.source):
             _idle_globs(document, policy, project, tree)
+
+
+def _serves_one_project(source: Source) -> bool:
+    """False for the other layers, and for a bundle in the policies/ folder of a source."""
+    folder = os.path.dirname(source.path)
+    is_published = folder.endswith("/policies") and not folder.endswith("/.claude/policies")
+    return source.layer == "project" and not is_published and not source.pin
 
 
 def _examples(document: BundleDocument, policy: Policy, examples: list[Example]) -> None:

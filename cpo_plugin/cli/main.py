@@ -49,6 +49,8 @@ class Cpo(click.Group):
         known = self.list_commands(ctx)
         if name in known or name.startswith("-") or ctx.resilient_parsing:
             return super().resolve_command(ctx, args)
+        if name == "allow":
+            raise Misuse("`cpo allow CODE` is no command. Send it to the agent, as a prompt.")
         suggestion = closest(name, known)
         if suggestion:
             raise Misuse(f'unknown command "{name}". Did you mean "{suggestion}"?')

@@ -18,6 +18,9 @@ user_option = click.option(
 local_option = click.option(
     "--local", is_flag=True, help="For you alone: use .claude/cpo.local.toml, kept out of git."
 )
+recursive_option = click.option(
+    "--recursive", is_flag=True, help="In a monorepo: the policies of the folders below, too."
+)
 
 _AGE = re.compile(r"(?P<number>\d+)\s*(?P<unit>[smhdw])")
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}

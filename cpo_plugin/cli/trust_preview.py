@@ -10,6 +10,7 @@ from cpo_plugin.cli.workspace import Workspace
 from cpo_plugin.policy import trust
 from cpo_plugin.policy.effects import named
 from cpo_plugin.policy.examples import flatten
+from cpo_plugin.policy.holding import STILL_HOLDS
 from cpo_plugin.policy.links import is_foreign_link
 from cpo_plugin.policy.model import Policy
 from cpo_plugin.policy.settings import SettingsDocument
@@ -22,7 +23,8 @@ def unlocks(workspace: Workspace) -> list[str]:
     # The loader's own notes begin with what they are about. Keep those on anything else.
     described = {line.split()[0] for line in lines}
     prefixes = tuple(f"{subject} " for subject in described)
-    return lines + [note for note in workspace.rules.untrusted if not note.startswith(prefixes)]
+    notes = [note for note in workspace.rules.untrusted if not note.startswith(prefixes)]
+    return lines + [note.removesuffix(STILL_HOLDS) for note in notes]
 
 
 def differences(workspace: Workspace) -> dict[str, str]:

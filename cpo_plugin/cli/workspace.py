@@ -16,7 +16,10 @@ from cpo_plugin.policy.model import Bundle, Layer, Rulebook, Source
 from cpo_plugin.policy.pinned import resolving
 from cpo_plugin.system import files, places
 from cpo_plugin.system.environment import PROCESS
+from cpo_plugin.system.git import Repos
 from cpo_plugin.system.spelling import real_path
+
+_POLICY_FILES = (":(glob)**/.claude/policies/*.toml", ":(glob)**/.claude/cpo.toml")
 
 
 class Workspace:
@@ -50,10 +53,25 @@ class Workspace:
         return [source for source in found if source.role in ("bundle", "settings")]
 
     @cached_property
+    def _lapses(self) -> Lapses | None:
+        records = trust.stored()
+        return Lapses(records, self.project, self.sources, PROCESS) if records else None
+
+    @property
     def lapses(self) -> list[Lapse]:
         """The files that have changed or gone since they were trusted."""
-        records = trust.stored()
-        return Lapses(records, self.project, self.sources, PROCESS).found if records else []
+        return self._lapses.found if self._lapses else []
+
+    @cached_property
+    def inner_projects(self) -> list[str]:
+        """The folders below this one that have policies of their own, as git knows them."""
+        repo = Repos().of(self.project)
+        listing = repo and repo.ask("ls-files", "-zco", "--exclude-standard", "--", *_POLICY_FILES)
+        if not repo or not listing:
+            return []
+        paths = [f"{repo.root}/{name}" for name in listing.split("\0")[:-1]]
+        folders = {path.rpartition("/.claude/")[0] for path in paths if os.path.lexists(path)}
+        return sorted(it for it in folders - {self.project} if files.within(it, self.project))
 
     @cached_property
     def rules(self) -> Rulebook:
@@ -68,6 +86,22 @@ class Workspace:
     def own_files(self, *roles: str) -> list[Source]:
         """Return the files in these roles ("bundle", "settings"), leaving out shipped ones."""
         return [each for each in self.sources if each.role in roles and each.layer != "shipped"]
+
+    def inner_files(self, *roles: str) -> list[tuple["Workspace", Source]]:
+        """Return the files in these roles of each project below this one, with that project."""
+        return [
+            (inner, source)
+            for inner in map(Workspace, self.inner_projects)
+            for source in inner.own_files(*roles)
+            if files.within(source.path, f"{inner.project}/.claude")
+        ]
+
+    def note_on_inner_projects(self, command: str) -> list[str]:
+        """Name the projects below this one, which a command has left out."""
+        if not self.inner_projects:
+            return []
+        names = ", ".join(os.path.relpath(folder, self.project) for folder in self.inner_projects)
+        return [f"`cpo {command} --recursive` also takes the policies in {names}."]
 
     def editable(self, user: bool) -> tuple[Layer, str]:
         """Return the layer to write to, and its folder. At home there is only the user's."""
@@ -101,6 +135,9 @@ class Workspace:
             full_ids = self._full_ids(name)
             if full_ids:
                 raise Misuse(f'unknown bundle "{name}". Did you mean "{full_ids[0]}"?')
+            of_source = [bundle.name for bundle in bundles if bundle.name.startswith(f"{name}.")]
+            if of_source:
+                raise Misuse(f'"{name}" is a source. Name one of: {", ".join(of_source)}.')
             raise unknown("bundle", bundle_name, (bundle.name for bundle in bundles))
         for bundle in candidates:
             if not slash or name in bundle.policies:
@@ -129,7 +166,7 @@ class Workspace:
 
     def document(self, bundle: Bundle) -> BundleDocument:
         """Parse a bundle's file."""
-        known = self.files_in_force + [lapse.trusted for lapse in self.lapses]
+        known = self.files_in_force + (self._lapses.held_files if self._lapses else [])
         source = next(each for each in known if each.path == bundle.file)
         document = BundleDocument(source)
         document.name = bundle.name

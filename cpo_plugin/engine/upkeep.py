@@ -67,8 +67,8 @@ def notices(call: Call, rules: Rulebook, state: State) -> list[Finding]:
     lines = [f"CPO: {warning}" for warning in rules.warnings]
     if rules.untrusted:
         lines.append(
-            f"CPO skips what this project's untrusted files ask for: {'; '.join(rules.untrusted)}."
-            " Review them, then run `cpo trust` (here: `! cpo trust`)."
+            f"CPO waits for your trust in this project's files: {'; '.join(rules.untrusted)}."
+            " Review that with `! cpo trust --show`, then run `! cpo trust`."
         )
     if not lines:
         return []

@@ -31,8 +31,15 @@ _TOML_WORDS = {
     "float": "a number",
     "bool": "true or false",
 }
-# How tomllib's errors begin when a regex stands in double quotes.
 _ACCEPTED = r"#\s*cpo:\s*accept\b"
+# What pasting leaves on a line that TOML can't read, and how to mend it.
+_PASTED = {
+    r"^\s*```": "Remove the lines of the Markdown fence.",
+    r"[=\[,]\s*[\u201c\u2018]": "Use straight quotes in place of the curly ones.",
+    "\N{NO-BREAK SPACE}": "Use a plain space in place of the no-break space.",
+    "\r": "Save the file with LF or CRLF line ends.",
+}
+# How tomllib's errors begin when a regex stands in double quotes.
 _ESCAPE_ERRORS = ("Unescaped '\\'", "Invalid hex value", "Escaped character")
 
 
@@ -149,11 +156,12 @@ class Document:
         position = re.search(r"at line (\d+)", cause)
         last_line = self.text.rstrip().count("\n") + 1
         line = int(position[1]) if position else last_line
-        fix = "Correct the TOML there."
+        written = "".join(self.text.split("\n")[line - 1 : line])
+        pasted = (fix for sign, fix in _PASTED.items() if re.search(sign, written))
+        fix = next(pasted, "Correct the TOML there.")
         if cause.startswith(_ESCAPE_ERRORS):
             fix = "Put a regex in 'single quotes', where a backslash is plain text."
-        written = self.text.split("\n")[line - 1 : line]
-        if cause.startswith("Cannot overwrite") and re.search(r"\.command\b", "".join(written)):
+        if cause.startswith("Cannot overwrite") and re.search(r"\.command\b", written):
             fix = (
                 "`command` can't be both a text and a table, or be given twice. Put the flags in"
                 ' the pattern, as in when.command = "git push --force", or write when.command.is ='
@@ -206,7 +214,17 @@ def convert(value: Any, to: Any, name: str) -> Any:
         text = re.sub(r"`([a-z |]+)`", _in_toml_words, text)
         # msgspec calls the value "$".
         text = text.replace("`$", f"`{name}")
-        raise Invalid(f"{name}: {text[0].lower()}{text[1:]}.") from None
+        text = text.replace("got text in quotes", "got text")
+        fix = _how_to_write_a_list(name, value) if text.startswith("Expected a list") else ""
+        raise Invalid(f"{name}: {text[0].lower()}{text[1:]}.{fix}") from None
+
+
+def _how_to_write_a_list(name: str, value: Any) -> str:
+    if isinstance(value, dict):
+        return f" Write [[{name}]], with two brackets."
+    if isinstance(value, str):
+        return ' Write it like ["one", "two"]; on a command line, inside single quotes.'
+    return ""
 
 
 def _in_toml_words(match: re.Match[str]) -> str:

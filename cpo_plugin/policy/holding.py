@@ -14,6 +14,7 @@ from cpo_plugin.policy.examples import flatten
 from cpo_plugin.policy.lapse import Lapse, list_at
 from cpo_plugin.policy.model import Policy, Rulebook
 
+STILL_HOLDS = ", but the trusted version still holds"
 _WAITS = "it has changed since it was trusted, and {}: run `cpo trust`"
 # A new version has options and state of its own, so that it can't sway the trusted one.
 _NEW_VERSION = "{} (untrusted)"
@@ -44,7 +45,7 @@ def merge(trusted: Rulebook, now: Rulebook, lapses: list[Lapse]) -> Rulebook:
         merged.policies += _without_permission(policy)
         if policy.file in lapsed_files and not _only_allows(policy):
             change = "changed" if policy.id in new else "removed"
-            merged.untrusted.append(f"{policy.id} is {change}, and its trusted version still holds")
+            merged.untrusted.append(f"{policy.id} is {change}{STILL_HOLDS}")
 
     trusted_options = {bundle.name: bundle.options for bundle in trusted.bundles}
     waiting = {}
@@ -122,9 +123,10 @@ def _changed_settings(lapse: Lapse) -> list[str]:
     changes = []
     for key in ("disable", "observe"):
         changes += [f"{key}s {name}" for name in _added(old, new, key)]
-    changes += [f"no longer enables {name}" for name in _added(new, old, "enable")]
+    changes += [f"no longer enables {name}{STILL_HOLDS}" for name in _added(new, old, "enable")]
     old_urls, new_urls = ({"git": _urls(data)} for data in (old, new))
-    changes += [f"no longer has the source {url}" for url in _added(new_urls, old_urls, "git")]
+    for url in _added(new_urls, old_urls, "git"):
+        changes.append(f"no longer has the source {url}{STILL_HOLDS}")
     old_values, new_values = (_values(data) for data in (old, new))
     for key in old_values | new_values:
         if key not in new_values:

@@ -12,6 +12,7 @@ from cpo_plugin.system import places
 from cpo_plugin.system.environment import Environment
 
 _RUN_TRUST = "run `cpo trust`"
+_IF_MEANT = ". If that is meant, make `# cpo: accept` its first line."
 
 
 class RulebookBuilder:
@@ -41,9 +42,7 @@ class RulebookBuilder:
         missing_sources = [pin.name for pin in pins if not pin.is_fetched]
         for settings in self.settings:
             settings.check_names(chosen, missing_sources)
-            if not self._trusts(settings):
-                name = os.path.basename(settings.source.path)
-                rules.untrusted += [f"{name} sets {what}" for what in settings.drop_loosening()]
+        dropped = {it: it.drop_loosening() for it in self.settings if not self._trusts(it)}
 
         rules.locked = self._managed_layer_has_rules()
         rules.fail_open = _on_error(self._settings_that_apply(rules.locked)) == "pass"
@@ -51,11 +50,23 @@ class RulebookBuilder:
             self._add_bundle(document)
         rules.policies.sort(key=lambda policy: policy.order)
         self._add_programs()
+        rules.untrusted[:0] = self._worth_telling(dropped)
 
         for settings in self.settings:
             rules.faults += settings.errors
             rules.warnings += settings.warnings
         return rules
+
+    def _worth_telling(self, dropped: dict[SettingsDocument, list[str]]) -> list[str]:
+        """Name what each untrusted cpo.toml sets in vain, but for options of bundles that are
+        off."""
+        off = tuple(f"options.{it.name}." for it in self.rules.bundles if it.status == "off")
+        return [
+            f"{os.path.basename(settings.source.path)} sets {what}"
+            for settings, keys in dropped.items()
+            for what in keys
+            if not what.startswith(off)
+        ]
 
     def _choose_bundles(self, unvouched: set[str]) -> dict[str, BundleDocument]:
         """Choose one bundle of each name: the strongest layer's that may replace the others."""
@@ -71,15 +82,24 @@ class RulebookBuilder:
             elif _is_same_pinned_bundle(document, weaker) and not _is_managed(document):
                 continue
             elif not self._trusts(document) or _is_pinned_by(document, unvouched):
-                self.rules.untrusted.append(
-                    f"{document.name}.toml replaces {replaced} of that name"
-                )
+                self.rules.untrusted.append(_replacement(document, weaker))
                 self._leave_out(document, "untrusted", f"it replaces {replaced}: {_RUN_TRUST}")
             else:
                 reason = f"replaced by the {document.source.layer} bundle"
                 self._leave_out(weaker, "replaced", reason)
+                self._replace(weaker, document)
                 chosen[document.name] = document
         return chosen
+
+    def _replace(self, weaker: BundleDocument, document: BundleDocument) -> None:
+        """Deal with what a bundle loses to another of its name."""
+        for settings in self.settings:
+            settings.forget_replaced(weaker, document)
+        # With no policy in common it is hardly a new version, but a name chosen by chance.
+        is_default = weaker.source.layer == "shipped" and weaker.header.enabled
+        if is_default and not _is_managed(document) and set(weaker.ids).isdisjoint(document.ids):
+            document.warn((), _replacement(document, weaker) + _IF_MEANT)
+            self.rules.warnings += document.warnings
 
     def _leave_out(self, document: BundleDocument, status: BundleStatus, reason: str) -> None:
         bundle = self._list_bundle(document)
@@ -239,6 +259,15 @@ class RulebookBuilder:
         if locked:
             return self.managed_settings
         return self.settings
+
+
+def _replacement(document: BundleDocument, weaker: BundleDocument) -> str:
+    """Say what a bundle does to a weaker layer's of the same name."""
+    text = f"{document.name}.toml replaces the {weaker.source.layer} bundle of that name"
+    dropped = set(weaker.ids) - set(document.ids)
+    if dropped and weaker.header.enabled:
+        text += f", which turns off {len(dropped)} of its policies"
+    return f"{text} (rename the file to have both)"
 
 
 def _is_managed(document: Document) -> bool:

@@ -9,6 +9,8 @@ from cpo_plugin.policy.model import Source
 from cpo_plugin.policy.pinned import urls
 from cpo_plugin.policy.syntax import SettingsFile, SourceEntry
 
+_TOP_LEVEL_KEYS = ("enable", "disable", "observe", "onError")
+
 
 class SettingsDocument(Document):
     """A cpo.toml. `values` holds the keys that could be read."""
@@ -57,6 +59,18 @@ class SettingsDocument(Document):
             dropped.append("onError")
         return dropped
 
+    def forget_replaced(self, old: BundleDocument, new: BundleDocument) -> None:
+        """Forget the policies and options that only a replaced bundle has.
+
+        The file may serve many projects, so naming those is no mistake.
+        """
+        gone = set(old.ids) - set(new.ids)
+        for names in (self.values.enable, self.values.disable, self.values.observe):
+            names[:] = [name for name in names if name not in gone]
+        overrides = self.values.options.get(new.name, {})
+        for name in old.header.options.keys() - new.header.options.keys():
+            overrides.pop(name, None)
+
     def check_names(
         self, bundles: Mapping[str, BundleDocument], missing_sources: Collection[str] = ()
     ) -> None:
@@ -83,6 +97,8 @@ class SettingsDocument(Document):
         valid = {}
         for name, value in self.values.options.get(bundle.name, {}).items():
             with self.at(("options", bundle.name, name)):
+                if name not in defaults and name in _TOP_LEVEL_KEYS:
+                    raise Invalid(f'"{name}" is no option. Move it above the first [table].', name)
                 if name not in defaults:
                     raise unknown(f"option of {bundle.name}:", name, defaults)
                 convert(value, _type_of_option(defaults[name]), name)

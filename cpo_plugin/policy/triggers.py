@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from cpo_plugin.events import KINDS
 from cpo_plugin.events.model import Kind
-from cpo_plugin.policy.document import Document, Invalid, Key, unknown
+from cpo_plugin.policy.document import Document, Invalid, Key, closest, unknown
 from cpo_plugin.policy.effects import EFFECTS
 from cpo_plugin.policy.facts import required_tests
 from cpo_plugin.policy.model import Group, Test
@@ -70,6 +70,9 @@ def _events_named(pattern: str) -> list[str]:
     for kind in KINDS.values():
         if pattern and kind.hook == pattern:
             raise Invalid(f'unknown event "{pattern}". Did you mean "{kind.name}"?', pattern)
+    if pattern[:1].isupper() and not closest(pattern, KINDS):
+        fix = "For a tool, use shell.exec, file.write, file.read, or tool.call with data.toolName."
+        raise Invalid(f'unknown event "{pattern}". {fix}', pattern)
     raise unknown("event", pattern, KINDS)
 
 

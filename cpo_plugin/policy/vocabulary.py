@@ -41,10 +41,11 @@ class Vocabulary:
         self.roots = {
             "data": _data_type(events),
             "session": record_type(Session),
+            # Before `command`, which has a `branch` too, but one that few policies mean.
+            "git": declared_type("git"),
             "command": declared_type("command"),
             "path": declared_type("path"),
             "call": declared_type("call"),
-            "git": declared_type("git"),
             "now": declared_type("now"),
             "rules": declared_type("rules"),
             "state": ValueType("table", item=ANY),

@@ -86,3 +86,15 @@ def test_on_a_terminal_trust_asks_first(box, cpo, answer, trusted):
     os.close(ours)
     os.close(theirs)
     assert cpo("trust", "--show", "--json").json["files"][0]["trusted"] is trusted
+
+
+@pytest.mark.parametrize(
+    ("args", "fix"),
+    [
+        ("allow K7Q2XM", "as a prompt"),
+        ("explain git reset --hard", "cpo explain 'git reset --hard'"),
+    ],
+)
+def test_a_likely_misuse_comes_with_its_fix(cpo, args, fix):
+    ran = cpo(*args.split())
+    assert ran.status == 2 and fix in ran.text

@@ -88,6 +88,8 @@ def test_the_real_pre_commit_installs_the_hook_and_stops_a_commit(lab):
         outcomes.append(run("git", "commit", "-m", "By hand"))
     assert "a.txt:2: error: No TODO." in outcomes[0].stderr
     assert [outcome.returncode for outcome in outcomes] == [1, 0]
+    everything = run(sys.executable, "-m", "pre_commit", "run", "--all-files")
+    assert "nothing was scanned" in everything.stdout
 
 
 def test_sarif_is_valid_by_its_schema(lab):

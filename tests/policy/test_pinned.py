@@ -207,3 +207,16 @@ def test_fetches_that_race_or_are_killed_leave_a_whole_pin_or_none(cpo, bare, so
         victim.kill()
     assert [racer.wait() for racer in racers][2:] == [0, 0, 0]
     assert len(refused(bare, *(f"c{number}" for number in range(20)))) == 20
+
+
+def test_a_source_that_has_gone_from_a_trusted_file_can_be_listed_and_let_go(cpo, bare, source):
+    source.release("v1", house=refusing("a"))
+    cpo("add", source.url, "--name", "acme")
+    cpo("trust", "--source", source.url)
+    assert "Name one of: acme.house" in cpo("list", "acme").text
+    (bare.project / ".claude/cpo.toml").unlink()
+    assert "acme.house/no-a" in cpo("list", "acme.house").text
+    assert "but the trusted version still holds" in cpo("check").text
+    assert "`cpo trust` lets its rules go" in cpo("disable", "acme.house").text
+    assert "still holds" not in cpo("trust", "--yes").text
+    assert refused(bare, "a") == []

@@ -7,6 +7,7 @@ import click
 from msgspec.structs import replace
 
 from cpo_plugin.cli import checking, faults, output
+from cpo_plugin.cli.options import recursive_option
 from cpo_plugin.cli.workspace import Workspace, toml_files
 from cpo_plugin.policy.model import Fault, Source
 from cpo_plugin.policy.pinned import resolving
@@ -16,8 +17,9 @@ from cpo_plugin.policy.sources import SETTINGS_NAMES
 @click.command("check")
 @click.argument("files", nargs=-1, type=click.Path(), metavar="[FILE]...")
 @click.option("--strict", is_flag=True, help="Exit 1 on warnings too.")
+@recursive_option
 @output.json_option
-def command(files: tuple[str, ...], strict: bool, as_json: bool) -> None:
+def command(files: tuple[str, ...], strict: bool, recursive: bool, as_json: bool) -> None:
     """Find every fault in bundles and cpo.toml.
 
     With no FILE, it checks all the files of the user, project and managed layers, whether they
@@ -26,6 +28,9 @@ def command(files: tuple[str, ...], strict: bool, as_json: bool) -> None:
     """
     workspace = Workspace()
     checked = _check(workspace, files)
+    if recursive:
+        for inner, source in workspace.inner_files("bundle", "settings"):
+            checked.add(inner, source)
     # A hook only warns of a missing pin, since a refusal would not fetch it.
     missing = [resolving.missing(pin) for pin in workspace.rules.pins if not pin.is_fetched]
     found = faults.in_order(
@@ -34,10 +39,12 @@ def command(files: tuple[str, ...], strict: bool, as_json: bool) -> None:
     failed = any(strict or fault.severity == "error" for fault in found)
 
     untrusted: list[str] = []
-    if any(source in workspace.own_files(source.role) for source in checked.sources):
+    if not files or any(source in workspace.own_files(source.role) for source in checked.sources):
         untrusted = workspace.rules.untrusted
 
     notes = _agent_notes(workspace, checked)
+    if not files and not recursive:
+        notes += workspace.note_on_inner_projects("check")
 
     if as_json:
         report = {

@@ -1,5 +1,7 @@
 """`cpo explain`: what the policies would do with one call, and why."""
 
+import re
+import shlex
 from typing import IO, Any
 
 import click
@@ -14,9 +16,25 @@ from cpo_plugin.engine.judge import judge
 from cpo_plugin.engine.stores import state
 from cpo_plugin.events import KINDS
 from cpo_plugin.events.call import Call
+from cpo_plugin.system.files import within
 
 
-@click.command("explain")
+class _Explain(click.Command):
+    """Its errors mention quotes, since a command without them reads as options of `explain`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        given = list(args)
+        try:
+            return super().parse_args(ctx, args)
+        except click.UsageError as error:
+            if not re.fullmatch(r"[\w./][^ ]*", given[0]):
+                raise
+            quoted = shlex.quote(" ".join(given))
+            hint = f"If all that is the command, quote it: cpo explain {quoted}"
+            raise click.UsageError(f"{error.format_message()}\n{hint}", ctx) from None
+
+
+@click.command("explain", cls=_Explain)
 @click.argument("shell", required=False)
 @click.option("--payload", type=click.File("rb"), metavar="FILE", help="A hook's JSON; - is stdin.")
 @click.option("--read", metavar="PATH", type=click.Path(), help="The Read tool on this path.")
@@ -71,6 +89,16 @@ def command(
         output.print_json(report)
     else:
         view.show(report, verbose)
+        for folder in _inner_projects_met(workspace, call):
+            shown = output.short_path(folder)
+            output.say(f"Note: {shown} has policies that hold only in a session started there.")
+
+
+def _inner_projects_met(workspace: Workspace, call: Call | None) -> list[str]:
+    """List the projects below this one that hold a path of the call."""
+    paths = [event.path for event in call.events if event.path] if call else []
+    inner = workspace.inner_projects if paths else []
+    return [folder for folder in inner if any(within(path, folder) for path in paths)]
 
 
 def _report(

@@ -114,7 +114,7 @@ def _show_overview(reports: list[BundleReport]) -> None:
     rows = [("BUNDLE", "STATUS", "LAYER", "RULES", "DESCRIPTION")]
     for bundle in reports:
         rows.append((bundle.name, bundle.status, bundle.layer, _size(bundle), bundle.description))
-    output.table(rows, widest=16)
+    output.table(rows, widest=24)
     output.say()
 
 

@@ -1,7 +1,7 @@
 """`cpo scan`: hold a change to the policies, whoever made it."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import click
 
@@ -15,15 +15,14 @@ from cpo_plugin.system.spelling import real_path
 
 
 @click.command("scan")
-@click.argument(
-    "files", nargs=-1, type=click.Path(exists=True, dir_okay=False), metavar="[FILE]..."
-)
+@click.argument("files", nargs=-1, type=click.Path(exists=True), metavar="[FILE]...")
 @click.option("--staged", is_flag=True, help="What the next commit would change. The default.")
 @click.option("--base", metavar="REF", help="What HEAD has changed since it branched from REF.")
 @click.option("--format", "format_", type=click.Choice(list(formats.FORMATS)), default="text")
 @click.option("--policies-from", metavar="REF", help="Use the project's rules as REF has them.")
 @click.option("--trust", is_flag=True, help="Run policies' programs, even if they aren't trusted.")
 @click.option("--sync", is_flag=True, help="Fetch the pinned sources that are missing.")
+@click.option("-q", "--quiet", is_flag=True, help="Print no summary, unless nothing was scanned.")
 @output.json_option
 def command(
     files: tuple[str, ...],
@@ -33,12 +32,13 @@ def command(
     policies_from: str | None,
     trust: bool,
     sync: bool,
+    quiet: bool,
     as_json: bool,
 ) -> None:
     """Try the policies on a commit or a branch, with no agent.
 
-    It blames only the lines that the change adds. A FILE counts as new, with all its lines. Exit
-    status: 1 on a refusal, 2 if it could not scan.
+    It blames only the lines that the change adds. A FILE counts as new, with all its lines, and so
+    does each file in a folder. Exit status: 1 on a refusal, 2 if it could not scan.
     """
     if sum((bool(files), staged, base is not None)) > 1:
         raise output.Misuse("give --staged, --base or files, and only one of them.")
@@ -52,20 +52,27 @@ def command(
 
     if files:
         root = places.project_folders(project)[-1]
-        changed: Iterable[changes.FileChange] = changes.as_if_new(map(_absolute, files))
+        changed: Iterable[changes.FileChange] = changes.as_if_new(_files_at(files))
     else:
         git = changes.Git(here)
         root = git.root
         changed = git.with_texts(_entries(git, staged, base))
 
     report = _scan(root, changed, projects)
+    report.is_quiet = quiet
     formats.FORMATS["json" if as_json else format_](report)
     raise click.exceptions.Exit(not report.ok)
 
 
-def _absolute(path: str) -> str:
-    folder, name = os.path.split(os.path.abspath(path))
-    return os.path.join(real_path(folder), name)
+def _files_at(paths: Iterable[str]) -> Iterator[str]:
+    """Yield each file by its absolute path, and of each folder the files that git doesn't
+    ignore."""
+    for path in paths:
+        if os.path.isdir(path):
+            yield from changes.Git(real_path(path)).files_here()
+        else:
+            folder, name = os.path.split(os.path.abspath(path))
+            yield os.path.join(real_path(folder), name)
 
 
 def _entries(git: changes.Git, staged: bool, base: str | None) -> list[changes.Entry]:

@@ -5,6 +5,7 @@ import os
 import click
 
 from cpo_plugin.cli import faults, output, wording
+from cpo_plugin.cli.options import recursive_option
 from cpo_plugin.cli.workspace import Workspace, complete_name, toml_files
 from cpo_plugin.engine.example_runner.runner import Result, run_examples
 from cpo_plugin.policy.bundle import BundleDocument
@@ -19,9 +20,15 @@ from cpo_plugin.policy.model import Source
 )
 @click.option("--all", "shipped", is_flag=True, help="The shipped bundles too.")
 @click.option("-v", "--verbose", is_flag=True, help="List the examples that hold, too.")
+@recursive_option
 @output.json_option
 def command(
-    files: tuple[str, ...], policy: str | None, shipped: bool, verbose: bool, as_json: bool
+    files: tuple[str, ...],
+    policy: str | None,
+    shipped: bool,
+    verbose: bool,
+    recursive: bool,
+    as_json: bool,
 ) -> None:
     """Run the policies' examples.
 
@@ -30,6 +37,8 @@ def command(
     """
     workspace = Workspace()
     sources = _bundle_files(workspace, files, with_shipped=shipped or bool(policy))
+    if recursive:
+        sources += [source for _, source in workspace.inner_files("bundle")]
     documents = [BundleDocument(source) for source in sources]
     wanted = _wanted_ids(documents, policy)
     if policy:
@@ -61,6 +70,9 @@ def command(
                 _show_result(result)
         if untested:
             output.say(f"No examples: {', '.join(untested)}.", style="warning", hang=2)
+        if not files and not recursive:
+            for note in workspace.note_on_inner_projects("test"):
+                output.say(f"Note: {note}")
         _show_summary(documents, len(results), len(failed))
     raise click.exceptions.Exit(bool(failed or errors))
 

@@ -144,7 +144,7 @@ def _policies(workspace: Workspace) -> Iterator[Check]:
 def _trust(workspace: Workspace) -> Iterator[Check]:
     skipped = workspace.rules.untrusted
     if skipped:
-        fix = "Read the project's policy files, then run `cpo trust`."
+        fix = "Review it with `cpo trust --show`, then run `cpo trust`."
         yield Check("trust", "fail", f"skipped: {'; '.join(skipped)}", fix)
     else:
         yield Check("trust", "ok", "nothing is skipped for want of it")

@@ -20,18 +20,19 @@ def switch(
     """Put the names in the list `to`, set their bundles' options, report, and exit."""
     before = Workspace()
     editor = SettingsEditor(before, user, local=local)
+    meant = {name: _nearest(before.rules, name) if not user else name for name in names}
     for name in names:
-        bundle = before.bundle(name)
+        _require_file(before, meant[name])
         editor.switch(name, to)
         for option, value in options.items():
-            editor.set_option(bundle.name, option, value)
+            editor.set_option(name.partition("/")[0], option, value)
     trusted = editor.save()
 
     after = Workspace()
     wanted = _WANTED_STATUS[to]
     options_need_trust = bool(options) and not trusted
     results = []
-    for name in names:
+    for name in meant.values():
         note = _note(after, name, wanted, options_need_trust)
         results.append({"name": name, "status": _status(after.rules, name), "note": note})
 
@@ -42,8 +43,27 @@ def switch(
         output.table((result["name"], result["status"], result["note"]) for result in results)
 
     # A change that only waits for `cpo trust` is no failure.
-    failed = any(_status(after.rules_if_trusted, name) != wanted for name in names)
+    failed = any(_status(after.rules_if_trusted, name) != wanted for name in meant.values())
     raise click.exceptions.Exit(failed)
+
+
+def _nearest(rules: Rulebook, name: str) -> str:
+    """Return what a name means in the project's cpo.toml, if several folders have that bundle."""
+    bundle_name, slash, policy_id = name.partition("/")
+    for bundle in reversed(rules.bundles):
+        renamed = bundle.name + slash + policy_id
+        if bundle.name.startswith(f"{bundle_name}@") and (not slash or renamed in bundle.policies):
+            return renamed
+    return name
+
+
+def _require_file(workspace: Workspace, name: str) -> None:
+    """Raise if there is no such bundle or policy, or if it lives on only as it was trusted."""
+    bundle = workspace.bundle(name)
+    if all(source.path != bundle.file for source in workspace.files_in_force):
+        raise output.Misuse(
+            f"the file of {bundle.name} is gone. `cpo trust` lets its rules go too."
+        )
 
 
 def _policies_named(rules: Rulebook, name: str) -> list[Policy]:
@@ -73,7 +93,7 @@ def _note(workspace: Workspace, name: str, wanted: str, options_need_trust: bool
         return ""
     if any(policy.locked for policy in _policies_named(workspace.rules, name)):
         return "The managed settings require it. Ask your administrator."
-    return "Another entry in a cpo.toml outranks this one. See `cpo list NAME`."
+    return f"Another entry in a cpo.toml outranks this one. See `cpo list {name}`."
 
 
 def _reasons_for_being_off(workspace: Workspace, name: str) -> list[str]:

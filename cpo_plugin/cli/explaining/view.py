@@ -22,7 +22,7 @@ def show(report: Json, verbose: bool) -> None:
     output.say("\nPolicies", style="title")
     if report.get("policies"):
         for account in report["policies"]:
-            _show_account(account)
+            _show_account(account, report["steps"])
     else:
         _show_steps(report["steps"], verbose)
 
@@ -54,9 +54,11 @@ def _field(key: str, value: Any) -> str:
     return f"{key}={wording.literal(value, 60)}"
 
 
-def _show_account(account: Json) -> None:
+def _show_account(account: Json, steps: list[Json]) -> None:
     """Print the answer to --policy."""
-    _show_heading("fired" if account["fired"] else "no", account["id"])
+    outcomes = {step["outcome"] for step in steps if step["policy"] == account["id"]}
+    not_fired = "maybe" if "undecided" in outcomes else "no"
+    _show_heading("fired" if account["fired"] else not_fired, account["id"])
     for line in account["why"]:
         output.say(line, indent=9, hang=2)
 
@@ -103,7 +105,7 @@ def _show_policy(steps: list[Json]) -> None:
     effects = []
     reasons = []
     for step in steps:
-        effects += [f"{each['effect']}: {each['text']}" for each in step["effects"]]
+        effects += [f"{it['effect']}: {it['text']}".removesuffix(": ") for it in step["effects"]]
         reasons += step["why"]
     lines = list(dict.fromkeys(effects or reasons))
     for line in lines[:_MAX_LINES_A_POLICY]:

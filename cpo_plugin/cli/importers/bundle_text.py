@@ -1,6 +1,7 @@
 """Writes imported rules as one bundle, and tests each of them first."""
 
 import os
+import re
 from collections import Counter
 
 from cpo_plugin.cli import output
@@ -24,7 +25,8 @@ def render(rules: list[Rule]) -> str:
     for rule in rules:
         origin = output.one_line(f"# {os.path.basename(rule.file)}: {rule.text}")
         for keys in rule.policies:
-            tables.append(toml_text.table(f"{origin}\n[[policy]]", keys))
+            table = toml_text.table(f"{origin}\n[[policy]]", keys)
+            tables.append(_accepting_warnings(table, has_examples="examples" in keys))
     body = "\n".join(tables)
 
     head = 'description = "Imported rules"\n\n'
@@ -32,6 +34,15 @@ def render(rules: list[Rule]) -> str:
     if used:
         head += toml_text.table(_OPTIONS_HEADER, used) + "\n"
     return head + body
+
+
+def _accepting_warnings(table: str, has_examples: bool) -> str:
+    """Keep `cpo check --strict` from failing on what the user did not write.
+
+    An original has no examples, and may guard a path that doesn't exist yet.
+    """
+    keys = "paths" if has_examples else "paths|id"
+    return re.sub(rf"(?m)^({keys}) = .*", r"\g<0> # cpo: accept", table)
 
 
 def make_ids_unique(rules: list[Rule]) -> None:

@@ -77,6 +77,12 @@ class Git:
             raise Misuse(f'git knows no commit "{revision}". {self._how_to_fetch()}')
         return commit
 
+    def files_here(self) -> list[str]:
+        """List the files in the folder and below it, but for links and those that are ignored."""
+        names = os.fsdecode(self.run("ls-files", "-zco", "--exclude-standard")).split("\0")
+        paths = [f"{self._folder}/{name}" for name in dict.fromkeys(names)]
+        return [path for path in paths if os.path.isfile(path) and not os.path.islink(path)]
+
     def staged(self) -> list[Entry]:
         """List what the next commit would change. Of a merge, what neither parent has."""
         entries = self._entries("diff", "--cached", *_DIFF)

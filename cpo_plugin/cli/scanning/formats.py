@@ -15,6 +15,10 @@ from cpo_plugin.system.text import printable
 
 _GITHUB_COMMANDS: dict[Level, str] = {"error": "error", "warning": "warning", "note": "notice"}
 _MAX_NAMED = 5
+_NOTHING_SCANNED = (
+    "There is no change, so nothing was scanned. For a branch, use `cpo scan --base REF`, or"
+    " pre-commit's --from-ref and --to-ref."
+)
 
 
 @dataclass
@@ -29,6 +33,7 @@ class Report:
     # The reason for each policy that was not, and for each file whose text was not read.
     left_out: dict[str, str]
     unread: dict[str, str]
+    is_quiet: bool = False
 
     @property
     def ok(self) -> bool:
@@ -47,6 +52,10 @@ def text(report: Report) -> None:
         level = output.paint(f"{problem.level}:", problem.level)
         message = output.one_line(" ".join(problem.message.split()))
         click.echo(f"{place} {level} {message} [{output.one_line(problem.policy)}]")
+    if not report.file_count:
+        output.say(_NOTHING_SCANNED, style="warning", hang=2)
+    if report.is_quiet:
+        return
     for line in _omissions(report):
         output.say(line, style="quiet", hang=2)
     output.say(_summary(report), style="ok" if report.ok else "error")

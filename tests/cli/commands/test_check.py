@@ -83,3 +83,43 @@ def test_any_bytes_give_a_fault(cpo, box, content):
 
 def test_a_missing_file_is_misuse(cpo):
     assert cpo("check", "nope.toml").status == 2
+
+
+def test_the_policies_of_folders_below_are_named_or_taken(cpo, box):
+    rule = '[[policy]]\nid = "x"\non = "file.write"\nthen.deny = "No."\n'
+    example = 'examples = [{ write = "a", expect = "pass" }]\n'
+    box.repository({"apps/wéb/.claude/policies/web.toml": rule + example})
+    box.write("api/.claude/cpo.toml", "bogus = 1\n")
+    for command in ("check", "test"):
+        assert "--recursive` also takes the policies in api, apps/wéb." in cpo(command).text
+        assert (cpo(command).status, cpo(command, "--recursive").status) == (0, 1)
+    assert "wéb has policies that hold only" in cpo("explain", "--write", "apps/wéb/a").text
+    assert "Note" not in cpo("explain", "--write", "a").text
+
+
+def test_a_bundle_that_is_published_for_other_projects_may_name_their_paths(cpo, box):
+    rule = '[[policy]]\nid = "x"\non = "file.write"\npaths = ["src/**/*.py"]\nthen.deny = "No."\n'
+    for path, is_warned in (("policies/house.toml", False), ("draft.toml", True)):
+        assert ("matches nothing" in cpo("check", box.write(path, rule)).text) == is_warned
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "fix"),
+    [
+        ("a.toml", "```toml\n", "Markdown fence"),
+        ("a.toml", "description = \u201cRules\u201d\n", "straight quotes"),
+        ("a.toml", 'description =\xa0"Rules"\n', "no-break space"),
+        ("a.toml", "scan = true\rversion = 1\r", "LF or CRLF"),
+        ("a.toml", '[policy]\nid = "x"\n', "Write [[policy]]"),
+        ("a.toml", '[[policy]]\nid = "x"\non = "Bash"\nthen.log = true\n', "use shell.exec"),
+        (
+            "a.toml",
+            '[[policy]]\nid = "x"\non = "shell.exec"\nwhen.branch = "a"\nthen.log = true\n',
+            'Did you mean "git.branch"?',
+        ),
+        ("cpo.toml", '[options.git]\nshared = "main"\n', 'like ["one", "two"]'),
+        ("cpo.toml", '[options.git]\nenable = ["tests"]\n', "above the first [table]"),
+    ],
+)
+def test_a_common_slip_comes_with_its_fix(cpo, box, name, text, fix):
+    assert fix in cpo("check", box.write(name, text)).text

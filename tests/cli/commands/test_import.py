@@ -195,3 +195,10 @@ def test_it_overwrites_and_replaces_no_bundle(cpo, bare):
     assert cpo("import").status == cpo("import", "--name", "git").status == 2
     assert mine.read_text() == "# mine\n"
     assert "[[policy]]" in cpo("import", "--print").out
+
+
+def test_what_it_writes_passes_a_strict_check(cpo, box):
+    rules = {"deny": ["Read(./.env)", "Read(keys/*/id)", "Bash(make deploy)"], "ask": ["WebSearch"]}
+    box.write(".claude/settings.json", json.dumps({"permissions": rules}))
+    assert cpo("import").status == 0
+    assert "no faults" in cpo("check", "--strict").text

@@ -141,3 +141,17 @@ def test_as_a_git_hook_it_sees_the_index_of_commit_a(repo):
     repo.write("b.txt", "TODO\n")
     done = subprocess.run(["git", "commit", "-am", "x"], capture_output=True, text=True)
     assert (done.returncode, "b.txt:1" in done.stderr) == (1, True)
+
+
+def test_a_folder_stands_for_its_files_that_git_does_not_ignore(cpo, repo):
+    for name in ("src/new.txt", "src/built.txt"):
+        repo.write(name, "TODO\n")
+    repo.write(".gitignore", "built.txt\n")
+    assert places(cpo, "src") == [("src/new.txt", 1)]
+    assert ("old.txt", 1) in places(cpo, ".")
+
+
+def test_quiet_it_speaks_only_of_findings_or_of_having_scanned_nothing(cpo, repo):
+    assert "nothing was scanned" in cpo("scan", "--quiet").text
+    stage(repo, fine="fine\n")
+    assert cpo("scan", "--quiet") == (0, "", "")

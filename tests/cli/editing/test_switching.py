@@ -96,3 +96,15 @@ def test_a_bad_edit_changes_nothing(cpo, box, text, args, code, cause):
     ran = cpo("enable", *args)
     assert (ran.status, file.read_text()) == (code, text)
     assert cause in ran.err
+
+
+@pytest.mark.parametrize("name", ["team", "team/rule"])
+def test_in_a_package_a_shared_name_means_the_packages_own(cpo, box, monkeypatch, name):
+    rule = box.policy('on = "shell.exec"', 'then.deny = "No."', layer="project").read_text()
+    box.repository({"web/.claude/policies/team.toml": rule})
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(box.project / "web"))
+    ran = cpo("enable", "--observe", name, "--json")
+    assert ran.status == 0
+    assert ran.json["names"] == [
+        {"name": name.replace("team", "team@web"), "status": "observed", "note": ""}
+    ]
