@@ -47,42 +47,63 @@ _SIGNS = {
 
 
 class Proposal(Struct):
+    """A bundle to enable, the reason, and the options that fit the project."""
+
     bundle: str
     because: str
     options: dict[str, Any] = {}
 
 
 class Survey:
+    """Looks through one project for the signs that call for each bundle."""
+
     def __init__(self, project: str) -> None:
-        self.project, self.names = project, project_files.listing(project)
+        self.project = project
+        self.names = project_files.listing(project)
+        # The bundles' own options are evaluated, and those need a call to be about.
         call = Call(KINDS["turn.end"], Session(cwd=project, project=project), TurnEnd())
         self.subject = Subject(call, call.events[0], None, {})
-        self.managers = {m: lock for lock, m in _MANAGERS.items() if lock in self.names}
-        self.package = package = self._own_text("package.json")
-        if named := re.search(r'"packageManager":\s*"(npm|pnpm|yarn|bun)@', package):
-            python = {m: lock for m, lock in self.managers.items() if m in _PYTHON_MANAGERS}
-            self.managers = {named[1]: "package.json"} | python
-
-    def _own_text(self, name: str) -> str:
-        """A link may lead to a file that is not the project's to show."""
-        path = os.path.realpath(os.path.join(self.project, name))
-        return (files.read_text(path) or "") if files.within(path, self.project) else ""
+        self.package = self._own_text("package.json")
+        self.managers = self._find_managers()
 
     def proposals(self) -> list[Proposal]:
-        finders = (self._tests, self._format, self._branches, self._packages, self._generated)
+        """List the bundles that fit."""
         return [
-            proposal for find in (*finders, self._by_signs, self._approve) for proposal in find()
+            *self._tests(),
+            *self._format(),
+            *self._branches(),
+            *self._packages(),
+            *self._generated(),
+            *self._by_signs(),
+            *self._approve(),
         ]
+
+    def _own_text(self, name: str) -> str:
+        """Read a file, unless it is a link to one that is not the project's to show."""
+        path = os.path.realpath(os.path.join(self.project, name))
+        if not files.within(path, self.project):
+            return ""
+        return files.read_text(path) or ""
+
+    def _find_managers(self) -> dict[str, str]:
+        """Return the project's package managers, each with the file that shows it."""
+        by_lock = {name: lock for lock, name in _MANAGERS.items() if lock in self.names}
+        declared = re.search(r'"packageManager":\s*"(npm|pnpm|yarn|bun)@', self.package)
+        if declared is None:
+            return by_lock
+        for_python = {name: lock for name, lock in by_lock.items() if name in _PYTHON_MANAGERS}
+        return {declared[1]: "package.json"} | for_python
 
     def _approve(self) -> Iterator[Proposal]:
         if self.names:
             yield Proposal("approve", "calls that only read need no prompt")
 
     def _fitting(self, choices: list[dict[str, Any]]) -> Any:
+        """Return the value of the first choice that fits, with its placeholders left in."""
         return first(choices, self.subject, self.project, lambda path: f"{{{path}}}")
 
     def _managed(self, argv: list[str]) -> list[str]:
-        """Through the project's own package manager, where that is how one runs it."""
+        """Put the project's own package manager in front, where that is how one runs it."""
         python = [name for name in self.managers if name in _PYTHON_MANAGERS]
         node = [name for name in self.managers if name not in (*_PYTHON_MANAGERS, "npm")]
         if argv[0] == "pytest" and python:
@@ -92,46 +113,49 @@ class Survey:
         return argv
 
     def _tests(self) -> Iterator[Proposal]:
-        if argv := self._fitting(_options("tests")["runners"]) or self._other_test_script():
+        argv = self._fitting(_options("tests")["runners"]) or self._other_test_script()
+        if argv:
             argv = self._managed(argv)
             yield Proposal("tests", f"`{shlex.join(argv)}` runs the tests", {"command": argv})
 
     def _other_test_script(self) -> list[str] | None:
-        """The first script such as `test:lib` that ends by itself and changes nothing."""
+        """Find the first script such as `test:lib` that ends by itself and changes nothing."""
         for name, script in re.findall(r'"(test[:_-][\w:-]+)":\s*"([^"]*)', self.package):
             if not re.search(_UNFIT_SCRIPT, f"{name} {script}"):
                 return ["npm", "run", name]
         return None
 
     def _format(self) -> Iterator[Proposal]:
-        """Each kind of file goes to the first formatter that fits it, and to no other."""
-        kinds_by_argv: dict[tuple[str, ...], list[str]] = {}
+        endings_by_argv = self._find_formatters()
+        if not endings_by_argv:
+            return
+        programs = ", ".join(dict.fromkeys(argv[0] for argv in endings_by_argv))
+        formatters = [
+            {"glob": _glob_for(endings), "value": list(argv)}
+            for argv, endings in endings_by_argv.items()
+        ]
+        yield Proposal("format", f"the code is formatted by {programs}", {"formatters": formatters})
+
+    def _find_formatters(self) -> dict[tuple[str, ...], list[str]]:
+        """Give each kind of file in the project to the first formatter that is set up for it."""
+        endings_by_argv: dict[tuple[str, ...], list[str]] = {}
         taken: set[str] = set()
         for known in _options("format")["known"]:
             patterns = [each for each in expand_braces(known["glob"]) if each not in taken]
-            is_needed = OPERATORS["glob"].check(patterns)
-            anywhere = {key: value for key, value in known.items() if key != "glob"}
-            if self._fitting([anywhere]) and is_needed(self.names, self.subject.call):
+            has_such_files = OPERATORS["glob"].check(patterns)
+            for_any_file = {key: value for key, value in known.items() if key != "glob"}
+            if self._fitting([for_any_file]) and has_such_files(self.names, self.subject.call):
                 taken.update(patterns)
-                kinds = kinds_by_argv.setdefault(tuple(known["value"]), [])
-                kinds += [pattern.removeprefix("*.") for pattern in patterns]
-        if kinds_by_argv:
-            programs = ", ".join(dict.fromkeys(argv[0] for argv in kinds_by_argv))
-            formatters = [
-                {"glob": _glob_for(kinds), "value": list(argv)}
-                for argv, kinds in kinds_by_argv.items()
-            ]
-            yield Proposal(
-                "format", f"the code is formatted by {programs}", {"formatters": formatters}
-            )
+                endings = endings_by_argv.setdefault(tuple(known["value"]), [])
+                endings += [pattern.removeprefix("*.") for pattern in patterns]
+        return endings_by_argv
 
     def _branches(self) -> Iterator[Proposal]:
-        if self.subject.repo and (name := self._default_branch()):
+        if not self.subject.repo:
+            return
+        name = self.subject.get("git.defaultBranch") or self.subject.get("git.branch")
+        if name:
             yield Proposal("branches", f"the default branch is {name}", {"protected": [name]})
-
-    def _default_branch(self) -> str | None:
-        name: str | None = self.subject.get("git.defaultBranch") or self.subject.get("git.branch")
-        return name
 
     def _packages(self) -> Iterator[Proposal]:
         if self.managers:
@@ -142,13 +166,15 @@ class Survey:
 
     def _generated(self) -> Iterator[Proposal]:
         signs = (*_options("generated")["lockFiles"], "migrations", "__generated__")
-        if found := next((n for n in self.names if os.path.basename(n.rstrip("/")) in signs), None):
-            yield Proposal("generated", f"the project has {found}")
+        found = [name for name in self.names if os.path.basename(name.rstrip("/")) in signs]
+        if found:
+            yield Proposal("generated", f"the project has {found[0]}")
 
     def _by_signs(self) -> Iterator[Proposal]:
         for bundle, regex in _SIGNS.items():
-            if found := next(filter(re.compile(regex).search, self.names), None):
-                yield Proposal(bundle, f"the project has {found}")
+            found = [name for name in self.names if re.search(regex, name)]
+            if found:
+                yield Proposal(bundle, f"the project has {found[0]}")
 
 
 def _glob_for(extensions: list[str]) -> str:
@@ -158,5 +184,6 @@ def _glob_for(extensions: list[str]) -> str:
 
 
 def _options(bundle: str) -> dict[str, Any]:
+    """Return the default options of a shipped bundle."""
     path = f"{places.PLUGIN_ROOT}/policies/{bundle}.toml"
     return BundleDocument(sources.read("bundle", "shipped", path)).header.options

@@ -16,10 +16,7 @@ from cpo_plugin.policy.model import Bundle, Layer, Rulebook, Source
 from cpo_plugin.policy.pinned import resolving
 from cpo_plugin.system import files, places
 from cpo_plugin.system.environment import PROCESS
-from cpo_plugin.system.git import Repos
 from cpo_plugin.system.spelling import real_path
-
-_POLICY_FILES = (":(glob)**/.claude/policies/*.toml", ":(glob)**/.claude/cpo.toml")
 
 
 class Workspace:
@@ -63,17 +60,6 @@ class Workspace:
         return self._lapses.found if self._lapses else []
 
     @cached_property
-    def inner_projects(self) -> list[str]:
-        """The folders below this one that have policies of their own, as git knows them."""
-        repo = Repos().of(self.project)
-        listing = repo and repo.ask("ls-files", "-zco", "--exclude-standard", "--", *_POLICY_FILES)
-        if not repo or not listing:
-            return []
-        paths = [f"{repo.root}/{name}" for name in listing.split("\0")[:-1]]
-        folders = {path.rpartition("/.claude/")[0] for path in paths if os.path.lexists(path)}
-        return sorted(it for it in folders - {self.project} if files.within(it, self.project))
-
-    @cached_property
     def rules(self) -> Rulebook:
         """The policies in force."""
         return layers.assemble(self.project, self.sources)
@@ -86,22 +72,6 @@ class Workspace:
     def own_files(self, *roles: str) -> list[Source]:
         """Return the files in these roles ("bundle", "settings"), leaving out shipped ones."""
         return [each for each in self.sources if each.role in roles and each.layer != "shipped"]
-
-    def inner_files(self, *roles: str) -> list[tuple["Workspace", Source]]:
-        """Return the files in these roles of each project below this one, with that project."""
-        return [
-            (inner, source)
-            for inner in map(Workspace, self.inner_projects)
-            for source in inner.own_files(*roles)
-            if files.within(source.path, f"{inner.project}/.claude")
-        ]
-
-    def note_on_inner_projects(self, command: str) -> list[str]:
-        """Name the projects below this one, which a command has left out."""
-        if not self.inner_projects:
-            return []
-        names = ", ".join(os.path.relpath(folder, self.project) for folder in self.inner_projects)
-        return [f"`cpo {command} --recursive` also takes the policies in {names}."]
 
     def editable(self, user: bool) -> tuple[Layer, str]:
         """Return the layer to write to, and its folder. At home there is only the user's."""

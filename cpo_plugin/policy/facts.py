@@ -123,16 +123,19 @@ def pinned_values(when: Group) -> list[str]:
 
 
 def required_programs(condition: Condition) -> list[str] | None:
-    """Return the only programs for which the condition can hold, or None if any might do."""
+    """Return the only programs for which the condition can hold, or None if any might do.
+
+    A glob is followed by a word that the command must have, if its pattern gives one.
+    """
 
     def programs_in(test: Test) -> list[str] | None:
         if (test.path, test.operator) not in _PROGRAM_TESTS or test.operand_path:
             return None
         programs = []
-        for pattern in listed(test.operand):
-            programs += command_words(pattern)[:1]
-        if any("*" in program for program in programs):
-            return None
+        for words in filter(None, map(command_words, listed(test.operand))):
+            plain_words = [word for word in words[1:] if "*" not in word]
+            needed = [words[0], *plain_words[:1]] if "*" in words[0] else words[:1]
+            programs.append(" ".join(needed))
         return programs
 
     return _only_literals(condition, programs_in)

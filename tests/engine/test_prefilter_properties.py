@@ -13,7 +13,9 @@ from cpo_plugin.engine.judge import judge
 from cpo_plugin.engine.prefilter import Prefilter
 from cpo_plugin.host.claude.payload import kind_of, parse, to_call
 from cpo_plugin.policy import sources
+from cpo_plugin.policy.bundle import BundleDocument
 from cpo_plugin.policy.loading import load
+from cpo_plugin.policy.model import Source
 from cpo_plugin.policy.operators import OPERATORS
 
 BUNDLES = 6 * int(os.environ.get("CPO_FUZZ", "1"))
@@ -42,6 +44,7 @@ COMMANDS = [
 WRAPPERS = ["{}", "{}", "sudo {}", "A=1 {}", "({}) | head", 'bash -c "{}"']
 FORMS = ["git", "git push", "git stash drop", "git p*", "git pus?", "git [p]ush", "npm run build"]
 FORMS += ["npm * build", "git push -f", "rm -fr", "rm", "/bin/cat", "g*", "c?t"]
+FORMS += ["* push", "g* stash drop", "*m * build", "* p*", "r* -rf"]
 
 # For each kind of event: the values that it has, with texts that they sometimes hold.
 COMMAND_VALUES = {
@@ -110,9 +113,6 @@ def random_condition(chance, event, depth=0):
         return {"not": random_condition(chance, event, depth + 1)}
     members = [random_condition(chance, event, depth + 1) for _ in range(2)]
     mode = chance.choice(["any", "all"])
-    if mode == "all" and members[0].keys() == members[1].keys():
-        # These might contradict each other, which the loader rejects.
-        return members[0]
     return {mode: members}
 
 
@@ -127,6 +127,18 @@ def random_policy(chance, number):
     if chance.random() < 0.15:
         policy["unless"] = random_test(chance, event)
     return policy
+
+
+def valid_policy(chance, number):
+    """The loader rejects a policy whose tests contradict each other, so draw until one loads."""
+    for _ in range(20):
+        policy = random_policy(chance, number)
+        content = tomlkit.dumps({"policy": [policy]}).encode()
+        document = BundleDocument(Source("bundle", "user", "/nowhere/team.toml", content))
+        document.compile("/nowhere")
+        if document.valid:
+            return policy
+    raise AssertionError(document.errors)
 
 
 def random_command(chance):
@@ -170,7 +182,7 @@ def test_the_prefilter_never_changes_a_verdict_or_which_policies_fire(bare, chan
     (bare.project / "link").symlink_to("notes.txt")
     ever_fired = 0
     for _ in range(BUNDLES):
-        policies = [random_policy(chance, number) for number in range(POLICIES_PER_BUNDLE)]
+        policies = [valid_policy(chance, number) for number in range(POLICIES_PER_BUNDLE)]
         # A project's bundle is untrusted here, which the prefilter treats apart.
         layer = chance.choice(["user", "project"])
         bundle = bare.bundle(tomlkit.dumps({"policy": policies}), layer=layer)

@@ -21,7 +21,7 @@ def compiled(*lines, on="shell.exec", then='deny = "No."'):
         ('any = [{ command = "ls" }, { command.program = "cat" }]', ["ls", "cat"]),
         ('any = [{ command = "ls" }, { git.branch = "main" }]', None),
         ('not.command = "ls"', None),
-        ('command = "python*"', None),
+        ('command = ["python*", "* p* artisan tinker"]', ["python*", "* artisan"]),
     ],
 )
 def test_programs_are_listed_only_if_no_other_can_match(when, programs):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import click
 from msgspec.structs import replace
 
-from cpo_plugin.cli import checking, faults, output
+from cpo_plugin.cli import checking, faults, monorepo, output
 from cpo_plugin.cli.options import recursive_option
 from cpo_plugin.cli.workspace import Workspace, toml_files
 from cpo_plugin.policy.model import Fault, Source
@@ -29,7 +29,7 @@ def command(files: tuple[str, ...], strict: bool, recursive: bool, as_json: bool
     workspace = Workspace()
     checked = _check(workspace, files)
     if recursive:
-        for inner, source in workspace.inner_files("bundle", "settings"):
+        for inner, source in monorepo.inner_files(workspace.project, "bundle", "settings"):
             checked.add(inner, source)
     # A hook only warns of a missing pin, since a refusal would not fetch it.
     missing = [resolving.missing(pin) for pin in workspace.rules.pins if not pin.is_fetched]
@@ -44,7 +44,7 @@ def command(files: tuple[str, ...], strict: bool, recursive: bool, as_json: bool
 
     notes = _agent_notes(workspace, checked)
     if not files and not recursive:
-        notes += workspace.note_on_inner_projects("check")
+        notes += monorepo.notes_on_left_out(workspace.project, "check")
 
     if as_json:
         report = {

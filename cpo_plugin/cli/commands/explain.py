@@ -6,7 +6,7 @@ from typing import IO, Any
 
 import click
 
-from cpo_plugin.cli import output
+from cpo_plugin.cli import monorepo, output
 from cpo_plugin.cli.explaining import dry_run, inputs, view, why_not
 from cpo_plugin.cli.options import complete_from
 from cpo_plugin.cli.output import Json
@@ -97,7 +97,7 @@ def command(
 def _inner_projects_met(workspace: Workspace, call: Call | None) -> list[str]:
     """List the projects below this one that hold a path of the call."""
     paths = [event.path for event in call.events if event.path] if call else []
-    inner = workspace.inner_projects if paths else []
+    inner = monorepo.inner_projects(workspace.project) if paths else []
     return [folder for folder in inner if any(within(path, folder) for path in paths)]
 
 

@@ -4,7 +4,7 @@ import os
 
 import click
 
-from cpo_plugin.cli import faults, output, wording
+from cpo_plugin.cli import faults, monorepo, output, wording
 from cpo_plugin.cli.options import recursive_option
 from cpo_plugin.cli.workspace import Workspace, complete_name, toml_files
 from cpo_plugin.engine.example_runner.runner import Result, run_examples
@@ -38,7 +38,7 @@ def command(
     workspace = Workspace()
     sources = _bundle_files(workspace, files, with_shipped=shipped or bool(policy))
     if recursive:
-        sources += [source for _, source in workspace.inner_files("bundle")]
+        sources += [source for _, source in monorepo.inner_files(workspace.project, "bundle")]
     documents = [BundleDocument(source) for source in sources]
     wanted = _wanted_ids(documents, policy)
     if policy:
@@ -71,7 +71,7 @@ def command(
         if untested:
             output.say(f"No examples: {', '.join(untested)}.", style="warning", hang=2)
         if not files and not recursive:
-            for note in workspace.note_on_inner_projects("test"):
+            for note in monorepo.notes_on_left_out(workspace.project, "test"):
                 output.say(f"Note: {note}")
         _show_summary(documents, len(results), len(failed))
     raise click.exceptions.Exit(bool(failed or errors))

@@ -1,0 +1,39 @@
+"""The projects below the current one. Their policies don't hold in a session started here."""
+
+import os
+
+from cpo_plugin.cli.workspace import Workspace
+from cpo_plugin.policy.model import Source
+from cpo_plugin.system.files import within
+from cpo_plugin.system.git import Repos
+
+_POLICY_FILES = (":(glob)**/.claude/policies/*.toml", ":(glob)**/.claude/cpo.toml")
+
+
+def inner_projects(project: str) -> list[str]:
+    """List the folders below a project that have policy files which git doesn't ignore."""
+    repo = Repos().of(project)
+    if repo is None:
+        return []
+    listing = repo.ask("ls-files", "-zco", "--exclude-standard", "--", *_POLICY_FILES) or ""
+    paths = [f"{repo.root}/{name}" for name in listing.split("\0")[:-1]]
+    folders = {path.rpartition("/.claude/")[0] for path in paths if os.path.lexists(path)}
+    return sorted(folder for folder in folders - {project} if within(folder, project))
+
+
+def inner_files(project: str, *roles: str) -> list[tuple[Workspace, Source]]:
+    """List the files in these roles of the projects below one, each after its own project."""
+    return [
+        (inner, source)
+        for inner in map(Workspace, inner_projects(project))
+        for source in inner.own_files(*roles)
+        if within(source.path, f"{inner.project}/.claude")
+    ]
+
+
+def notes_on_left_out(project: str, command: str) -> list[str]:
+    """Name the projects below one, which a command has left out."""
+    names = [os.path.relpath(folder, project) for folder in inner_projects(project)]
+    if not names:
+        return []
+    return [f"`cpo {command} --recursive` also takes the policies in {', '.join(names)}."]

@@ -1,0 +1,187 @@
+"""The tables of the prefilter. Each rules policies out by one thing that they require."""
+
+import re
+from collections.abc import Callable, Iterable
+from fnmatch import fnmatchcase
+from functools import cache
+from typing import Any
+
+from cpo_plugin.events.call import Call
+from cpo_plugin.events.model import Event
+from cpo_plugin.policy.globs import literal_prefix
+from cpo_plugin.policy.model import Glob, Test
+from cpo_plugin.policy.operators import leaves, listed
+from cpo_plugin.policy.values import Subject
+from cpo_plugin.shell.model import Command, with_scripts
+from cpo_plugin.system.clock import Clock, OutOfTime
+from cpo_plugin.system.spelling import fold
+
+# A regex slower than this is left to its own policy, whose timeout can name it.
+_SEARCH_SECONDS = 0.1
+
+# A set of policies, as an int in which each policy has the bit of its rank.
+PolicySet = int
+Scalar = str | int | float
+
+
+class Values:
+    """The values of one event. A value of `command` is taken from all its commands together."""
+
+    def __init__(
+        self, call: Call, event: Event, commands: Callable[[], list[Command]], given: dict[str, Any]
+    ) -> None:
+        self._call = call
+        self._event = event
+        self._commands = commands
+        self._given = given
+        self._event_subjects = [Subject(call, event, None, given)]
+        self._command_subjects: list[Subject] | None = None
+
+    def at(self, path: str) -> list[Scalar]:
+        """List the texts, numbers and booleans at a dotted path, with lists flattened."""
+        scalars = []
+        for subject in self._subjects_for(path):
+            for leaf in leaves(subject.get(path)):
+                if isinstance(leaf, Scalar):
+                    scalars.append(leaf)
+        return scalars
+
+    def _subjects_for(self, path: str) -> list[Subject]:
+        if not path.startswith("command."):
+            return self._event_subjects
+        if self._command_subjects is None:
+            self._command_subjects = [
+                Subject(self._call, self._event, command, self._given)
+                for command in with_scripts(self._commands())
+            ]
+        return self._command_subjects
+
+
+class PathIndex:
+    """The policies with `paths`, by a text that each path that they match must contain."""
+
+    def __init__(self) -> None:
+        self._members: PolicySet = 0
+        self._by_needle: dict[str, PolicySet] = {}
+        # Those that name a fixed place, which the bounded listing of a folder may not get to.
+        self._naming_a_place: PolicySet = 0
+
+    def add(self, bit: PolicySet, globs: list[Glob]) -> None:
+        """Index a policy by its `paths`."""
+        self._members |= bit
+        for glob in globs:
+            self._by_needle[glob.needle] = self._by_needle.get(glob.needle, 0) | bit
+            if "/" in glob.pattern.rstrip("/") and literal_prefix(glob.pattern):
+                self._naming_a_place |= bit
+
+    def ruled_out(self, call: Call, event: Event) -> PolicySet:
+        """Return the members that can match neither the event's path nor a file inside it."""
+        if not self._members:
+            return 0
+        access = event.access
+        if access and access.recursive and access.operation == "delete":
+            return 0
+
+        names = [event.path, event.alias]
+        if access:
+            names.append(access.alias)
+        text = fold("/\n".join(name for name in names if name))
+        kept = _union([policies for needle, policies in self._by_needle.items() if needle in text])
+
+        if access and access.recursive:
+            kept |= self._naming_a_place
+            inside = call.files_inside(event.seq, access)
+            for needle, policies in self._by_needle.items():
+                if inside.holds(needle):
+                    kept |= policies
+        return self._members & ~kept
+
+
+class LiteralIndex:
+    """The policies that need one value to equal a literal, by each literal that they accept."""
+
+    def __init__(self) -> None:
+        self.members: PolicySet = 0
+        self._by_literal: dict[Scalar, PolicySet] = {}
+
+    def add(self, bit: PolicySet, literals: list[Scalar]) -> None:
+        """Index a policy by the literals that it accepts."""
+        self.members |= bit
+        for literal in literals:
+            self._by_literal[literal] = self._by_literal.get(literal, 0) | bit
+
+    def ruled_out(self, values: list[Scalar]) -> PolicySet:
+        """Return the members that accept none of these values."""
+        kept = _union(self._by_literal.get(value, 0) for value in values)
+        return self.members & ~kept
+
+
+class ProgramIndex:
+    """The policies that need one of some programs, by each name or glob."""
+
+    def __init__(self) -> None:
+        self.members: PolicySet = 0
+        self._by_name: dict[Scalar, PolicySet] = {}
+        # Each glob, the word that must go with it or "", and its policy.
+        self._globs: list[tuple[str, str, PolicySet]] = []
+
+    def add(self, bit: PolicySet, programs: list[str]) -> None:
+        """Index a policy by what `facts.required_programs` gives."""
+        self.members |= bit
+        for program in programs:
+            if "*" in program:
+                glob, _, word = program.partition(" ")
+                self._globs.append((glob, word, bit))
+            else:
+                self._by_name[program] = self._by_name.get(program, 0) | bit
+
+    def ruled_out(self, values: Values) -> PolicySet:
+        """Return the members that none of the event's commands can satisfy."""
+        programs = values.at("command.program")
+        words = {"", *values.at("command.words")}
+        kept = _union(self._by_name.get(program, 0) for program in programs)
+        for glob, word, bit in self._globs:
+            if word in words and any(fnmatchcase(str(program), glob) for program in programs):
+                kept |= bit
+        return self.members & ~kept
+
+
+class RegexIndex:
+    """The policies that need a regex, or a piece of text, to be found in a value."""
+
+    def __init__(self) -> None:
+        self.members: PolicySet = 0
+        # By the value's dotted path: each regex, after the policy that it is for.
+        self._regexes: dict[str, list[tuple[PolicySet, str]]] = {}
+        # Compiling is slow in a new process, so it waits until nothing else rules a policy out.
+        self._compiled = cache(re.compile)
+
+    def add(self, bit: PolicySet, test: Test) -> None:
+        """Index a policy by one of its `matches` or `contains` tests."""
+        self.members |= bit
+        for operand in listed(test.operand):
+            pattern = operand if test.operator == "matches" else re.escape(operand)
+            self._regexes.setdefault(test.path, []).append((bit, pattern))
+
+    def ruled_out(self, remaining: PolicySet, values: Values, clock: Clock) -> PolicySet:
+        """Return the members whose regexes find nothing. If searching is slow, return none."""
+        searches = []
+        for path, entries in self._regexes.items():
+            regexes = [(bit, self._compiled(text)) for bit, text in entries if bit & remaining]
+            if regexes:
+                searches += [(text, regexes) for text in values.at(path) if isinstance(text, str)]
+        kept = 0
+        try:
+            with clock.limit(_SEARCH_SECONDS):
+                for text, regexes in searches:
+                    kept |= _union([bit for bit, regex in regexes if regex.search(text)])
+        except OutOfTime:
+            return 0
+        return self.members & ~kept
+
+
+def _union(sets: Iterable[PolicySet]) -> PolicySet:
+    union = 0
+    for policies in sets:
+        union |= policies
+    return union
