@@ -24,7 +24,7 @@ const RETRY_MS = 10_000
 
 let isSupported = false
 let dataFolder: string | undefined
-let known: WatchList | undefined
+let known: { session: string; list: WatchList } | undefined
 let reading: Promise<WatchList | undefined> | undefined
 let failedAt = -Infinity
 const steadyReplies = new Map<string, Reply>()
@@ -58,9 +58,9 @@ async function launch($: EngineInterface, event: string, fields: Fields): Promis
 }
 
 /** The command hooks keep a list up to date, so most sessions never have to ask for one. */
-async function fetchWatchList($: EngineInterface): Promise<WatchList | undefined> {
+async function fetchWatchList($: EngineInterface, session: string) {
   dataFolder ??= (await $.process.hookEnv()).CLAUDE_PLUGIN_DATA
-  const path = `${dataFolder}/run/${await $.session.id()}/watch.json`
+  const path = `${dataFolder}/run/${session}/watch.json`
   const left = await $.fs.read(path).then(parse).catch(() => undefined)
   if (left || Date.now() - failedAt < RETRY_MS) return left
   const cwd = await $.session.cwd()
@@ -73,24 +73,25 @@ function parse(text: string): WatchList {
   return JSON.parse(text)
 }
 
-/** Takes up a list. If the policies have changed, what was kept of the old ones goes. */
-function adopt($: EngineInterface, list: WatchList) {
-  if (known && known.edition !== list.edition) {
+/** Takes up the current list. What was kept of other policies, or another session, goes. */
+async function refresh($: EngineInterface): Promise<WatchList | undefined> {
+  const session = await $.session.id()
+  const list = await fetchWatchList($, session)
+  if (!list) return undefined
+  if (known && (known.session !== session || known.list.edition !== list.edition)) {
     steadyReplies.clear()
     for (const event of ['prompt.section', 'tool.describe'] as const) {
-      if (list.events[event] || known.events[event]) $.ui.invalidate(event)
+      if (list.events[event] || known.list.events[event]) $.ui.invalidate(event)
     }
   }
-  known = list
+  known = { session, list }
+  return list
 }
 
 /** Undefined while the engine can't start, which the command hooks tell the user. */
-async function watchList($: EngineInterface): Promise<WatchList | undefined> {
+function watchList($: EngineInterface): Promise<WatchList | undefined> {
   // Events that come together, such as the offer of each subagent type, share one reading.
-  reading ??= fetchWatchList($).finally(() => (reading = undefined))
-  const list = await reading
-  if (list) adopt($, list)
-  return list
+  return (reading ??= refresh($).finally(() => (reading = undefined)))
 }
 
 /** What a command hook's payload says of the session. */
@@ -145,7 +146,7 @@ function edited(text: string, reply: Reply): string {
 
 /** The engine's last word on it. Without one the launcher decides, if it runs at all. */
 function failsOpen(): boolean {
-  return known?.failsOpen ?? false
+  return known?.list.failsOpen ?? false
 }
 
 /** Nothing here may keep a prompt from being answered, so the user is told and the turn goes on. */

@@ -6,7 +6,6 @@ policy's guesses at a secret would get an answer.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
 
 from cpo_plugin.engine.context import RunContext
 from cpo_plugin.engine.prefilter_indexes import (
@@ -23,7 +22,7 @@ from cpo_plugin.engine.untrusted import may_be_kept_back
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.model import Event
 from cpo_plugin.policy.model import Policy, Test
-from cpo_plugin.policy.operators import command_words, listed
+from cpo_plugin.policy.operators import listed
 from cpo_plugin.policy.path_matching import NAME_VALUES
 from cpo_plugin.policy.values.registry import PARSES
 from cpo_plugin.shell.model import Command
@@ -87,17 +86,19 @@ class Prefilter:
         if policy.paths is not None:
             self._by_path.add(bit, policy.paths)
 
-        if policy.programs is not None:
-            self._by_program.add(bit, policy.programs)
+        if policy.starts is not None:
+            self._by_program.add(bit, policy.starts)
 
         tests = _indexable_tests(policy)
-        required = _required_literals(tests)
-        for path, literals in required.items():
-            self._by_literal.setdefault(path, LiteralIndex()).add(bit, literals)
+        for test in tests:
+            if test.operator in ("eq", "in"):
+                index = self._by_literal.setdefault(test.path, LiteralIndex())
+                index.add(bit, listed(test.operand))
 
         # Compiling is slow in a new process, so do it only for a policy that nothing else narrows.
         searches = [test for test in tests if test.operator in ("matches", "contains")]
-        if searches and policy.paths is None and "command.words" not in required:
+        needs_a_word = policy.starts is not None and all(word for _, word in policy.starts)
+        if searches and policy.paths is None and not needs_a_word:
             self._by_regex.add(bit, searches[0])
 
 
@@ -116,21 +117,7 @@ def _is_indexable(test: Test) -> bool:
     # A path may match in another case, and a monorepo has a project for each policy.
     if test.path in NAME_VALUES or test.path == "session.project":
         return False
-    return test.path == "command" or test.path.startswith(("data.", "command.", "session."))
-
-
-def _required_literals(tests: list[Test]) -> dict[str, list[Any]]:
-    """Return, by dotted path, literals of which the value must equal one for a match."""
-    required: dict[str, list[Any]] = {}
-    for test in tests:
-        if test.operator in ("eq", "in"):
-            required[test.path] = listed(test.operand)
-        elif test.operator == "is" and test.path == "command":
-            # For "git push", the command's words must include "push".
-            forms = [command_words(form) for form in listed(test.operand)]
-            if all(len(words) > 1 and "*" not in words[-1] for words in forms):
-                required["command.words"] = [words[-1] for words in forms]
-    return required
+    return test.path.startswith(("data.", "command.", "session."))
 
 
 def _ranks(policies: PolicySet) -> Iterator[int]:

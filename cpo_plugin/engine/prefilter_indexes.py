@@ -1,8 +1,8 @@
 """The tables of the prefilter. Each rules policies out by one thing that they require."""
 
+import fnmatch
 import re
 from collections.abc import Callable, Iterable
-from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any
 
@@ -117,32 +117,28 @@ class LiteralIndex:
 
 
 class ProgramIndex:
-    """The policies that need one of some programs, by each name or glob."""
+    """The policies that need a command to begin in one of some ways."""
 
     def __init__(self) -> None:
         self.members: PolicySet = 0
-        self._by_name: dict[Scalar, PolicySet] = {}
-        # Each glob, the word that must go with it or "", and its policy.
-        self._globs: list[tuple[str, str, PolicySet]] = []
+        # By a word that the command must have, or "": each program or glob that goes with it.
+        self._by_word: dict[Scalar, dict[str, PolicySet]] = {}
 
-    def add(self, bit: PolicySet, programs: list[str]) -> None:
-        """Index a policy by what `facts.required_programs` gives."""
+    def add(self, bit: PolicySet, starts: list[tuple[str, str]]) -> None:
+        """Index a policy by what `facts.required_starts` gives."""
         self.members |= bit
-        for program in programs:
-            if "*" in program:
-                glob, _, word = program.partition(" ")
-                self._globs.append((glob, word, bit))
-            else:
-                self._by_name[program] = self._by_name.get(program, 0) | bit
+        for program, word in starts:
+            programs = self._by_word.setdefault(word, {})
+            programs[program] = programs.get(program, 0) | bit
 
     def ruled_out(self, values: Values) -> PolicySet:
         """Return the members that none of the event's commands can satisfy."""
-        programs = values.at("command.program")
-        words = {"", *values.at("command.words")}
-        kept = _union(self._by_name.get(program, 0) for program in programs)
-        for glob, word, bit in self._globs:
-            if word in words and any(fnmatchcase(str(program), glob) for program in programs):
-                kept |= bit
+        programs = {str(program) for program in values.at("command.program")}
+        kept = 0
+        for word in {"", *values.at("command.words")}:
+            for wanted, policies in self._by_word.get(word, {}).items():
+                if wanted in programs or ("*" in wanted and fnmatch.filter(programs, wanted)):
+                    kept |= policies
         return self.members & ~kept
 
 

@@ -1,5 +1,7 @@
 """One hook from start to finish: bytes in, an answer out, whatever goes wrong."""
 
+from collections.abc import Callable
+
 from msgspec import Struct
 
 from cpo_plugin.engine import upkeep
@@ -29,18 +31,24 @@ class Handled(Struct):
     # The policies in force and their files, at the times when the launcher should learn of them.
     in_force: tuple[Rulebook, sources.Found] | None = None
     ends_session: bool = False
-    # What the hooks module must find in the run folder once this hook has answered.
-    watch_list: bytes | None = None
 
 
-def handle(hook: str, payload: bytes, context: RunContext) -> Handled:
-    """Answer a hook. `hook` is its registered name, which serves if the payload is unreadable."""
-    handler = _Handler(hook, context)
+def handle(
+    hook: str,
+    payload: bytes,
+    context: RunContext,
+    leave_watch_list: Callable[[bytes], None] | None = None,
+) -> Handled:
+    """Answer a hook. `hook` is its registered name, which serves if the payload is unreadable.
+
+    `leave_watch_list` gets the hooks module's list as soon as the policies are loaded. After a slow
+    judging, it might replace a newer one.
+    """
+    handler = _Handler(hook, context, leave_watch_list)
     try:
         handled = handler.run(payload)
     except Exception as error:
         handled = Handled(handler.report(error))
-    handled.watch_list = handler.watch_list
     handled.ends_session = handler.kind is not None and handler.kind.name == "session.end"
     return handled
 
@@ -48,14 +56,16 @@ def handle(hook: str, payload: bytes, context: RunContext) -> Handled:
 class _Handler:
     """The steps of one hook. It keeps what they have found, so that a failure can be answered."""
 
-    def __init__(self, hook: str, context: RunContext) -> None:
+    def __init__(
+        self, hook: str, context: RunContext, leave_watch_list: Callable[[bytes], None] | None
+    ) -> None:
         self.hook = hook
         self.context = context
         self.environment = context.environment
         self.rules: Rulebook | None = None
-        self.watch_list: bytes | None = None
         self.host = DEFAULT
         self.kind: Kind | None = None
+        self._leave_watch_list = leave_watch_list
         self._is_identified = False
 
     def run(self, payload: bytes) -> Handled:
@@ -100,8 +110,9 @@ class _Handler:
 
     def _load_rules(self, project: str) -> tuple[Rulebook, sources.Found]:
         self.rules, found = _load(project, self.environment)
-        if self.host is DEFAULT:
-            self.watch_list = self.host.answer_query(self.rules, found, self.environment).stdout
+        if self.host is DEFAULT and self._leave_watch_list:
+            watch_list = self.host.answer_query(self.rules, found, self.environment)
+            self._leave_watch_list(watch_list.stdout)
         return self.rules, found
 
     def _ends_a_checkpoint(self, kind: Kind, rules: Rulebook) -> bool:

@@ -118,7 +118,7 @@ class PolicyCompiler:
         roots = {facts.root_of(path) for path in policy.reads}
         policy.per_command = facts.per_command(roots, policy.scope)
         policy.names_command = facts.names_command(when)
-        policy.programs = facts.required_programs(when)
+        policy.starts = facts.required_starts(when)
         policy.command_patterns = facts.command_patterns(when)
         policy.operand_words = facts.operand_words(when)
         policy.tested_values = facts.tested_values(when, policy.reads)

@@ -122,23 +122,24 @@ def pinned_values(when: Group) -> list[str]:
     return [test.path for test in tests if test.operator in _EQUALITY]
 
 
-def required_programs(condition: Condition) -> list[str] | None:
-    """Return the only programs for which the condition can hold, or None if any might do.
+def required_starts(condition: Condition) -> list[tuple[str, str]] | None:
+    """Return how a command must begin for the condition to hold, or None if any might do.
 
-    A glob is followed by a word that the command must have, if its pattern gives one.
+    Each way is a program or a glob, and a word that the command must have, or "".
     """
 
-    def programs_in(test: Test) -> list[str] | None:
+    def starts_in(test: Test) -> list[tuple[str, str]] | None:
         if (test.path, test.operator) not in _PROGRAM_TESTS or test.operand_path:
             return None
-        programs = []
-        for words in filter(None, map(command_words, listed(test.operand))):
-            plain_words = [word for word in words[1:] if "*" not in word]
-            needed = [words[0], *plain_words[:1]] if "*" in words[0] else words[:1]
-            programs.append(" ".join(needed))
-        return programs
+        if test.path == "command.program":
+            return [(program, "") for program in listed(test.operand)]
+        starts = []
+        for program, *words in filter(None, map(command_words, listed(test.operand))):
+            plain_words = [word for word in words if "*" not in word]
+            starts.append((program, plain_words[-1] if plain_words else ""))
+        return starts
 
-    return _only_literals(condition, programs_in)
+    return _only_literals(condition, starts_in)
 
 
 def required_names(condition: Condition, events: list[str]) -> dict[str, list[Any]]:

@@ -113,6 +113,7 @@ class DiskFacts(Struct):
 
     def note(self, pattern: str, project: str) -> None:
         """Add the facts about one pattern."""
+        # These two are the compiler's own steps, so they ask of the disk just what it asks.
         _is_also_in_project(pattern, project, True, self._note_existence)
         _resolve_links(pattern, self._note_links)
 
@@ -127,6 +128,7 @@ class DiskFacts(Struct):
         return self.exists[path]
 
     def _note_links(self, path: str) -> str:
+        """Note each folder on the way to a path. The result of resolving it is not needed."""
         folder = path
         while folder.strip("/"):
             self.links[folder] = _link_target(folder)

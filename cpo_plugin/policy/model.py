@@ -143,7 +143,7 @@ class Policy(Struct, kw_only=True, dict=True, omit_defaults=True):
     per_command: bool = False
     needs_command: bool = False
     names_command: bool = False
-    programs: list[str] | None = None
+    starts: list[tuple[str, str]] | None = None
     command_patterns: list[str] = []
     operand_words: list[str] = []
     tested_values: list[str] = []
@@ -173,6 +173,14 @@ class Policy(Struct, kw_only=True, dict=True, omit_defaults=True):
         """
         goes_first = self.locked and self.changes_call
         return not goes_first, -self.priority, self.when.cost, self.id
+
+    @property
+    def programs(self) -> list[str] | None:
+        """The only programs that it can match. None if it names none, or names a glob."""
+        programs = [program for program, _ in self.starts or ()]
+        if not programs or any("*" in program for program in programs):
+            return None
+        return programs
 
     @property
     def powers(self) -> list[str]:

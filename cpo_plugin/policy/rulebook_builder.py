@@ -60,17 +60,19 @@ class RulebookBuilder:
     def _worth_telling(self, dropped: dict[SettingsDocument, list[str]]) -> list[str]:
         """Name what each untrusted cpo.toml sets in vain, but for options of bundles that are
         off."""
-        off = tuple(f"options.{it.name}." for it in self.rules.bundles if it.status == "off")
+        off = [bundle for bundle in self.rules.bundles if bundle.status == "off"]
+        idle = {f"options.{bundle.name}.{name}" for bundle in off for name in bundle.options}
         return [
             f"{os.path.basename(settings.source.path)} sets {what}"
             for settings, keys in dropped.items()
             for what in keys
-            if not what.startswith(off)
+            if what not in idle
         ]
 
     def _choose_bundles(self, unvouched: set[str]) -> dict[str, BundleDocument]:
         """Choose one bundle of each name: the strongest layer's that may replace the others."""
         chosen: dict[str, BundleDocument] = {}
+        losers = []
         for document in self.documents:
             weaker = chosen.get(document.name)
             if weaker is None:
@@ -87,8 +89,10 @@ class RulebookBuilder:
             else:
                 reason = f"replaced by the {document.source.layer} bundle"
                 self._leave_out(weaker, "replaced", reason)
-                self._replace(weaker, document)
+                losers.append(weaker)
                 chosen[document.name] = document
+        for loser in losers:
+            self._replace(loser, chosen[loser.name])
         return chosen
 
     def _replace(self, weaker: BundleDocument, document: BundleDocument) -> None:

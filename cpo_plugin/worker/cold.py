@@ -5,6 +5,7 @@ import gc
 import os
 import signal
 import sys
+from functools import partial
 
 from cpo_plugin.engine.context import RunContext
 from cpo_plugin.host.hook import Handled, handle
@@ -25,8 +26,7 @@ def main() -> None:
         signal.signal(number, signal.default_int_handler)
 
     context = RunContext(live=True, call_id=call_id, retry=bool(call_id))
-    handled = handle(hook, sys.stdin.buffer.read(), context)
-    folder.leave_watch_list(run, handled.watch_list)
+    handled = handle(hook, sys.stdin.buffer.read(), context, partial(folder.leave_watch_list, run))
     with answers:
         answers.write(handled.answer.stdout)
     sys.stderr.buffer.write(handled.answer.stderr)

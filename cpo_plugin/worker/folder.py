@@ -26,15 +26,15 @@ def prepare(run: str) -> None:
         os.chmod(run, 0o700)
 
 
-def leave_watch_list(run: str, watch_list: bytes | None) -> None:
-    """Bring the hooks module's list up to date. If that fails there is none, and it asks."""
+def leave_watch_list(run: str, watch_list: bytes) -> None:
+    """Bring the hooks module's list up to date. On a full disk there is none, and it asks."""
     path = f"{run}/watch.json"
     with contextlib.suppress(OSError):
-        if watch_list is not None and files.read_bytes(path) != watch_list:
-            prepare(run)
+        if files.read_bytes(path) != watch_list:
+            files.remove(path)
             # The launcher's list goes too, or it would pass over a change back to what it knew.
             files.remove(f"{run}/idle")
-            files.remove(path)
+            prepare(run)
             files.write_atomically(path, watch_list)
 
 

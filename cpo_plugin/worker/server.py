@@ -12,7 +12,7 @@ import resource
 import subprocess
 import sys
 import time
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import msgspec
 
@@ -104,11 +104,10 @@ class Worker:
             return False
         call_id = request.call_id.decode()
         context = RunContext(live=True, call_id=call_id, clock=Clock(BUDGET_SECONDS))
-        handled = _try_to_handle(request, context)
+        handled = _try_to_handle(request, context, self.run)
         if handled is None:
             self._reply(HAND_BACK)
             return True
-        leave_watch_list(self.run, handled.watch_list)
         message = encode(handled.answer)
         self._reply(message)
         if message != HAND_BACK:
@@ -128,13 +127,14 @@ class Worker:
         return _mtimes(self.code_files) != self.code_mtimes
 
 
-def _try_to_handle(request: Request, context: RunContext) -> Handled | None:
+def _try_to_handle(request: Request, context: RunContext, run: str) -> Handled | None:
     """Handle a request in its launcher's environment. None if the launcher must do that itself."""
     try:
         context.environment = _read_environment(request.shell, request.exports)
         os.environ.clear()
         os.environ.update(context.environment)
-        return handle(request.hook.decode(), request.payload, context)
+        hook = request.hook.decode()
+        return handle(hook, request.payload, context, partial(leave_watch_list, run))
     except (HandOver, subprocess.SubprocessError, ValueError):
         return None
 

@@ -11,11 +11,12 @@ const ANY = { names: null, steady: false }
 /** Gives what the module sends and logs, and the facts that a test may change. */
 function engine(on: On, events: object, reply: object | Error) {
   const sent: Record<string, unknown>[] = []
-  const world = { sent, logged: [] as string[], edition: 1, version: '2.10.0', failsOpen: false }
+  const facts = { session: 'one', edition: 1, version: '2.10.0', failsOpen: false }
+  const world = { sent, logged: [] as string[], ...facts }
   const list = () =>
     JSON.stringify({ events, edition: world.edition, failsOpen: world.failsOpen })
   on('session.version', () => ({ value: { version: world.version } }))
-  on('session.id', () => ({ value: 'one' }))
+  on('session.id', () => ({ value: world.session }))
   on('session.cwd', () => ({ value: '/project' }))
   on('session.info', () => ({ value: { transcriptPath: '' } }))
   on('process.hookEnv', () => ({ value: { CLAUDE_PLUGIN_DATA: '/data' } }))
@@ -45,7 +46,7 @@ test('only a watched tool reaches the engine', async ($, on) => {
   expect(world.sent.map(payload => payload.tool)).toEqual(['Bash'])
 })
 
-test('a steady reply is kept until a policy file changes', async ($, on) => {
+test('a steady reply is kept until a policy file or the session changes', async ($, on) => {
   const world = engine(on, { 'tool.describe': { ...ANY, steady: true } }, { replaced: { 0: 'New.' } })
   const tool = describing(on)
   await $.tool.describe(tool('Bash'))
@@ -54,6 +55,9 @@ test('a steady reply is kept until a policy file changes', async ($, on) => {
   world.edition = 2
   await $.tool.describe(tool('Bash'))
   expect(world.sent.length).toBe(2)
+  world.session = 'two'
+  await $.tool.describe(tool('Bash'))
+  expect(world.sent.length).toBe(3)
 })
 
 test('the reply to a failure is not kept', async ($, on) => {

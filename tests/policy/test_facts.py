@@ -21,11 +21,16 @@ def compiled(*lines, on="shell.exec", then='deny = "No."'):
         ('any = [{ command = "ls" }, { command.program = "cat" }]', ["ls", "cat"]),
         ('any = [{ command = "ls" }, { git.branch = "main" }]', None),
         ('not.command = "ls"', None),
-        ('command = ["python*", "* p* artisan tinker"]', ["python*", "* artisan"]),
+        ('command = "python*"', None),
     ],
 )
 def test_programs_are_listed_only_if_no_other_can_match(when, programs):
     assert compiled(f"when.{when}").programs == programs
+
+
+def test_a_start_has_the_last_word_that_is_no_glob():
+    policy = compiled('when.command = ["python*", "* artisan tinker x*"]')
+    assert policy.starts == [("python*", ""), ("*", "tinker")]
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@ import os
 import pytest
 
 from cpo_plugin.policy import sources, trust
+from tests.sandbox import ROOT
 
 DENY = ('on = "shell.exec"', 'then.deny = "No."')
 OFF = 'enabled = false\n[[policy]]\nid = "rule"\non = "shell.exec"\n'
@@ -250,3 +251,14 @@ def test_an_untrusted_option_is_told_only_while_its_bundle_is_on(box):
     assert box.bash("ls").silent
     box.settings('enable = ["branches"]\n')
     assert "sets options.branches.protected" in box.bash("ls").message
+
+
+@pytest.mark.parametrize("layer", ["project", "managed"])
+def test_a_bundle_that_is_replaced_in_turn_takes_no_setting_with_it(box, cpo, layer):
+    box.repository()
+    box.git("switch", "-c", "release")
+    box.bundle("", name="branches")
+    box.bundle((ROOT / "policies/branches.toml").read_text(), name="branches", layer=layer)
+    box.settings('enable = ["branches/no-commit"]\noptions.branches.protected = ["release"]', layer)
+    cpo("trust", "--yes")
+    assert "[branches/no-commit]" in box.bash("git commit -m x").reason

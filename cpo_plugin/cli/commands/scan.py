@@ -22,7 +22,7 @@ from cpo_plugin.system.spelling import real_path
 @click.option("--policies-from", metavar="REF", help="Use the project's rules as REF has them.")
 @click.option("--trust", is_flag=True, help="Run policies' programs, even if they aren't trusted.")
 @click.option("--sync", is_flag=True, help="Fetch the pinned sources that are missing.")
-@click.option("-q", "--quiet", is_flag=True, help="Print no summary, unless nothing was scanned.")
+@click.option("-q", "--quiet", is_flag=True, help="Print no summary and no counts.")
 @output.json_option
 def command(
     files: tuple[str, ...],
@@ -69,7 +69,10 @@ def _files_at(paths: Iterable[str]) -> Iterator[str]:
     ignore."""
     for path in paths:
         if os.path.isdir(path):
-            yield from changes.Git(real_path(path)).files_here()
+            found = changes.Git(real_path(path)).files_here()
+            if not found:
+                raise output.Misuse(f"{path} has no file that git doesn't ignore. Name the files.")
+            yield from found
         else:
             folder, name = os.path.split(os.path.abspath(path))
             yield os.path.join(real_path(folder), name)

@@ -37,9 +37,12 @@ def command(
     """
     workspace = Workspace()
     sources = _bundle_files(workspace, files, with_shipped=shipped or bool(policy))
+    # Each bundle is run with the programs that its own project declares.
+    owners = dict.fromkeys(sources, workspace)
     if recursive:
-        sources += [source for _, source in monorepo.inner_files(workspace.project, "bundle")]
-    documents = [BundleDocument(source) for source in sources]
+        inner_files = monorepo.inner_files(workspace.project, "bundle")
+        owners |= {source: inner for inner, source in inner_files}
+    documents = [BundleDocument(source) for source in owners]
     wanted = _wanted_ids(documents, policy)
     if policy:
         documents = [document for document in documents if set(document.ids) & set(wanted)]
@@ -47,7 +50,8 @@ def command(
     results: list[Result] = []
     errors = []
     for document in documents:
-        results += run_examples(document, workspace.rules_if_trusted.programs, wanted)
+        programs = owners[document.source].rules_if_trusted.programs
+        results += run_examples(document, programs, wanted)
         errors += faults.errors_in(document.faults)
     errors = faults.in_order(errors)
     failed = [result for result in results if result.failure]

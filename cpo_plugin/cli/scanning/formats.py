@@ -16,8 +16,8 @@ from cpo_plugin.system.text import printable
 _GITHUB_COMMANDS: dict[Level, str] = {"error": "error", "warning": "warning", "note": "notice"}
 _MAX_NAMED = 5
 _NOTHING_SCANNED = (
-    "There is no change, so nothing was scanned. For a branch, use `cpo scan --base REF`, or"
-    " pre-commit's --from-ref and --to-ref."
+    "No file is changed or named, so nothing was scanned. For a branch, use `cpo scan --base REF`,"
+    " or pre-commit's --from-ref and --to-ref."
 )
 
 
@@ -54,11 +54,10 @@ def text(report: Report) -> None:
         click.echo(f"{place} {level} {message} [{output.one_line(problem.policy)}]")
     if not report.file_count:
         output.say(_NOTHING_SCANNED, style="warning", hang=2)
-    if report.is_quiet:
-        return
     for line in _omissions(report):
         output.say(line, style="quiet", hang=2)
-    output.say(_summary(report), style="ok" if report.ok else "error")
+    if not report.is_quiet:
+        output.say(_summary(report), style="ok" if report.ok else "error")
 
 
 def json(report: Report) -> None:
@@ -131,11 +130,11 @@ def _omissions(report: Report) -> list[str]:
     unmeant = len(by_reason.pop(OTHER_EVENTS, []))
     opted_out = by_reason.pop(OPTED_OUT, [])
     lines = [f"Left out {', '.join(ids)}: {reason}." for reason, ids in by_reason.items()]
-    if opted_out:
+    if opted_out and not report.is_quiet:
         bundles = ", ".join(dict.fromkeys(id.partition("/")[0] for id in opted_out))
         count = output.count(len(opted_out), "policy")
         lines.append(f"Left out {count} with scan = false, in {bundles}.")
-    if unmeant:
+    if unmeant and not report.is_quiet:
         lines.append(f"Left out {output.count(unmeant, 'policy')} on other events.")
     if report.unread:
         named = [f"{report.relative(path)} ({why})" for path, why in report.unread.items()]

@@ -75,8 +75,8 @@ class Subject:
 
     def _compute(self, path: str) -> Any:
         _load_values(path.partition(".")[0])
-        if path in VALUES:
-            return VALUES[path].compute(self)
+        if path in _LOADED:
+            return _LOADED[path].compute(self)
         parent, _, key = path.rpartition(".")
         if parent == "command.values" and self.command and parent not in self.known:
             from cpo_plugin.shell.flag_names import values_of  # late: few policies read these
@@ -102,8 +102,7 @@ class Value(Struct):
     cost: int
 
 
-# Those that have been loaded so far.
-VALUES: dict[str, Value] = {}
+_LOADED: dict[str, Value] = {}
 
 F = TypeVar("F", bound=Callable[[Subject], Any])
 
@@ -112,7 +111,7 @@ def value(name: str, cost: int) -> Callable[[F], F]:
     """Declare the decorated function as the value at the path `name`."""
 
     def declare(compute: F) -> F:
-        VALUES[name] = Value(compute, cost)
+        _LOADED[name] = Value(compute, cost)
         return compute
 
     return declare
@@ -122,7 +121,7 @@ def all_values() -> dict[str, Value]:
     """Load every value, and return them by path, in the order of their source."""
     for root in MODULES:
         _load_values(root)
-    return dict(sorted(VALUES.items(), key=lambda item: item[1].compute.__module__))
+    return dict(sorted(_LOADED.items(), key=lambda item: item[1].compute.__module__))
 
 
 @cache

@@ -155,3 +155,5 @@ def test_quiet_it_speaks_only_of_findings_or_of_having_scanned_nothing(cpo, repo
     assert "nothing was scanned" in cpo("scan", "--quiet").text
     stage(repo, fine="fine\n")
     assert cpo("scan", "--quiet") == (0, "", "")
+    repo.policy('on = "file.write"', 'then.run = ["true"]', name="checks", layer="project")
+    assert cpo("scan", "--quiet").text.startswith("Left out checks/rule: it uses run")

@@ -86,3 +86,15 @@ def test_an_example_that_cannot_be_set_up_fails_by_itself(cpo, box, example):
 def test_one_policy_of_a_shipped_bundle_can_be_chosen(cpo):
     examples = cpo("test", "--policy", "git/mirror-push", "--json").json["examples"]
     assert {example["policy"] for example in examples} == {"git/mirror-push"}
+
+
+def test_a_bundle_below_is_run_with_the_programs_of_its_own_folder(cpo, box):
+    rule = '[[policy]]\nid = "x"\non = "shell.exec"\nwhen.command = "a"\nthen.deny = "No."\n'
+    example = 'examples = [{ shell = "wrap a", expect = "deny" }]\n'
+    box.repository(
+        {
+            "web/.claude/policies/web.toml": rule + example,
+            "web/.claude/cpo.toml": '[programs.wrap]\nwraps = "command"\n',
+        }
+    )
+    assert "1 example: 1 passed" in cpo("test", "--recursive").text

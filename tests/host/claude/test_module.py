@@ -1,5 +1,6 @@
 import json
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -9,7 +10,7 @@ from cpo_plugin.host.claude.module import MINIMUM_VERSION
 from cpo_plugin.host.claude.registration import OLDER_HOSTS, hooks_table
 from cpo_plugin.policy import sources
 from cpo_plugin.policy.bundle import BundleDocument
-from tests.sandbox import ROOT
+from tests.sandbox import ROOT, wait_until
 
 EVENTS = [name for name, kind in KINDS.items() if kind.in_module]
 TEXT_EVENTS = [name for name in EVENTS if KINDS[name].gate == "text"]
@@ -196,7 +197,7 @@ def test_an_offer_that_depends_on_state_is_judged_each_time(bare):
 def test_the_list_is_up_to_date_when_a_command_hook_has_answered(box, hook, has_worker):
     def left_by_hook():
         box.launch(hook, env={} if has_worker else {"CPO_WORKER": "0"})
-        return json.loads((box.data / "run" / box.session / "watch.json").read_text())
+        return left_list(box)
 
     if has_worker:
         box.warm_up()
@@ -206,6 +207,36 @@ def test_the_list_is_up_to_date_when_a_command_hook_has_answered(box, hook, has_
     assert list(first["events"]) == ["turn.step"] and left_by_hook() == first
     box.policy('on = "turn.step"', 'then.deny = "Two."')
     assert left_by_hook()["edition"] != first["edition"]
+
+
+def left_list(box):
+    return json.loads((box.data / "run" / box.session / "watch.json").read_text())
+
+
+def test_the_list_follows_a_change_back_to_what_the_launcher_knew(box):
+    cold = {"CPO_WORKER": "0"}
+    # The folder is there from the start, so that a file can come and go without a trace.
+    box.layer("user").mkdir()
+    box.launch("SessionStart", source="startup", env=cold)
+    settings = box.settings('enable = ["budget"]\n')
+    box.launch_bash("ls", env=cold)
+    assert "turn.step" in left_list(box)["events"]
+    settings.unlink()
+    box.launch("MessageDisplay", env=cold)
+    assert left_list(box)["events"] == {}
+
+
+def test_a_slow_hook_does_not_put_an_older_list_back(bare):
+    waits = 'then.run = ["sh", "-c", ": > began; until test -e go; do sleep 0.05; done"]'
+    bare.policy('on = "shell.exec"', 'when.command = "slow"', waits)
+    with ThreadPoolExecutor() as pool:
+        slow = pool.submit(bare.launch_bash, "slow")
+        wait_until((bare.project / "began").exists)
+        bare.policy('on = "tool.check"', 'then.deny = "No."', name="late")
+        bare.launch_bash("ls")
+        bare.write("go")
+    assert slow.result().silent
+    assert list(left_list(bare)["events"]) == ["tool.check"]
 
 
 def test_the_worker_gives_the_same_reply_and_session_start_leaves_a_watch_list(bare):
