@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from cpo_plugin.checkpoints.keeper import Keeper
 from cpo_plugin.checkpoints.model import Change, Limits, Snapshot, Version, is_same
@@ -69,6 +69,14 @@ class Comparison:
             self._add(path, before, self.keeper.note(path, is_wanted))
             if facts and not commit and facts.st_mtime_ns < self.started_ns:
                 self.arrivals.add(path)
+
+    def note_again(self, paths: Iterable[str]) -> None:
+        """Count as the call's what has become of these changed files since they were compared."""
+        for path in paths:
+            change = self.changes[path]
+            facts = self.keeper.facts(path)
+            if change.after and change.after.digest and facts:
+                change.after = self.keeper.note(path)
 
     def name_of(self, path: str) -> str:
         """Return a path from the nearest folder that was looked through, or else the project."""

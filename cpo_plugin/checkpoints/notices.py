@@ -3,6 +3,9 @@
 import os
 
 from cpo_plugin.checkpoints.model import Record
+from cpo_plugin.events.agent import default_agent
+from cpo_plugin.events.call import Call
+from cpo_plugin.system import places
 from cpo_plugin.system.files import within
 from cpo_plugin.system.text import printable, shorten
 
@@ -10,7 +13,7 @@ _MAX_NAMED = 5
 _MAX_NAME_LENGTH = 120
 
 
-def loss(record: Record) -> str:
+def loss(record: Record, call: Call) -> str:
     """Name the files whose uncommitted work a call destroyed, and the way to get them back."""
     project = os.fsdecode(record.origin.project)
     kept = []
@@ -23,6 +26,7 @@ def loss(record: Record) -> str:
     line = f"CPO: `{_one_line(record.origin.summary, 60)}` destroyed uncommitted work"
     if kept:
         line += f" in {_listed(kept)}. If that was not meant: `cpo undo {record.origin.id}`"
+        line += _where_cpo_is(call)
     if kept and unkept:
         line += f". No copy was kept of {_listed(unkept)}"
     elif unkept:
@@ -34,6 +38,18 @@ def left_out(reasons: dict[str, str], project: str) -> str:
     """Name what `cpo undo` could not bring back, from the reason for each path."""
     names = [f"{_name(path, project)} ({why})" for path, why in reasons.items()]
     return f"CPO's checkpoints leave out {_listed(names)}. `cpo undo` can't bring that back."
+
+
+def _where_cpo_is(call: Call) -> str:
+    """Give the command's place if it is not on the PATH. Only Claude Code puts it there."""
+    import shutil  # late: few calls lose anything
+
+    launcher = f"{places.PLUGIN_ROOT}/bin/cpo"
+    if call.agent is default_agent() or not os.path.exists(launcher):
+        return ""
+    if shutil.which("cpo", path=call.environment.get("PATH")):
+        return ""
+    return f" (cpo is {printable(launcher)})"
 
 
 def _name(path: str, project: str) -> str:

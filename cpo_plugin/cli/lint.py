@@ -10,6 +10,8 @@ from cpo_plugin.cli.project_files import MAX_LISTED, NOT_LISTED, listing
 from cpo_plugin.host.claude.tools import BUILT_IN_TOOLS
 from cpo_plugin.policy.bundle import BundleDocument
 from cpo_plugin.policy.document import closest
+from cpo_plugin.policy.effects import named
+from cpo_plugin.policy.effects.hook import missing_script
 from cpo_plugin.policy.facts import all_tests
 from cpo_plugin.policy.globs import compile_glob, fits
 from cpo_plugin.policy.model import Policy, Source
@@ -35,6 +37,7 @@ def lint_bundle(
         warn_of_traps(document, policy)
         if _serves_one_project(document.source):
             _idle_globs(document, policy, project, tree)
+            _missing_script(document, policy, project)
 
 
 def _serves_one_project(source: Source) -> bool:
@@ -116,6 +119,14 @@ def _tool_fix(name: str) -> str:
         return "It is compared as plain text: use a list, or { glob = … }."
     match = not name.startswith("mcp__") and closest(name, BUILT_IN_TOOLS)
     return f'Did you mean "{match}"?' if match else ""
+
+
+def _missing_script(document: BundleDocument, policy: Policy, project: str) -> None:
+    [table] = named("hook").programs(policy.then.get("hook", []))
+    script = missing_script(table["run"], project)
+    if script:
+        message = f"there is no file {script}, so this policy does nothing. Add it."
+        document.warn(("policy", policy.index, "then", "hook"), message)
 
 
 def _idle_globs(

@@ -132,11 +132,15 @@ class Aftermath:
 
     # The record
 
-    def close(self) -> list[Finding]:
+    def close(self, programs_ran: bool) -> list[Finding]:
         """Record the call if it had a checkpoint. Tell the user and the agent of any loss."""
         comparison = self._comparison
         if comparison is None or comparison.snapshot.limits is None:
             return []
+        if programs_ran:
+            # A file that a policy has formatted is still the call's work.
+            paths = comparison.changes.keys() - self._put_back
+            self._attempt(partial(comparison.note_again, paths))
         records = []
         self._attempt(
             lambda: records.append(journal.close(comparison, self._ended_ns, self._put_back))
@@ -151,7 +155,7 @@ class Aftermath:
             sweep.sweep_if_due(self._store, comparison.snapshot.limits)
         if not any(change.lost for change in record.changes):
             return []
-        line = notices.loss(record)
+        line = notices.loss(record, self._call)
         return [Finding("message", line), Finding("steer", line)]
 
 

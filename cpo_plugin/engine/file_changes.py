@@ -128,7 +128,7 @@ def close_unfinished(call: Call) -> list[Finding]:
         for path in paths:
             record = journal.close_without_result(path, store, call.repos)
             if record:
-                findings.append(Finding("message", notices.loss(record)))
+                findings.append(Finding("message", notices.loss(record, call)))
             files.remove(path)
     return findings
 

@@ -109,7 +109,9 @@ class Pipeline:
                 )
         if self._aftermath:
             with self._own_work():
-                self._judgement.findings += self._aftermath.close()
+                findings = self._judgement.findings
+                programs_ran = effects.starts_programs(finding.effect for finding in findings)
+                findings += self._aftermath.close(programs_ran)
         self._decide(last_round)
 
     def _derive_events(self) -> None:

@@ -68,7 +68,7 @@ def notices(call: Call, rules: Rulebook, state: State) -> list[Finding]:
     if rules.untrusted:
         lines.append(
             f"CPO waits for your trust in this project's files: {'; '.join(rules.untrusted)}."
-            " Review that with `! cpo trust --show`, then run `! cpo trust`."
+            " Review that with `! cpo trust --show`. If you want it, run `! cpo trust`."
         )
     if not lines:
         return []

@@ -120,20 +120,24 @@ def _changed_settings(lapse: Lapse) -> list[str]:
         return []
     old = meaning.parsed(lapse.trusted.content) or {}
     new = meaning.parsed(lapse.now.content if lapse.now else None) or {}
-    changes = []
-    for key in ("disable", "observe"):
-        changes += [f"{key}s {name}" for name in _added(old, new, key)]
-    changes += [f"no longer enables {name}{STILL_HOLDS}" for name in _added(new, old, "enable")]
     old_urls, new_urls = ({"git": _urls(data)} for data in (old, new))
-    for url in _added(new_urls, old_urls, "git"):
-        changes.append(f"no longer has the source {url}{STILL_HOLDS}")
     old_values, new_values = (_values(data) for data in (old, new))
-    for key in old_values | new_values:
-        if key not in new_values:
-            changes.append(f"no longer sets {key}")
-        elif old_values.get(key) != new_values[key]:
-            changes.append(f"sets {key}")
-    return [f"{os.path.basename(lapse.trusted.path)} {change}" for change in changes]
+    names_by_change = {
+        "disables {}": _added(old, new, "disable"),
+        "observes {}": _added(old, new, "observe"),
+        "no longer enables {}" + STILL_HOLDS: _added(new, old, "enable"),
+        "no longer has the source {}" + STILL_HOLDS: _added(new_urls, old_urls, "git"),
+        "no longer sets {}": [key for key in old_values if key not in new_values],
+        "sets {}": [key for key, value in new_values.items() if old_values.get(key) != value],
+    }
+    file = os.path.basename(lapse.trusted.path)
+    if lapse.now is None:
+        file += " is gone, so it"
+    return [
+        f"{file} {change.format(', '.join(map(str, names)))}"
+        for change, names in names_by_change.items()
+        if names
+    ]
 
 
 def _added(old: dict[str, Any], new: dict[str, Any], key: str) -> list[Any]:

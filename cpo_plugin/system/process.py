@@ -168,7 +168,8 @@ def _start(
         except OSError as error:
             raise CpoError(
                 f"`{job.argv[0]}` could not be started in {job.cwd} ({error.strerror})."
-                " Install it, or correct the policy's `run`"
+                " Install it, or correct the policy's `run`. A `which` in `let` also finds the"
+                " project's own programs"
             ) from None
 
 

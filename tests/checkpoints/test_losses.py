@@ -167,3 +167,16 @@ def test_a_missing_file_comes_from_a_call_that_saw_it_go(dirty, cpo, monkeypatch
     monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "editor")
     cpo("undo", "--path", "notes.md", "--yes")
     assert notes.read_text() == "The second draft\n"
+
+
+@pytest.mark.parametrize("is_removed", [True, False])
+def test_a_file_that_a_policy_has_formatted_is_still_the_agents_own(dirty, cpo, is_removed):
+    formats = 'then.run = ["sh", "-c", "echo formatted >> $0", "{path.relative}"]'
+    dirty.policy('on = "file.written"', 'when.data.operation = "create"', formats)
+    dirty.run_bash("echo 'a scratch file' > try.py")
+    assert (dirty.project / "try.py").read_text().endswith("formatted\n")
+    if is_removed:
+        assert dirty.run_bash("rm try.py").silent
+    else:
+        assert cpo("undo", "--yes").status == 0
+    assert not (dirty.project / "try.py").exists()

@@ -250,3 +250,14 @@ def test_two_undos_in_one_folder_do_not_take_each_others_drafts(dirty, cpo, monk
     monkeypatch.setattr(os, "replace", undo_the_other_first)
     assert cpo("undo", "--path", "notes.md", "--yes").status == 0
     assert tree(dirty.project) == before
+
+
+@pytest.mark.parametrize("name", ["claude", "codex"])
+def test_a_notice_says_where_cpo_is_if_the_agent_cannot_find_it(dirty, monkeypatch, name):
+    monkeypatch.setenv("PATH", "/usr/bin:/bin")
+    dirty.env["PATH"] = "/usr/bin:/bin"
+    agent = dirty if name == "claude" else agents.Agent(dirty, name)
+    agent.tool("Bash", command="make")
+    os.remove("notes.md")
+    heard = agent.tool("Bash", "PostToolUse", command="make").message
+    assert "`cpo undo " in heard and ("/bin/cpo)" in heard) == (name == "codex")

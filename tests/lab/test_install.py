@@ -60,6 +60,19 @@ def test_the_readmes_command_installs_a_plugin_that_does_the_main_job(fresh_lab,
     assert INSTALL in (ROOT / "README.md").read_text()
 
 
+def test_the_doctor_sees_that_the_clone_has_been_moved(fresh_lab, runtime):
+    lab = fresh_lab
+    clone = supplies.copy_plugin(lab.folder / "clone")
+    lab.command(lab.claude, *INSTALL.split()[1:], cwd=clone)
+    lab.borrow(runtime)
+    moved = clone.rename(lab.folder / "moved")
+    report = " ".join(lab.cpo("doctor", plugin=moved, check=False).split())
+    assert "clone, which is gone" in report
+    lab.command(lab.claude, "plugin", "marketplace", "remove", "cpo")
+    lab.command(lab.claude, *INSTALL.split()[1:], cwd=moved)
+    assert "which is gone" not in lab.cpo("doctor", plugin=moved, check=False)
+
+
 def test_an_update_from_a_git_url_keeps_settings_trust_and_state(fresh_lab, runtime):
     lab = fresh_lab
     origin = supplies.copy_plugin(lab.folder / "served/cpo.git")

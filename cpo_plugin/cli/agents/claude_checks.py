@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from cpo_plugin.cli import registering
 from cpo_plugin.cli.agents import claude_settings
+from cpo_plugin.cli.agents.protocol import Plugin
 from cpo_plugin.cli.diagnostics.check import Check
 from cpo_plugin.cli.output import count, short_path
 from cpo_plugin.cli.workspace import Workspace
@@ -87,7 +88,7 @@ def _check_registration(
         detail = f"the plugin and {short_path(first_file)} both run every hook"
         yield Check(_REGISTRATION, "fail", detail, "Run `cpo uninstall`, which leaves the plugin.")
     elif plugin and plugin.enabled:
-        yield Check(_REGISTRATION, "ok", f"the plugin {plugin.name} is enabled")
+        yield _check_enabled_plugin(plugin)
     elif launches_by_file:
         for path, launches in launches_by_file.items():
             yield _check_hooks_in_file(path, launches, release)
@@ -105,6 +106,16 @@ def _check_registration(
     else:
         detail = "no settings file enables the plugin or registers the hooks"
         yield Check(_REGISTRATION, "fail", detail, "Install the plugin, or run `cpo install`.")
+
+
+def _check_enabled_plugin(plugin: Plugin) -> Check:
+    missing = claude_settings.missing_marketplace(plugin)
+    if missing is None:
+        return Check(_REGISTRATION, "ok", f"the plugin {plugin.name} is enabled")
+    name, folder = missing
+    detail = f"the plugin {plugin.name} runs from {short_path(folder)}, which is gone"
+    fix = f"Put it back, or run `claude plugin marketplace remove {name}` and install it again."
+    return Check(_REGISTRATION, "fail", detail, fix)
 
 
 def _check_hooks_in_file(path: str, launches: dict[str, Launch], release: Version | None) -> Check:

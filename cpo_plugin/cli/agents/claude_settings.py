@@ -1,10 +1,13 @@
 """What Claude Code's settings files say about CPO, taken together."""
 
 import contextlib
+import os
 
 from cpo_plugin.cli.agents.protocol import Plugin
 from cpo_plugin.cli.output import Json
+from cpo_plugin.events.fields import child
 from cpo_plugin.host.claude import settings
+from cpo_plugin.system import places
 from cpo_plugin.system.errors import CpoError
 
 
@@ -44,3 +47,19 @@ def loads_cpo(values: Json) -> bool:
         return True
     plugin = plugin_in(values)
     return plugin is not None and plugin.enabled
+
+
+def missing_marketplace(plugin: Plugin) -> tuple[str, str] | None:
+    """Return the name and folder of the plugin's marketplace, if that folder has gone.
+
+    Claude Code runs a plugin from the folder that it was installed from, and says nothing if it
+    can't.
+    """
+    name = plugin.name.partition("@")[2]
+    with contextlib.suppress(CpoError, OSError):
+        known = settings.read(f"{places.config_dir()}/plugins/known_marketplaces.json")
+        source = child(known.get(name), "source")
+        folder = str(child(source, "path"))
+        if child(source, "source") == "directory" and not os.path.isdir(folder):
+            return name, folder
+    return None

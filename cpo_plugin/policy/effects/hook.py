@@ -1,6 +1,8 @@
 """`hook`: run a script that was written as a Claude Code hook, and take its answer as effects."""
 
 import os
+import re
+from collections.abc import Sequence
 from typing import Any
 
 from msgspec import Struct
@@ -17,6 +19,7 @@ from cpo_plugin.system.process import Job
 
 _DEFAULT_SECONDS = 600  # as in Claude Code
 _PROJECT_VARIABLES = ("${CLAUDE_PROJECT_DIR}", "$CLAUDE_PROJECT_DIR")
+_SCRIPT_PATH = r"[\w./-]+\.(py|sh|bash|js|mjs|cjs|ts|rb|pl)"
 
 
 class Hook(Struct, rename="camel", forbid_unknown_fields=True):
@@ -75,12 +78,24 @@ class RunHook(Effect[Finding]):
         )
         try:
             ran = firing.start_job(job)
+            # An interpreter that can't find its script may exit with the status of a refusal.
+            script = missing_script(job.argv, job.cwd)
+            if ran and script and script in ran.errors():
+                raise CpoError(f"there is no file {script}. Restore it, or remove the policy")
             return run.read_answer(ran) if ran else []
         except CpoError as error:
             if firing.policy.on_error == "deny":
                 raise
             text = f"The script of {firing.policy.id} failed, and stopped nothing: {error}"
             return [ScriptEffect("error", text), ScriptEffect("message", text)]
+
+
+def missing_script(argv: Sequence[str], folder: str) -> str | None:
+    """Return the first word that looks like a script's path, if there is no such file."""
+    script = next((word for word in argv if re.fullmatch(_SCRIPT_PATH, word)), None)
+    if script and not os.path.exists(os.path.join(folder, script)):
+        return script
+    return None
 
 
 def _as_table(value: Any) -> dict[str, Any]:

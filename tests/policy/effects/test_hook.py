@@ -105,3 +105,12 @@ def test_the_recipe_for_plan_numbers_works_with_its_real_script(bare):
     expected = {"010-new": "pass", "009-old": "pass", "011-new": "deny", "new": "deny"}
     for name, verdict in expected.items():
         assert bare.tool("Write", file_path=f"plans/{name}/b.md", content="").verdict == verdict
+
+
+@pytest.mark.parametrize("script", [["python3", "hooks/gone.py"], ["sh", "hooks/gone.sh"]])
+def test_a_script_that_is_missing_blocks_no_prompt(bare, script):
+    bare.policy('on = "turn.prompt"', f"then.hook = {json.dumps(script)}", layer="project")
+    run_cpo("trust", "--yes")
+    reply = bare.fire("UserPromptSubmit", prompt="Hello")
+    assert reply.verdict == "pass" and f"there is no file {script[1]}" in reply.message
+    assert f"there is no file {script[1]}" in " ".join(run_cpo("check").output.split())
