@@ -41,8 +41,8 @@ def handle(
 ) -> Handled:
     """Answer a hook. `hook` is its registered name, which serves if the payload is unreadable.
 
-    `leave_watch_list` gets the hooks module's list as soon as the policies are loaded. After a slow
-    judging, it might replace a newer one.
+    `leave_watch_list` gets the hooks module's list as soon as the policies are loaded. If it waited
+    for a slow judging, it could replace another hook's newer list.
     """
     handler = _Handler(hook, context, leave_watch_list)
     try:

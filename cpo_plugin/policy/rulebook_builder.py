@@ -58,8 +58,7 @@ class RulebookBuilder:
         return rules
 
     def _worth_telling(self, dropped: dict[SettingsDocument, list[str]]) -> list[str]:
-        """Name what each untrusted cpo.toml sets in vain, but for options of bundles that are
-        off."""
+        """Name what each untrusted cpo.toml sets in vain, unless its bundle is off anyway."""
         off = [bundle for bundle in self.rules.bundles if bundle.status == "off"]
         idle = {f"options.{bundle.name}.{name}" for bundle in off for name in bundle.options}
         return [

@@ -65,8 +65,7 @@ def command(
 
 
 def _files_at(paths: Iterable[str]) -> Iterator[str]:
-    """Yield each file by its absolute path, and of each folder the files that git doesn't
-    ignore."""
+    """Yield absolute paths. A folder stands for its files that git doesn't ignore."""
     for path in paths:
         if os.path.isdir(path):
             found = changes.Git(real_path(path)).files_here()

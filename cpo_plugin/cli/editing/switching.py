@@ -20,7 +20,7 @@ def switch(
     """Put the names in the list `to`, set their bundles' options, report, and exit."""
     before = Workspace()
     editor = SettingsEditor(before, user, local=local)
-    meant = {name: _nearest(before.rules, name) if not user else name for name in names}
+    meant = {name: name if user else _nearest(before.rules, name) for name in names}
     for name in names:
         _require_file(before, meant[name])
         editor.switch(name, to)

@@ -19,6 +19,7 @@ from cpo_plugin.system.process import Job
 
 _DEFAULT_SECONDS = 600  # as in Claude Code
 _PROJECT_VARIABLES = ("${CLAUDE_PROJECT_DIR}", "$CLAUDE_PROJECT_DIR")
+_INTERPRETER = r"python[\d.]*|(ba|da|z)?sh|node|ruby|perl"
 _SCRIPT_PATH = r"[\w./-]+\.(py|sh|bash|js|mjs|cjs|ts|rb|pl)"
 
 
@@ -80,7 +81,7 @@ class RunHook(Effect[Finding]):
             ran = firing.start_job(job)
             # An interpreter that can't find its script may exit with the status of a refusal.
             script = missing_script(job.argv, job.cwd)
-            if ran and script and script in ran.errors():
+            if ran and script:
                 raise CpoError(f"there is no file {script}. Restore it, or remove the policy")
             return run.read_answer(ran) if ran else []
         except CpoError as error:
@@ -91,9 +92,11 @@ class RunHook(Effect[Finding]):
 
 
 def missing_script(argv: Sequence[str], folder: str) -> str | None:
-    """Return the first word that looks like a script's path, if there is no such file."""
-    script = next((word for word in argv if re.fullmatch(_SCRIPT_PATH, word)), None)
-    if script and not os.path.exists(os.path.join(folder, script)):
+    """Return the script that an argv gives to an interpreter, if there is no such file."""
+    if len(argv) < 2 or not re.fullmatch(_INTERPRETER, os.path.basename(argv[0])):
+        return None
+    script = argv[1]
+    if re.fullmatch(_SCRIPT_PATH, script) and not os.path.exists(os.path.join(folder, script)):
         return script
     return None
 

@@ -114,3 +114,9 @@ def test_a_script_that_is_missing_blocks_no_prompt(bare, script):
     reply = bare.fire("UserPromptSubmit", prompt="Hello")
     assert reply.verdict == "pass" and f"there is no file {script[1]}" in reply.message
     assert f"there is no file {script[1]}" in " ".join(run_cpo("check").output.split())
+
+
+def test_a_refusal_that_names_an_absent_file_stands(bare):
+    refuses = ["sh", "-c", 'echo "Add $0 first." >&2; exit 2', "setup.py"]
+    bare.policy('on = "turn.prompt"', f"then.hook = {json.dumps(refuses)}")
+    assert "Add setup.py first." in bare.fire("UserPromptSubmit", prompt="Hello").reason
