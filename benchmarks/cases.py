@@ -87,6 +87,8 @@ class Guard:
 
 
 def launcher(checkout: Path) -> list[str]:
-    """The command line of a checkout's hook. `uv sync` must have been run there."""
+    """The command line of a checkout's hook."""
     root = checkout.resolve()
+    if not (root / ".venv").exists():
+        raise SystemExit(f"run `uv sync` in {root}, or every call would be refused")
     return ["/bin/sh", f"{root}/hooks/launch.sh", "PreToolUse", f"{root}/.venv/bin/python"]
