@@ -21,6 +21,11 @@ def inner_projects(project: str) -> list[str]:
     return sorted(folder for folder in folders - {project} if within(folder, project))
 
 
+def inner_names(project: str) -> list[str]:
+    """List the same folders by their paths from the project."""
+    return [os.path.relpath(folder, project) for folder in inner_projects(project)]
+
+
 def inner_files(project: str, *roles: str) -> list[tuple[Workspace, Source]]:
     """List the files in these roles of the projects below one, each after its own project."""
     return [
@@ -33,7 +38,7 @@ def inner_files(project: str, *roles: str) -> list[tuple[Workspace, Source]]:
 
 def notes_on_left_out(project: str, command: str) -> list[str]:
     """Name the projects below one, which a command has left out."""
-    names = [os.path.relpath(folder, project) for folder in inner_projects(project)]
+    names = inner_names(project)
     if not names:
         return []
     return [f"`cpo {command} --recursive` also takes the policies in {', '.join(names)}."]

@@ -1,7 +1,7 @@
 """The doctor's checks on Claude Code: its version, and whether it will call CPO."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from cpo_plugin.cli import registering
 from cpo_plugin.cli.agents import claude_settings
@@ -14,6 +14,7 @@ from cpo_plugin.host.claude import module, settings, version
 from cpo_plugin.host.claude.registration import hooks_table
 from cpo_plugin.host.claude.settings import Launch
 from cpo_plugin.host.claude.version import Version
+from cpo_plugin.policy.model import Policy
 from cpo_plugin.system import places
 from cpo_plugin.system.errors import CpoError
 
@@ -25,7 +26,7 @@ def examine(workspace: Workspace) -> Iterator[Check]:
     project = workspace.project
     start = places.session_start(os.getcwd())
     release = version.installed()
-    needing_module = _policies_needing_module(workspace)
+    needing_module = policies_needing_module(workspace.rules.policies)
 
     yield _check_version(release, needing_module)
     yield from _check_settings_are_valid(project)
@@ -36,12 +37,10 @@ def examine(workspace: Workspace) -> Iterator[Check]:
     yield _hooks_turned_off(project) or _hooks_turned_off(start) or all_on
 
 
-def _policies_needing_module(workspace: Workspace) -> list[str]:
-    """Return the policies whose events only the plugin's hooks module raises."""
+def policies_needing_module(policies: Iterable[Policy]) -> list[str]:
+    """Return the ids of those whose events only the plugin's hooks module raises."""
     return [
-        policy.id
-        for policy in workspace.rules.policies
-        if all(KINDS[event].in_module for event in policy.events)
+        policy.id for policy in policies if all(KINDS[event].in_module for event in policy.events)
     ]
 
 

@@ -41,6 +41,14 @@ def plugin_switch(project: str) -> Plugin | None:
     return None
 
 
+def runs_without_plugin(project: str) -> bool:
+    """Return whether a settings file registers CPO's hooks, and none enables its plugin."""
+    plugin = plugin_switch(project)
+    if plugin and plugin.enabled:
+        return False
+    return any(settings.launches(values) for values in readable_settings(project).values())
+
+
 def loads_cpo(values: Json) -> bool:
     """Return whether one file's settings register CPO's hooks or enable its plugin."""
     if settings.launches(values):

@@ -5,7 +5,7 @@ from typing import Any
 import click
 from msgspec import Struct
 
-from cpo_plugin.cli import faults, output, wording
+from cpo_plugin.cli import faults, monorepo, output, wording
 from cpo_plugin.cli.workspace import Workspace, complete_name
 from cpo_plugin.policy.effects import EFFECTS
 from cpo_plugin.policy.model import Bundle
@@ -150,3 +150,6 @@ def _show_summary(workspace: Workspace) -> None:
     faults.show_untrusted(rules.untrusted)
     total = output.count(len(rules.policies), "policy")
     output.say(f"{total} in force in {output.short_path(workspace.project)}.")
+    inner = monorepo.inner_names(workspace.project)
+    if inner:
+        output.say(f"The policies in {', '.join(inner)} hold only in a session started there.")

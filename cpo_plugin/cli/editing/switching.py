@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from cpo_plugin.cli import output
+from cpo_plugin.cli.agents import claude_checks, claude_settings
 from cpo_plugin.cli.editing.settings_editor import SettingsEditor
 from cpo_plugin.cli.workspace import Workspace
 from cpo_plugin.policy.model import Policy, Rulebook
@@ -90,10 +91,20 @@ def _note(workspace: Workspace, name: str, wanted: str, options_need_trust: bool
         if reasons:
             return " ".join(reasons[:_MAX_REASONS])
     if took_effect:
-        return ""
+        return _note_on_missing_module(workspace, name)
     if any(policy.locked for policy in _policies_named(workspace.rules, name)):
         return "The managed settings require it. Ask your administrator."
     return f"Another entry in a cpo.toml outranks this one. See `cpo list {name}`."
+
+
+def _note_on_missing_module(workspace: Workspace, name: str) -> str:
+    dead = claude_checks.policies_needing_module(_policies_named(workspace.rules, name))
+    if not dead or not claude_settings.runs_without_plugin(workspace.project):
+        return ""
+    return (
+        f"{', '.join(dead)} can't fire, since only the plugin has the hooks module."
+        " Run `cpo uninstall` and install the plugin."
+    )
 
 
 def _reasons_for_being_off(workspace: Workspace, name: str) -> list[str]:

@@ -95,6 +95,7 @@ def test_the_policies_of_folders_below_are_named_or_taken(cpo, box):
         assert (cpo(command).status, cpo(command, "--recursive").status) == (0, 1)
     assert "wéb has policies that hold only" in cpo("explain", "--write", "apps/wéb/a").text
     assert "Note" not in cpo("explain", "--write", "a").text
+    assert "policies in api, apps/wéb hold only in a session started there" in cpo("list").text
 
 
 def test_a_bundle_that_is_published_for_other_projects_may_name_their_paths(cpo, box):

@@ -108,3 +108,12 @@ def test_in_a_package_a_shared_name_means_the_packages_own(cpo, box, monkeypatch
     assert ran.json["names"] == [
         {"name": name.replace("team", "team@web"), "status": "observed", "note": ""}
     ]
+
+
+@pytest.mark.usefixtures("claude")
+def test_enabling_what_needs_the_module_says_so_if_the_plugin_is_not_what_runs_cpo(cpo):
+    assert "hooks module" not in cpo("enable", "briefing").text
+    cpo("install")
+    assert "only the plugin has the hooks module" in cpo("enable", "briefing").text
+    assert "hooks module" not in cpo("enable", "network").text
+    assert "hooks module" not in cpo("disable", "briefing").text
