@@ -102,3 +102,27 @@ def test_the_same_calls_stop_in_another_agent(desk, name):
                 different.append(f"{got}: {call} {heard.reason}")
     assert different == []
     assert untranslated.isdisjoint({"Bash", "Read", "Write", "Edit", "Grep"})
+
+
+@pytest.mark.parametrize(
+    ("command", "verdict"),
+    [
+        ("gps node | spps", "ask"),
+        ("Get-Process | Stop-Process", "ask"),
+        ("stop-process -name mytool,code", "ask"),
+        ("Stop-Process -ProcessName python*", "ask"),
+        ("Stop-Process -Id (Get-Process node).Id", "ask"),
+        ("$all = Get-Process -Name node; Stop-Process $all", "ask"),
+        ("Get-Process node | % { Stop-Process -Id $_.Id }", "ask"),
+        ("stop-computer", "ask"),
+        ("format-volume -DriveLetter D", "deny"),
+        ("Get-Process node", "pass"),
+        ("Get-Process mytool | Stop-Process", "pass"),
+        ("Get-Process -Id 4321 | Stop-Process; Stop-Process 4321", "pass"),
+        ("Stop-Process -Name node -WhatIf; Restart-Computer -whatif", "pass"),
+        ("Get-Process node | ? CommandLine -like '*app.js*' | Stop-Process", "pass"),
+        ("$one = Get-Process node | ? { $_.Path -eq $built }; Stop-Process $one", "pass"),
+    ],
+)
+def test_cmdlets_that_act_on_the_machine_are_known_in_any_spelling(box, command, verdict):
+    assert box.tool("PowerShell", command=command).verdict == verdict

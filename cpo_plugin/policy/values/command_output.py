@@ -31,7 +31,7 @@ _NARROWING_FLAGS = frozenset(
         "--younger-than",
     }
 )
-_NAME_FLAGS = ("-Name", "-ProcessName", "/IM", "/im", "//IM", "-c")
+_NAME_FLAGS = ("/IM", "/im", "//IM", "-c")
 
 
 @value("command.shown", PARSES)
@@ -80,7 +80,8 @@ def _finds(search: Search, line: str) -> bool:
 @value("command.processes", PARSES)
 def processes(subject: Subject) -> list[str]:
     """For `kill`, `pkill` and their like: the names or patterns by which it picks processes, also
-    through `pgrep`, `pidof` or `ps | grep`. `*` stands for all. Empty for ids and ports."""
+    through `pgrep`, `pidof`, `ps | grep` or `Get-Process`. `*` stands for all. Empty for ids and
+    ports."""
     command = subject.command
     if command is None:
         return []
@@ -93,6 +94,8 @@ def processes(subject: Subject) -> list[str]:
 def _picked_by(command: Command) -> list[str]:
     if command.program == "kill":
         return [_EVERY] if command.args[-1:] == ["1"] or "-1" in command.args[1:] else []
+    if command.program in ("Get-Process", "Stop-Process"):
+        return _picked_by_cmdlet(command)
     if command.program not in _MATCHERS:
         pairs = zip(command.args, command.args[1:], strict=False)
         return [name for flag, name in pairs if flag in _NAME_FLAGS]
@@ -101,9 +104,19 @@ def _picked_by(command: Command) -> list[str]:
     return command.words or ([_EVERY] if {"-u", "-U", "--user"} & set(command.flags) else [])
 
 
+def _picked_by_cmdlet(command: Command) -> list[str]:
+    names = [name.strip("*") for name in command.values.get("-Name", [])]
+    if command.program == "Get-Process":
+        return names if command.args or command.piped_from else [_EVERY]
+    # Anything between the two in a pipeline may narrow the choice.
+    if command.piped_from[-1:] == ["Get-Process"]:
+        names += _picked_by_cmdlet(command._upstream[-1])
+    return names
+
+
 def _listed_by(source: Printed) -> list[str]:
     command = source.command
-    if command is None or command.program not in (*_MATCHERS, "ps", "lsof", "jps"):
+    if command is None or command.program not in (*_MATCHERS, "ps", "lsof", "jps", "Get-Process"):
         return []
     patterns = _picked_by(command) if command.program != "ps" else command.values.get("-C", [])
     filters = [

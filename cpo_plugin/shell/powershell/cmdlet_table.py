@@ -9,6 +9,7 @@ class Cmdlet(NamedTuple):
     """One row of the table. The lists are separated by spaces."""
 
     # The POSIX program with the same effects, or a kind of effect that `cmdlets.py` spells out.
+    # Empty if it has none on files.
     twin: str
     # The parameters that can be given without their names, in order.
     positional: str = ""
@@ -47,6 +48,13 @@ CMDLETS = {
     "Invoke-WebRequest": Cmdlet("curl", positional="Uri", aliases="iwr"),
     "Invoke-RestMethod": Cmdlet("curl", positional="Uri", aliases="irm"),
     "Start-Process": Cmdlet("", positional="Path ArgumentList"),
+    "Get-Process": Cmdlet("", positional="Name", aliases="gps"),
+    "Stop-Process": Cmdlet("", positional="Id", aliases="spps"),
+    "Stop-Computer": Cmdlet(""),
+    "Restart-Computer": Cmdlet(""),
+    "Unregister-ScheduledTask": Cmdlet(""),
+    "Format-Volume": Cmdlet(""),
+    "Clear-Disk": Cmdlet(""),
     "Measure-Object": Cmdlet("wc", aliases="measure"),
     "Out-Null": Cmdlet("wc"),
     "Select-Object": Cmdlet("same", aliases="select"),
@@ -57,7 +65,13 @@ NAMES = {
     alias.lower(): name for name, row in CMDLETS.items() for alias in (name, *row.aliases.split())
 }
 
-_SAME_AS = {"LiteralPath": "Path", "FilePath": "Path", "InputObject": "Value", "Object": "Value"}
+_SAME_AS = {
+    "LiteralPath": "Path",
+    "FilePath": "Path",
+    "InputObject": "Value",
+    "Object": "Value",
+    "ProcessName": "Name",
+}
 _SWITCHES = (
     "Recurse Force WhatIf Confirm Append Raw Quiet Wait NoNewline NoClobber File Directory Hidden"
     " PassThru Verbose SimpleMatch CaseSensitive NotMatch AllMatches List UseBasicParsing Parent"
@@ -65,7 +79,7 @@ _SWITCHES = (
 )
 _VALUED = (
     "Path LiteralPath FilePath Destination Value InputObject Object Pattern Filter Include Exclude"
-    " Uri OutFile InFile NewName ChildPath Name ItemType ArgumentList"
+    " Uri OutFile InFile NewName ChildPath Name ItemType ArgumentList Id ProcessName"
 )
 # A shortened name means the first of these that it begins.
 _PARAMETERS = ("Recurse", "Force", "Path", *_SWITCHES.split(), *_VALUED.split())

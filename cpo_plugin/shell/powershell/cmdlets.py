@@ -2,7 +2,7 @@
 
 import os
 
-from cpo_plugin.shell import invoke
+from cpo_plugin.shell import invoke, printed
 from cpo_plugin.shell.model import Operation
 from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.patterns import escape
@@ -21,9 +21,14 @@ def run_cmdlet(scope: Scope, name: str, arguments: Arguments) -> Output:
     run = invoke.record_command(scope, [name, *flatten(arguments)], {})
     bound = bind(name, arguments)
     twin = CMDLETS[name].twin
-    given_paths = bound.get("Path", [])
     _record_parameters(run, bound)
+    if not twin:
+        output = opaque()
+        printed.follow(run, output)
+        return output
 
+    given_paths = bound.get("Path", [])
+    run.command.words = [as_written(path) for path in given_paths]
     if "WhatIf" in bound or any(path.lower().startswith("env:") for path in given_paths):
         return Output()
     if twin == "join":
@@ -52,7 +57,6 @@ def run_cmdlet(scope: Scope, name: str, arguments: Arguments) -> Output:
 
 def _record_parameters(run: Run, bound: Bound) -> None:
     command = run.command
-    command.words = [as_written(path) for path in bound.get("Path", [])]
     command.flags = []
     command.values = {}
     for parameter, values in bound.items():

@@ -113,6 +113,8 @@ def _where(reader: Reader, scope: Scope, words: list[Node]) -> Output:
     if test is None or stdin.reads:
         for word in words:
             reader.visit(scope.fork(), word)
+        # Which processes are left is no longer told by their name.
+        stdin.reads = [read for read in stdin.reads if read.via != "Get-Process"]
         return stdin
     pattern = test[2]
     if test[1].lower() == "extension":
