@@ -1,6 +1,7 @@
 """Checks that the worker and a process of its own answer every call alike, byte for byte."""
 
 import argparse
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -16,7 +17,14 @@ def main() -> None:
         rig.warm_up()
 
         def differs(call: Json) -> bool:
-            return rig.fire("PreToolUse", call).answer != rig.fire("PreToolUse", call, COLD).answer
+            warm = call | {"tool_use_id": str(uuid.uuid4())}
+            cold = call | {"tool_use_id": str(uuid.uuid4())}
+            from_worker = rig.fire("PreToolUse", warm).answer
+            from_process = rig.fire("PreToolUse", cold, COLD).answer
+            # Without their results, the calls' checkpoints would stay open and fill the store.
+            rig.fire("PostToolUse", warm)
+            rig.fire("PostToolUse", cold)
+            return from_worker != from_process
 
         different = [
             call for call, result in zip(calls, pool.map(differs, calls), strict=True) if result

@@ -59,6 +59,8 @@ class Comparison:
             survey = self._look_again(roots)
         self.survey = survey
         for path, commit in self._unnoted(survey, roots):
+            if survey.is_cpos_own(path):
+                continue
             facts = self.keeper.facts(path)
             changed_ns = facts.st_ctime_ns if facts else _removed_ns(path)
             is_by_call = self.started_ns <= changed_ns and (changed_ns <= ended_ns or not facts)

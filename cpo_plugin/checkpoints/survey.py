@@ -8,7 +8,7 @@ from itertools import islice
 
 from cpo_plugin.checkpoints.model import HiddenFiles, Snapshot
 from cpo_plugin.events import checkouts
-from cpo_plugin.system import file_kinds, git_status
+from cpo_plugin.system import file_kinds, git_status, places
 from cpo_plugin.system.files import within
 from cpo_plugin.system.git import GitError, Repo, Repos
 from cpo_plugin.system.spelling import real_path
@@ -39,6 +39,7 @@ class Survey:
         self._repos = repos
         self._earlier = earlier
         self._home = real_path(repos.environment.home)
+        self._cpo_folder = real_path(places.store(environment=repos.environment))
         self._ignored_entries_left = MAX_IGNORED
 
     def add_project(self, folder: str) -> None:
@@ -68,6 +69,11 @@ class Survey:
         """Whether a path lies in a folder that was looked through."""
         return any(within(path, root) for root in self.roots)
 
+    def is_cpos_own(self, path: str) -> bool:
+        """Whether a path lies among the checkpoints, which would else grow by copying themselves,
+        or the state, trust and audit log, which no undo may turn back."""
+        return within(path, self._cpo_folder)
+
     def _add_checkout(self, repo: Repo) -> None:
         if len(self.checkouts) >= MAX_CHECKOUTS:
             self.gaps[repo.root] = f"past the first {MAX_CHECKOUTS} repositories"
@@ -81,8 +87,9 @@ class Survey:
         # Git shows a repository inside this one as a folder.
         inner = [change.path for change in status.changes if change.path.endswith("/")]
         for change in sorted(status.changes, key=lambda change: change.untracked):
-            if not change.path.endswith("/"):
-                self.uncommitted[f"{repo.root}/{change.path}"] = change.path
+            path = f"{repo.root}/{change.path}"
+            if not path.endswith("/") and not self.is_cpos_own(path):
+                self.uncommitted[path] = change.path
         for path in self._hidden_files(repo):
             self.uncommitted[path] = path.removeprefix(repo.root)
         self._add_ignored(repo, status.ignored)
@@ -121,6 +128,8 @@ class Survey:
         wanted.sort(key=lambda name: not file_kinds.names_irreplaceable(name))
         for name in wanted:
             path = f"{repo.root}/{name.rstrip('/')}"
+            if self.is_cpos_own(path):
+                continue
             if self._ignored_entries_left <= 0:
                 self.gaps[path] = f"past the first {MAX_IGNORED:,} ignored files"
             elif name.endswith("/"):
@@ -155,6 +164,8 @@ class Survey:
         folders = deque([start])
         while folders and entries_left >= 0:
             folder = folders.popleft()
+            if self.is_cpos_own(folder):
+                continue
             try:
                 with os.scandir(folder) as listing:
                     entries = list(islice(listing, entries_left + 1))

@@ -96,6 +96,33 @@ def test_a_file_outside_that_the_call_names_comes_back(dirty, cpo, command):
     assert file.read_text() == "Chapter one"
 
 
+@pytest.mark.parametrize(
+    ("config", "ignored", "command"),
+    [
+        ("../config", "", "find ~ -name '*.bak' -delete"),
+        ("config", "", "make"),
+        ("config", "config/", "make"),
+        ("config", "config/cpo/", "make"),
+    ],
+    ids=["in a folder that the call names", "untracked", "in an ignored folder", "ignored"],
+)
+def test_cpos_own_folder_is_neither_copied_nor_undone(
+    dirty, cpo, monkeypatch, config, ignored, command
+):
+    folder = (dirty.project / config).resolve()
+    shutil.copytree(dirty.layer("user"), folder)
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(folder))
+    dirty.write(".git/info/exclude", ignored)
+    counts = []
+    for _ in range(4):
+        dirty.bash(command)
+        counts.append(len(list(folder.glob("cpo/undo/contents/*"))))
+    assert counts[0] > 0 and len(set(counts)) == 1
+    wreck(dirty, "rm notes.md")
+    plan = cpo("undo", "--yes").text
+    assert "notes.md" in plan and "cpo/" not in plan
+
+
 @pytest.mark.parametrize("name", agents.NAMES)
 @pytest.mark.parametrize("tool", ["Bash", "Write"])
 def test_it_works_under_other_agents(dirty, cpo, name, tool):
