@@ -15,6 +15,7 @@ from cpo_plugin.events import checkouts, writing
 from cpo_plugin.events.call import Call
 from cpo_plugin.shell.model import Access
 from cpo_plugin.system import file_kinds, files
+from cpo_plugin.system.files import within
 from cpo_plugin.system.text import mask_and_shorten, printable
 
 _MAX_SUMMARY_LENGTH = 200
@@ -72,11 +73,13 @@ class _Taking:
             journal.close_without_result(location, self._store, self._call.repos)
         if self._looks:
             self._look()
+        kept_whole = [self._call.session.project, *self._survey.roots]
         if self._request.limits:
             journal.complete_ended(self._project, self._store, self._call.repos, self._survey)
             for access in writing.known_writes(self._call):
                 self._add_target(access)
         self._add_watched_and_surveyed()
+        self._spare_unreached(kept_whole)
         if not self._wanted and not self._survey.roots:
             return {}
 
@@ -102,7 +105,7 @@ class _Taking:
         """Add a file or folder that the call is known to write, wherever it lies."""
         path = access.path
         zone = self._request.zone_of(path)
-        if zone in _UNKEPT_ZONES or files.within(path, self._store.root) or not access.operation:
+        if zone in _UNKEPT_ZONES or within(path, self._store.root) or not access.operation:
             return
         is_named = access.command is not None and os.path.basename(path) in map(
             os.path.basename, access.command.words
@@ -149,6 +152,23 @@ class _Taking:
             self._wanted[path] = is_checkpoint or is_watched(path)
         for path, is_kept in later.items():
             self._wanted.setdefault(path, is_kept)
+
+    def _spare_unreached(self, kept_whole: list[str]) -> None:
+        """Of a folder outside, copy only what a filter such as `find -name` lets the call reach.
+
+        The other files are still noted, or they could later be taken for new ones.
+        """
+        sweeps = [access for access in writing.known_writes(self._call) if access.recursive]
+        if not any(access.reach for access in sweeps):
+            return
+        from cpo_plugin.shell.tree_walk import reaches  # late: few writes have a filter
+
+        for path in self._wanted:
+            if os.fsencode(path) in self._intents or any(within(path, it) for it in kept_whole):
+                continue
+            above = [access for access in sweeps if within(path, access.path)]
+            if above and not any(reaches(access, path) for access in above):
+                self._wanted[path] = self._request.is_watched(path)
 
     def _assemble(self, noted: dict[str, Version | None]) -> Snapshot:
         survey = self._survey

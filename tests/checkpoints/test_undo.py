@@ -97,6 +97,34 @@ def test_a_file_outside_that_the_call_names_comes_back(dirty, cpo, command):
 
 
 @pytest.mark.parametrize(
+    "command",
+    [
+        "find ~/papers -name '*.tex' -mtime -1 -delete",
+        "find ~/papers -name a -mtime -1 -type d -prune -exec rm -r {} +",
+        "find ~/papers -name '*.tex' -print0 | xargs -0 rm",
+        "find ~/papers -name '*.bak' -delete; find ~/papers -name '*.tex' -delete",
+        "find ~/papers -name '*.bak' -delete; rm -r ~/papers/a",
+    ],
+)
+def test_of_a_folder_outside_only_what_the_call_reaches_is_copied(dirty, cpo, command):
+    file = dirty.write(dirty.home / "papers/a/thesis.tex", "Chapter one")
+    # So many that `find` is not followed file by file.
+    for number in range(700):
+        dirty.write(dirty.home / f"papers/{number}.txt", f"Note {number}")
+    meanwhile = dirty.home / "papers/0.txt"
+    dirty.fire("PreToolUse", tool_name="Bash", tool_input={"command": command}, tool_use_id="a")
+    assert len(list(dirty.layer("user").glob("cpo/undo/contents/*"))) < 10
+    shell(dirty, command)
+    meanwhile.write_text("Saved in an editor")
+    told = dirty.fire(
+        "PostToolUse", tool_name="Bash", tool_input={"command": command}, tool_use_id="a"
+    ).message
+    assert "thesis.tex" in told and "0.txt" not in told
+    cpo("undo", "--yes")
+    assert (file.read_text(), meanwhile.read_text()) == ("Chapter one", "Saved in an editor")
+
+
+@pytest.mark.parametrize(
     ("config", "ignored", "command"),
     [
         ("../config", "", "find ~ -name '*.bak' -delete"),
