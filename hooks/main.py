@@ -3,6 +3,7 @@
 Isolated mode keeps the cwd and PYTHONPATH off the module path. Skipping `site` saves its time.
 """
 
+import gc
 import os
 import sys
 
@@ -36,6 +37,7 @@ def main() -> int:
         elif role == "worker":
             from cpo_plugin.worker.server import main as entry
         else:
+            gc.disable()  # the process is too short-lived to gain by it, and imports set it off
             from cpo_plugin.worker.cold import main as entry
     except (ImportError, SyntaxError) as error:
         print(f"cpo: {error}", file=sys.stderr)

@@ -1,7 +1,6 @@
 """Answers one hook in a process of its own: the path that always works, and starts the worker."""
 
 import contextlib
-import gc
 import os
 import signal
 import sys
@@ -17,7 +16,6 @@ REFUSED = 3  # the launcher turns it into the host's 2
 def main() -> None:
     """Answer the payload on stdin, and exit. `call_id` is set if a worker had the call first."""
     hook, call_id, run, root = sys.argv[1:]
-    gc.disable()  # the process is too short-lived to gain by it
     # One stray line on stdout makes the host fail open, so only the answer gets near it.
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
