@@ -22,22 +22,32 @@ repair_runtime() {
 # Tries each Python on the PATH until one is new enough, can make an environment and has the wheels.
 install_with_any_python() {
   _unfit=''
-  install_with "${CPO_PYTHON-}"
-  IFS=:
-  for _name in python3 'python3.[1-9][0-9]' python; do
-    for _folder in ${PATH-}; do
-      for _candidate in "$_folder"/$_name; do
-        install_with "$_candidate"
-      done
-    done
-  done
-  install_with "$(uv python find --no-project --no-python-downloads '>=3.11' 2>/dev/null)"
+  install_with "${CPO_PYTHON-}" 11 100
+  # From 3.15 on, ast-grep has no wheel and data.code would fail, so those Pythons come last.
+  install_with_python_between 11 15
+  install_with_python_between 15 100
   echo "${_unfit:-no Python 3.11 or newer is on the PATH. Install one, or name one in CPO_PYTHON}"
   exit 1
 }
 
+# install_with_python_between FROM BELOW: these are minor versions.
+install_with_python_between() {
+  IFS=:
+  for _name in python3 'python3.[1-9][0-9]' python; do
+    for _folder in ${PATH-}; do
+      for _candidate in "$_folder"/$_name; do
+        install_with "$_candidate" "$1" "$2"
+      done
+    done
+  done
+  _candidate=$(uv python find --no-project --no-python-downloads ">=3.$1,<3.$2" 2>/dev/null)
+  install_with "$_candidate" "$1" "$2"
+}
+
+# install_with PYTHON FROM BELOW: returns if the next Python should be tried, and else exits.
 install_with() {
-  [ -x "$1" ] && "$1" -I -S -c 'import sys; sys.exit(sys.version_info < (3, 11))' >/dev/null 2>&1 || return 0
+  _version_check="import sys; sys.exit(not (3, $2) <= sys.version_info < (3, $3))"
+  [ -x "$1" ] && "$1" -I -S -c "$_version_check" >/dev/null 2>&1 || return 0
   _unfit=$("$1" -I -S "$_root/hooks/install.py" "$_runtime" 2>&1)
   case $? in
     0) exit 0 ;;

@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from cpo_plugin.cli.main import cpo
+from tests.packages import HAS_AST_GREP, NO_AST_GREP
 from tests.sandbox import ROOT
 
 PAGES = [ROOT / "README.md"] + [
@@ -32,6 +33,8 @@ def is_settings(text):
 @pytest.mark.parametrize("place", BLOCKS)
 def test_a_toml_block_loads_and_its_examples_hold(box, place):
     text = BLOCKS[place]
+    if "data.code" in text and not HAS_AST_GREP:
+        pytest.skip(NO_AST_GREP)
     if is_settings(text):
         box.settings(text, layer="project")
     else:

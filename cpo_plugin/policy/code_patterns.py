@@ -184,7 +184,7 @@ def _matches(text: str, language: str, rule: Rule) -> list[tuple[int, str]]:
     try:
         from ast_grep_py import SgRoot
     except ImportError:
-        raise CpoError("data.code needs ast-grep-py, which has no wheel for this Python") from None
+        raise CpoError("data.code needs ast-grep-py, which is missing. Run `cpo doctor`") from None
     config: Any = {"rule": rule}
     root = SgRoot(text.encode(errors="replace").decode(), language).root()
     return [(node.range().start.line + 1, node.text()) for node in root.find_all(config)]

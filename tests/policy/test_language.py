@@ -4,6 +4,8 @@ import time
 
 import pytest
 
+from tests.packages import needs_ast_grep
+
 SHELL = 'on = "shell.exec"'
 DENY = 'then.deny = "No."'
 
@@ -156,6 +158,7 @@ def test_added_lines_by_their_place(bare, form, expected):
     assert reply.reason == f"{expected} [team/rule]"
 
 
+@needs_ast_grep
 class TestCode:
     @pytest.mark.parametrize(
         ("name", "pattern", "before", "after", "found"),
@@ -228,6 +231,7 @@ def test_a_flag_is_the_same_in_each_of_its_spellings(bare, condition, command):
     assert (bare.bash(command).verdict, bare.bash("terraform apply").verdict) == ("deny", "pass")
 
 
+@needs_ast_grep
 def test_code_can_be_matched_by_what_it_lacks(bare, cpo):
     code = 'when.data.code = { pattern = "get($$$)", notContaining = "timeout=" }'
     example = 'examples = [{ write = "a.py", content = "get(u)", expect = "deny" }]'

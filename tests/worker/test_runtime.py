@@ -1,5 +1,6 @@
 """The launcher installing its own runtime. These fetch packages, as a first start does."""
 
+import json
 import os
 import re
 import shutil
@@ -73,6 +74,35 @@ def test_pip_serves_without_uv_and_an_old_python3_is_passed_over(guarded):
     assert refuses(guarded, env=path_with(guarded, **programs))
 
 
+def python_claiming(box, minor):
+    """A stand-in that gives this version when asked, and leaves a mark if it is chosen."""
+    python = os.path.realpath(sys.executable)
+    claim = f"import sys; sys.version_info = (3, {minor}, 0)"
+    script = (
+        "#!/bin/sh\n"
+        f'[ "$3" = -c ] && exec "{python}" -I -S -c "{claim}; $4"\n'
+        f'echo >~/chose.{minor}; exec "{python}" "$@"'
+    )
+    stand_in = box.write(box.home / f"python{minor}", script)
+    stand_in.chmod(0o755)
+    return stand_in
+
+
+@pytest.mark.parametrize("older", ["on the PATH", "absent", "not the one named"])
+def test_a_python_that_has_ast_grep_is_preferred_to_a_newer_one(guarded, older):
+    pin = install.read_pins()["ast-grep-py"]
+    minor = int(re.search(r"python_full_version < '3\.(\d+)'", pin)[1])
+    programs = {"python3": python_claiming(guarded, minor)}
+    if older != "absent":
+        programs["python"] = python_claiming(guarded, minor - 1)
+    env = path_with(guarded, **programs)
+    if older == "not the one named":
+        env["CPO_PYTHON"] = str(programs["python3"])
+    assert refuses(guarded, env=env)
+    chosen = minor - 1 if older == "on the PATH" else minor
+    assert [mark.name for mark in guarded.home.glob("chose.*")] == [f"chose.{chosen}"]
+
+
 def test_each_shell_can_install_the_runtime(guarded, shell):
     assert refuses(guarded, shell=shell, env={"SHELLOPTS": "errexit:noglob:nounset"})
 
@@ -140,6 +170,19 @@ def test_a_missing_optional_wheel_costs_only_its_feature(guarded):
     call = {"tool_name": "PowerShell", "tool_input": {"command": "Get-Date"}}
     reply = guarded.launch("PreToolUse", python=None, root=root, **call)
     assert "needs the package tree_sitter" in reply.reason
+
+
+def test_without_ast_grep_a_code_policy_refuses_and_the_doctor_names_the_way_out(guarded):
+    root = plugin_without_wheels_for(guarded, "ast-grep-py")
+    guarded.policy('on = "file.write"', 'when.data.code = "f()"', 'then.deny = "No."', name="code")
+    call = {"tool_name": "Write", "tool_input": {"file_path": "a.py", "content": "x = 1"}}
+    reply = guarded.launch("PreToolUse", python=None, root=root, **call)
+    assert (reply.verdict, "Run `cpo doctor`" in reply.reason) == ("deny", True)
+
+    doctor = subprocess.run([root / "bin/cpo", "doctor", "--json"], capture_output=True)
+    [fix] = [it["fix"] for it in json.loads(doctor.stdout)["checks"] if it["name"] == "code"]
+    [ready] = guarded.data.glob("runtime/*/ready")
+    assert f"{ready.parent.name} and start a new session" in fix
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="musl is Linux's")

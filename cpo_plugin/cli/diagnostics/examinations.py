@@ -68,10 +68,19 @@ def _runtime(_: Workspace) -> Iterator[Check]:
     yield Check("runtime", "ok", f"CPO {__version__} at {short_path(places.PLUGIN_ROOT)}")
     if _missing_packages(("ast_grep_py",)):
         detail = "ast-grep is not installed, so a policy that tests data.code fails"
-        yield Check("code", "warning", detail, "Use a Python that has a wheel of ast-grep-py.")
+        yield Check("code", "warning", detail, _how_to_get_ast_grep())
     if _missing_packages(_POWERSHELL_PACKAGES):
         detail = "its parser is not installed, so PowerShell commands can't be checked"
         yield Check("powershell", "warning", detail, "Use a Python that has tree-sitter wheels.")
+
+
+def _how_to_get_ast_grep() -> str:
+    runtime = os.path.dirname(os.path.dirname(sys.executable))
+    if os.path.exists(f"{runtime}/ready"):  # the launcher made it, and will make it again
+        steps = f"Put one on the PATH, delete {short_path(runtime)} and start a new session."
+    else:
+        steps = "Install CPO again with one."
+    return f"It has wheels for Python 3.11 to 3.14, but none for musl. {steps}"
 
 
 def _missing_packages(names: tuple[str, ...]) -> list[str]:

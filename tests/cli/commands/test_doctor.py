@@ -3,6 +3,7 @@ import json
 import pytest
 
 from cpo_plugin.cli.diagnostics import examinations
+from tests.packages import HAS_AST_GREP
 
 pytestmark = pytest.mark.usefixtures("claude")
 PLUGIN = {"enabledPlugins": {"cpo@cpo": True}}
@@ -15,6 +16,7 @@ def troubles(cpo, monkeypatch):
 
     def examine():
         checks = [c for c in cpo("doctor", "--json").json["checks"] if c["status"] != "ok"]
+        checks = [check for check in checks if HAS_AST_GREP or check["name"] != "code"]
         assert all(check["fix"] for check in checks)
         return "\n".join(f"{c['status']} {c['name']}: {c['detail']}" for c in checks)
 

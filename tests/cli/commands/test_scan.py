@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from tests.packages import needs_ast_grep
 from tests.rule_source import RuleSource
 
 NO_TODO = ('on = "file.write"', "when.data.added.matches = 'TODO'", 'then.deny = "No TODO."')
@@ -66,7 +67,7 @@ def test_a_deletion_is_judged_and_a_question_is_no_failure(cpo, repo):
 @pytest.mark.parametrize(
     ("condition", "lines"),
     [
-        ('when.data.code = "print($$$)"', [3, 5]),
+        pytest.param('when.data.code = "print($$$)"', [3, 5], marks=needs_ast_grep),
         ("when.data.addedBlocks.matches = 'print\\(\\n'", [3]),
     ],
 )
