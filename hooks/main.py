@@ -37,7 +37,8 @@ def main() -> int:
         elif role == "worker":
             from cpo_plugin.worker.server import main as entry
         else:
-            gc.disable()  # the process is too short-lived to gain by it, and imports set it off
+            # This process ends after one hook, so collecting garbage only slows its imports.
+            gc.disable()
             from cpo_plugin.worker.cold import main as entry
     except (ImportError, SyntaxError) as error:
         print(f"cpo: {error}", file=sys.stderr)

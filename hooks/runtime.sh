@@ -22,15 +22,19 @@ repair_runtime() {
 # Tries each Python on the PATH until one is new enough, can make an environment and has the wheels.
 install_with_any_python() {
   _unfit=''
-  install_with "${CPO_PYTHON-}" 11 100
-  # From 3.15 on, ast-grep has no wheel and data.code would fail, so those Pythons come last.
-  install_with_python_between 11 15
-  install_with_python_between 15 100
+  # Minor versions: 11 is Python 3.11.
+  _oldest=11
+  _first_without_ast_grep=15
+  _no_limit=100
+  install_with "${CPO_PYTHON-}" "$_oldest" "$_no_limit"
+  # Without ast-grep a policy that tests data.code fails, so those Pythons come last.
+  install_with_python_between "$_oldest" "$_first_without_ast_grep"
+  install_with_python_between "$_first_without_ast_grep" "$_no_limit"
   echo "${_unfit:-no Python 3.11 or newer is on the PATH. Install one, or name one in CPO_PYTHON}"
   exit 1
 }
 
-# install_with_python_between FROM BELOW: these are minor versions.
+# install_with_python_between FROM BELOW: tries each Python from 3.FROM up to, but not, 3.BELOW.
 install_with_python_between() {
   IFS=:
   for _name in python3 'python3.[1-9][0-9]' python; do
@@ -44,7 +48,8 @@ install_with_python_between() {
   install_with "$_candidate" "$1" "$2"
 }
 
-# install_with PYTHON FROM BELOW: returns if the next Python should be tried, and else exits.
+# install_with PYTHON FROM BELOW: installs the runtime with that Python, if its version is in range.
+# It exits on success and on a failure that no other Python would mend, and otherwise returns.
 install_with() {
   _version_check="import sys; sys.exit(not (3, $2) <= sys.version_info < (3, $3))"
   [ -x "$1" ] && "$1" -I -S -c "$_version_check" >/dev/null 2>&1 || return 0
