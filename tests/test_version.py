@@ -1,12 +1,16 @@
 import json
-from importlib import metadata
 
 from cpo_plugin import __version__
 from tests.sandbox import ROOT
 
+MANIFESTS = (
+    ".claude-plugin/plugin.json",
+    ".codex-plugin/plugin.json",
+    ".github/plugin/plugin.json",
+)
+
 
 def test_the_package_and_the_manifests_name_one_version():
-    plugin = json.loads((ROOT / ".claude-plugin/plugin.json").read_text())
+    versions = {json.loads((ROOT / name).read_text())["version"] for name in MANIFESTS}
     [entry] = json.loads((ROOT / ".claude-plugin/marketplace.json").read_text())["plugins"]
-    versions = {plugin["version"], entry.get("version", __version__), metadata.version("cpo")}
-    assert versions == {__version__}
+    assert versions | {entry.get("version", __version__)} == {__version__}
