@@ -1,10 +1,14 @@
 """The pages of docs/reference, from the declarations."""
 
+import inspect
 from collections.abc import Callable, Iterable
+
+import click
 
 from cpo_plugin.agents import registry
 from cpo_plugin.agents.claude_style import ClaudeStyleHost
 from cpo_plugin.agents.setup import limits
+from cpo_plugin.cli.main import cpo
 from cpo_plugin.cli.reference import declarations
 from cpo_plugin.cli.reference.declarations import Json
 from cpo_plugin.events import KINDS
@@ -191,7 +195,27 @@ def _carried(host: ClaudeStyleHost, event: str) -> str:
     return _code(sorted(host.carries(kind))) or "raised"
 
 
+def commands() -> str:
+    """The help of each command, after an index."""
+    root = click.Context(cpo, info_name="cpo")
+    index = []
+    sections = []
+    for name in cpo.list_commands(root):
+        command = cpo.get_command(root, name)
+        assert command is not None
+        index.append((f"[`cpo {name}`](#cpo-{name})", command.get_short_help_str(100)))
+        context = click.Context(command, root, info_name=name, terminal_width=100)
+        sections.append(f"## cpo {name}\n\n```text\n{command.get_help(context)}\n```")
+    return _page(
+        "Commands",
+        inspect.cleandoc(cpo.help or "").partition("\n\n")[2],
+        _table(("Command", "Does"), index),
+        *sections,
+    )
+
+
 PAGES: dict[str, Callable[[], str]] = {
+    "commands": commands,
     "events": events,
     "agents": agents,
     "values": values,

@@ -18,7 +18,7 @@ def test_each_command_has_help_and_a_place_in_the_manual(cpo, name):
     ran = cpo(name, "--help")
     assert ran.status == 0
     assert max(map(len, ran.out.splitlines())) <= 80
-    assert f"`{name}" in (ROOT / "docs/cli.md").read_text()
+    assert f"## cpo {name}\n" in (ROOT / "docs/reference/commands.md").read_text()
 
 
 def test_a_misspelt_command_gets_a_suggestion(cpo):
