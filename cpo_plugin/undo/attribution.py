@@ -112,7 +112,7 @@ class _OtherCalls:
         store = comparison.store
         self._taken_ns = snapshot.taken_ns
         # By path, oldest first.
-        self._recorded: dict[bytes, list[Change]] = {}
+        self._recorded: dict[bytes, list[tuple[Record, Change]]] = {}
         for record in reversed(list(store.newest_records(snapshot.taken_ns))):
             if record.origin.id != snapshot.origin.id:
                 self._add_record(record)
@@ -129,16 +129,24 @@ class _OtherCalls:
 
     def _add_record(self, record: Record) -> None:
         for change in record.own_changes:
-            self._recorded.setdefault(change.stored_path, []).append(change)
+            self._recorded.setdefault(change.stored_path, []).append((record, change))
 
     def take_out_theirs(self, change: Change) -> None:
         """Shorten a change by what other calls did to the file first, and did to it last."""
-        sure = [other for other in self._recorded.get(change.stored_path, []) if not other.doubt]
-        for other in list(sure):
-            if is_same(other.before, change.before):
+        later = []
+        # By this time a call had found the file changed by somebody else.
+        changed_by_ns = _FAR_FUTURE_NS
+        for record, other in self._recorded.get(change.stored_path, []):
+            if other.doubt:
+                continue
+            # After that a file may get its first content again, as from an undo.
+            if record.started_ns < changed_by_ns and is_same(other.before, change.before):
                 change.before = other.after
-                sure.remove(other)
-        for other in reversed(sure):
+                continue
+            later.append(other)
+            if record.started_ns > self._taken_ns:
+                changed_by_ns = min(changed_by_ns, record.settled_ns)
+        for other in reversed(later):
             # A call that began earlier may have an older version. Then this is the only copy.
             before = other.before
             is_older = before and before.inode and is_before(before.changed_ns, self._taken_ns)
@@ -151,7 +159,7 @@ class _OtherCalls:
 
     def may_have_made(self, change: Change, changed_ns: int) -> bool:
         """Whether another session's program could write there when the change was made."""
-        for other in self._recorded.get(change.stored_path, []):
+        for _, other in self._recorded.get(change.stored_path, []):
             if other.doubt == _BESIDE_ANOTHER and is_same(other.after, change.after):
                 return True
         return any(

@@ -126,6 +126,20 @@ def test_a_command_that_the_host_moves_to_the_background_is_followed(repo, cpo):
     assert not os.listdir(repo.store / "undo/running")
 
 
+@pytest.mark.parametrize("deed", ["rm notes.md", "echo broken > notes.md", "rm lib.py"])
+def test_a_background_change_is_still_known_after_its_undo_is_taken_back(repo, cpo, deed):
+    name = deed.split()[-1]
+    prompt(repo)
+    end(repo, begin(repo, "./slow"), backgroundTaskId="b1")
+    shell(repo, deed)
+    undo_id = cpo("undo", "--path", name, "--yes", "--json").json["undoId"]
+    assert cpo("undo", undo_id, "--yes").status == 0
+    ran = cpo("undo", "--turn", "--yes")
+    assert ran.status == 1 and f"{name}: it may be somebody else's change" in ran.text
+    assert cpo("undo", "--turn", "--path", name, "--yes").status == 0
+    assert text(repo, name) == page(name.partition(".")[0])
+
+
 def test_a_rewrite_beside_a_dev_server_is_no_loss(repo):
     end(repo, begin(repo, "npm run dev"), backgroundTaskId="b1")
     repo.write("notes.md", page("rewritten"))
