@@ -144,7 +144,7 @@ def _has_side_effect(command: Command, policy: Policy, writes_more: bool) -> boo
     if command.side_effect_flags() - mentioned:
         return True
     # Whoever allows a reader by name thinks of reading, though an argument can make it write.
-    is_reader = command.facts().keeps_files or command.facts().prints_files
+    is_reader = command.facts.keeps_files or command.facts.prints_files
     is_meant_to_write = bool({*command.flags, *command.args} & mentioned & _WRITING_FLAGS)
     return writes_more and is_reader and not is_meant_to_write
 

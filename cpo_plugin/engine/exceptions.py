@@ -141,7 +141,7 @@ def _telling_variables(command: Command) -> list[str]:
 
 def _targets(command: Command) -> list[str]:
     """List the words that may each name one more thing to act on. A script's arguments don't."""
-    facts = command.facts()
+    facts = command.facts
     # `just` hands words on too, but only to a recipe that takes them. Others name more recipes.
     hands_words_on = facts.passes_arguments and command.program != "just"
     if not facts.is_known or hands_words_on or _runs_script(command):
@@ -163,7 +163,7 @@ def _command_to_name(subject: Subject) -> Command | None:
         if not any(each is own for each in with_scripts([command, *started])):
             continue
         is_script = _runs_script(command) or "/" in command.invoked
-        leads_elsewhere = any(each.is_in_recipe() or each.remote for each in started[:1])
+        leads_elsewhere = any(each.in_recipe or each.remote for each in started[:1])
         is_own = command is own and subject.event.path is None
         if not (is_script or leads_elsewhere or is_own):
             continue

@@ -173,7 +173,7 @@ class _CompiledTest:
         if check(self._if_unset if value is None else value, subject.call):
             return True
         if self._names_a_flag and subject.command and value:
-            if check(subject.command.facts().flag_spellings(value), subject.call):
+            if check(subject.command.facts.flag_spellings(value), subject.call):
                 return True
         elif test.path in NAME_VALUES:
             operand = step.get(test.operand_path) if test.operand_path else test.operand

@@ -46,7 +46,7 @@ class Subjects:
             if event.second_look and event.name == "shell.exec":
                 commands = [step.command for step in commit_steps(self._round.call)]
             if not policy.recipes:
-                commands = [command for command in commands if not command.is_in_recipe()]
+                commands = [command for command in commands if not command.in_recipe]
             # Only a policy that names a program meets `bash x.sh` as `x.sh` too. To one that
             # lists the programs that may run, it would be a new and unlisted one.
             if commands and policy.names_command and not policy.can_allow:

@@ -15,7 +15,11 @@ def camel(name: str) -> str:
 
 @cache
 def attributes(record: type) -> dict[str, str]:
-    """Map a policy's name for each of a Struct's public fields and properties to Python's."""
+    """Map a policy's name for each of a Struct's public fields and properties to Python's.
+
+    A Struct that has more than policies may see names the class with their part as `seen_as`.
+    """
+    record = getattr(record, "seen_as", record)
     fields = getattr(record, "__struct_fields__", ())
     properties = [name for name in dir(record) if isinstance(getattr(record, name, None), property)]
     return {camel(name): name for name in (*fields, *properties) if not name.startswith("_")}

@@ -203,7 +203,7 @@ def write(
     access = locate(scope, name, via, follow=follow)
     if access is None:
         if scope.remote and command and change in ("overwrite", "edit"):
-            command.add_remote_overwrite(as_written(name))
+            command.remote_overwrites += (as_written(name),)
         return None
     disk = scope.analysis.disk
     path = access.path

@@ -39,7 +39,7 @@ def _handle(run: Run) -> Output:
         return handler_named("handlers.shells.executable")(run)
     for folder in options.all_of(row.chdir_flags):
         run.move_to(folder)
-    does_nothing = run.command.rehearses() and not run.command.facts().follows_dry_run
+    does_nothing = run.command.rehearses() and not run.command.facts.follows_dry_run
     if does_nothing or _asks_for_help(run):
         return opaque()
     return handler_for(options)(run)
@@ -53,7 +53,7 @@ def _asks_for_help(run: Run) -> bool:
     options = run.options
     if not options.has("--help") or "--help" not in run.command.own_flags():
         return False
-    return not run.command._takes_files or not options.operands or run.argv[1] == "--help"
+    return not run.command.takes_files or not options.operands or run.argv[1] == "--help"
 
 
 def act_as(run: Run, argv: list[str]) -> Output:
@@ -88,17 +88,17 @@ def record_command(scope: Scope, argv: list[str], env: dict[str, str]) -> Run:
         branch=_switched_branch(scope),
         remote=scope.remote,
         host=scope.host,
-        _passed_variables=scope.passed_variables,
-        _input=tuple(read.path for read in scope.stdin.files) if scope.stdin else (),
-        _upstream=scope.upstream,
-        _after=scope.succeeded,
+        passed_variables=scope.passed_variables,
+        input_files=tuple(read.path for read in scope.stdin.files) if scope.stdin else (),
+        upstream=scope.upstream,
+        after=scope.succeeded,
     )
     analysis.script.commands.append(command)
     if not known(argv[0]) or (name in _TAKE_NAMES and any(map(hides_code, args))):
         analysis.mark_incomplete()
     run = Run(scope, argv, env, _options(scope, name, args), command)
     run.publish(run.options)
-    command._script = script_of(run)
+    command.script = script_of(run)
     return run
 
 

@@ -1,7 +1,7 @@
 """What shell text would do. Field names reach policies in camelCase."""
 
 from collections.abc import Callable, Container, Iterable
-from typing import Literal
+from typing import ClassVar, Literal
 
 from msgspec import Struct
 from msgspec.structs import asdict
@@ -38,8 +38,8 @@ class AgentShell(Struct, kw_only=True, frozen=True):
     intercepted_patches: str | None = None
 
 
-class Command(Struct, rename="camel", kw_only=True):
-    """One program run. A part that can't be known keeps its source text, such as `$DIR`."""
+class CommandFields(Struct, kw_only=True):
+    """What policies see of a command. An unknown part keeps its source text, such as `$DIR`."""
 
     program: str
     # The program word as written, such as `./ls`.
@@ -65,77 +65,51 @@ class Command(Struct, rename="camel", kw_only=True):
     remote: bool = False
     # That machine or container, as the command that leads there names it.
     host: str | None = None
+
+
+class Command(CommandFields, kw_only=True):
+    """One program run, with what CPO itself needs to know of it."""
+
+    seen_as: ClassVar = CommandFields
+
     # Places in `words` of those that may be a flag's value, since the program is not known.
-    _maybe_values: list[int] = []
+    maybe_values: list[int] = []
     # What the tables say of it, and its words as they spell them.
-    _facts: Facts = NO_FACTS
-    _canonical_words: list[str] = []
+    facts: Facts = NO_FACTS
+    canonical_words: list[str] = []
     # Whether all that follows its first operand may be taken for a file.
-    _takes_files: bool = False
+    takes_files: bool = False
     # The nearest commands before it in a pipeline, and the nearest that must succeed for it to run.
-    _upstream: "tuple[Command, ...]" = ()
-    _after: "tuple[Command, ...]" = ()
+    upstream: "tuple[Command, ...]" = ()
+    after: "tuple[Command, ...]" = ()
     # Whether the whole text can succeed though this command fails.
-    _status_hidden: bool = False
+    status_hidden: bool = False
     # For `bash x.sh a`: the same run, as `x.sh a`.
-    _script: "Command | None" = None
+    script: "Command | None" = None
     # For a task runner: the commands of its recipes. Those are marked.
-    _recipe: "tuple[Command, ...]" = ()
-    _in_recipe: bool = False
+    recipe: "tuple[Command, ...]" = ()
+    in_recipe: bool = False
     # What it prints, and what others have printed that is among its arguments.
-    _printout: "Printout | None" = None
-    _fed_by: "tuple[Printed, ...]" = ()
+    printout: "Printout | None" = None
+    fed_by: "tuple[Printed, ...]" = ()
     # The variables whose values its message holds.
-    _message_variables: tuple[str, ...] = ()
+    message_variables: tuple[str, ...] = ()
     # The files whose content is piped or redirected into it.
-    _input: tuple[str, ...] = ()
+    input_files: tuple[str, ...] = ()
     # What `docker run -e` and its like set for it, each as NAME=value.
-    _passed_variables: tuple[str, ...] = ()
+    passed_variables: tuple[str, ...] = ()
     # The files of another machine that it replaces or edits. They give no Access.
-    _remote_overwrites: tuple[str, ...] = ()
-
-    def set_facts(self, facts: Facts, canonical_words: list[str]) -> None:
-        """Take what `Programs.facts` gives for this command."""
-        self._facts = facts
-        self._canonical_words = canonical_words
-
-    def facts(self) -> Facts:
-        """Return what the tables of its program and subcommands say."""
-        return self._facts
-
-    def is_in_recipe(self) -> bool:
-        """Whether a task runner runs it, as part of a recipe."""
-        return self._in_recipe
-
-    def set_variables_in_message(self, names: list[str]) -> None:
-        """Note the variables that its message or body expands."""
-        self._message_variables = tuple(names)
-
-    def variables_in_message(self) -> tuple[str, ...]:
-        """Return the variables that its message or body expands."""
-        return self._message_variables
-
-    def remote_overwrites(self) -> tuple[str, ...]:
-        """Return the files of another machine that it replaces or edits, as they are written."""
-        return self._remote_overwrites
-
-    def add_remote_overwrite(self, name: str) -> None:
-        """Note one of those."""
-        self._remote_overwrites += (name,)
+    remote_overwrites: tuple[str, ...] = ()
 
     # Its words
 
-    def canonical_words(self) -> list[str]:
-        """Return its words as the tables spell them: `pnpm t` gives `run test`."""
-        return self._canonical_words
-
     def operands(self) -> list[str]:
         """Return the words after its subcommand."""
-        return self._canonical_words[self._facts.depth :]
+        return self.canonical_words[self.facts.depth :]
 
     def other_spellings(self) -> list[list[str]]:
         """List the other ways to write its words."""
-        spellings = self._facts.word_spellings(self._canonical_words)
+        spellings = self.facts.word_spellings(self.canonical_words)
         return [words for words in spellings if words != self.words]
 
     def begins_with(self, words: list[str], surely: bool = False) -> bool:
@@ -147,7 +121,7 @@ class Command(Struct, rename="camel", kw_only=True):
         """
         if surely:
             return _begin_with([self.program, *self.words], words, [])
-        skippable = range(len(self.words)) if self._facts.takes_tasks else self._maybe_values
+        skippable = range(len(self.words)) if self.facts.takes_tasks else self.maybe_values
         if _begin_with([self.program, *self.words], words, skippable):
             return True
         return any(_begin_with([self.program, *it], words, []) for it in self.other_spellings())
@@ -156,19 +130,19 @@ class Command(Struct, rename="camel", kw_only=True):
 
     def long_names(self, flag: str) -> tuple[str, ...]:
         """Return the long flags that `flag` stands for here, or else the flag itself."""
-        return self._facts.long_names(flag)
+        return self.facts.long_names(flag)
 
     def long_flags(self) -> set[str]:
         """Return its flags, under their long names."""
-        return self._facts.in_long_form(self.flags)
+        return self.facts.in_long_form(self.flags)
 
     def flag_spellings(self) -> list[str]:
         """List its flags in every spelling."""
-        return self._facts.flag_spellings(self.flags)
+        return self.facts.flag_spellings(self.flags)
 
     def values_of(self, *flags: str) -> list[str] | None:
         """Return the values of these flags, in any spelling. None if there is none."""
-        wanted = self._facts.in_long_form(flags)
+        wanted = self.facts.in_long_form(flags)
         given = [flag for flag in self.values if wanted.intersection(self.long_names(flag))]
         if not given:
             return None
@@ -182,22 +156,22 @@ class Command(Struct, rename="camel", kw_only=True):
 
     def rehearses(self) -> bool:
         """Whether it has a flag with which, by its table, it only says what it would do."""
-        if not self._facts.dry_run_flags:
+        if not self.facts.dry_run_flags:
             return False
-        for flag in self._facts.dry_run_flags & self.own_flags():
+        for flag in self.facts.dry_run_flags & self.own_flags():
             values = self.values_of(flag) or []
             if not any(value.lower() in _TURNED_OFF for value in values):
                 return True
         return False
 
     def _only_describes_itself(self) -> bool:
-        if self._takes_files:
+        if self.takes_files:
             # BSD's programs take all that follows an operand for files: `rm a --help` deletes `a`.
             return self.args[:1] in (["--help"], ["--version"])
         flags = self.own_flags()
-        if flags & (_HELP_FLAGS | self._facts.help_flags):
+        if flags & (_HELP_FLAGS | self.facts.help_flags):
             return True
-        if self._facts.help_words.intersection(self.words[-1:]):
+        if self.facts.help_words.intersection(self.words[-1:]):
             return True
         # With a value, as in `gem install x --version 2`, it picks a version.
         if "--version" in flags and self.flags[-1] == self.args[-1]:
@@ -207,24 +181,24 @@ class Command(Struct, rename="camel", kw_only=True):
     def own_flags(self) -> set[str]:
         """Return its long flags, less those that it only hands on, as `just build -n` does."""
         operands = self.operands()
-        if not self._facts.passes_arguments or not operands or operands[0] not in self.args:
+        if not self.facts.passes_arguments or not operands or operands[0] not in self.args:
             return self.long_flags()
         before = self.args[: self.args.index(operands[0])]
-        return self._facts.in_long_form(flag for flag in self.flags if flag in before)
+        return self.facts.in_long_form(flag for flag in self.flags if flag in before)
 
     def only_reads(self) -> bool:
         """Whether it is known to change nothing, but for what a script that it is given does."""
-        return self._facts.only_reads(self.flags, self.operands())
+        return self.facts.only_reads(self.flags, self.operands())
 
     def side_effect_flags(self) -> set[str]:
         """Return its flags that start a program, or write a file that no effect shows."""
-        return self._facts.side_effect_flags.intersection([*self.flags, *self.args])
+        return self.facts.side_effect_flags.intersection([*self.flags, *self.args])
 
     def keeps_files(self) -> bool:
         """Whether it surely changes no working file, beyond the effects that are reported."""
         if "/" in with_slashes(self.invoked) or self.side_effect_flags():
             return False
-        return self._facts.keeps_files or self.only_reads()
+        return self.facts.keeps_files or self.only_reads()
 
 
 def _begin_with(words: list[str], globs: list[str], skippable: Container[int]) -> bool:
@@ -244,9 +218,9 @@ def _begin_with(words: list[str], globs: list[str], skippable: Container[int]) -
 def hide_status(commands: list[Command]) -> None:
     """Note that a failure of these commands would not fail the text."""
     for command in commands:
-        command._status_hidden = True
-        if command._script:
-            command._script._status_hidden = True
+        command.status_hidden = True
+        if command.script:
+            command.script.status_hidden = True
 
 
 def with_scripts(commands: Iterable[Command]) -> list[Command]:
@@ -254,8 +228,8 @@ def with_scripts(commands: Iterable[Command]) -> list[Command]:
     found = []
     for command in commands:
         found.append(command)
-        if command._script:
-            found.append(command._script)
+        if command.script:
+            found.append(command.script)
     return found
 
 
@@ -264,8 +238,8 @@ def with_recipes(commands: Iterable[Command]) -> list[Command]:
     found = []
     for command in commands:
         found.append(command)
-        if command._recipe:
-            found += with_recipes(command._recipe)
+        if command.recipe:
+            found += with_recipes(command.recipe)
     return found
 
 

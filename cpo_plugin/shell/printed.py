@@ -23,19 +23,19 @@ def follow(run: Run, output: Output) -> None:
     starts_others = run.analysis.script.commands[-1] is not run.command
     if variables or (is_own_text and not starts_others):
         command = run.command
-        printout = command._printout = Printout(list(map(as_written, variables)))
+        printout = command.printout = Printout(list(map(as_written, variables)))
         token = Printed(
             path="", via=command.program, unknown=True, command=command, printout=printout
         )
         output.reads = [*output.reads, token]
     if run.command.unknown:
         reads = run.analysis.reads_in(run.argv)
-        run.command._fed_by = tuple(read for read in reads if isinstance(read, Printed))
+        run.command.fed_by = tuple(read for read in reads if isinstance(read, Printed))
         # As in `gh issue create --body "$(cat notes)"`.
-        message = run.options.all_of(run.command.facts().message_flags)
+        message = run.options.all_of(run.command.facts.message_flags)
         if run.command.words[:1] != ["secret"]:  # the body of `gh secret set` is meant to be one
             Output(reads=run.analysis.reads_in(message)).show(sent=True)
-            run.command.set_variables_in_message(_expanded_in(run, message))
+            run.command.message_variables = tuple(_expanded_in(run, message))
 
 
 def _variables(run: Run) -> list[str]:

@@ -38,10 +38,11 @@ class Run:
         """Give policies these options as the command's words, flags and values."""
         command = self.command
         command.words = list(map(as_written, options.words))
-        command.set_facts(*self.analysis.programs.facts(command.program, command.words))
+        programs = self.analysis.programs
+        command.facts, command.canonical_words = programs.facts(command.program, command.words)
         row = options.entry.row
-        command._takes_files = row.operands is not None or row.flags_before_files
-        command._maybe_values = options.maybe_values
+        command.takes_files = row.operands is not None or row.flags_before_files
+        command.maybe_values = options.maybe_values
         command.flags = list(map(as_written, options.flags))
         command.values = {
             as_written(flag): list(map(as_written, values))

@@ -216,7 +216,7 @@ class Scope:
 
     def note_success(self, commands: list[Command]) -> None:
         """Note that what follows runs only if these succeed, as far as their status shows."""
-        counting = [command for command in commands if not command._status_hidden]
+        counting = [command for command in commands if not command.status_hidden]
         self.succeeded = (*self.succeeded, *counting)[-limits.MAX_RELATED_COMMANDS :]
 
     def assuming(self, condition: Output, answer: bool) -> Scope:

@@ -176,7 +176,7 @@ class Variations:
         self, example: Example, text: str, command: Command
     ) -> Iterator[Variation]:
         """Commands like one that fires, which most rules are not meant for."""
-        rehearses = "--dry-run" in command.facts().dry_run_flags and not command.is_dry_run()
+        rehearses = "--dry-run" in command.facts.dry_run_flags and not command.is_dry_run()
         if rehearses and "\n" not in text and not text.startswith("git commit"):
             rehearsal = replace(example, shell=f"{text} --dry-run", expect="nothing")
             fix = "If a rehearsal may pass, add unless.command.dryRun = true."

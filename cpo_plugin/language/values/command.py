@@ -46,7 +46,7 @@ def targets(subject: Subject) -> list[str]:
     command = subject.command
     if command is None:
         return []
-    facts = command.facts()
+    facts = command.facts
     names = facts.targets(command.operands())
     if names is None:
         names = _after_deleting_verb(command)
@@ -72,21 +72,21 @@ def questioned(subject: Subject) -> bool:
 @value("command.upstream", PARSES)
 def upstream(subject: Subject) -> list[Command]:
     """The commands before it in a pipeline. It takes the same patterns as `command`."""
-    return with_scripts(subject.command._upstream if subject.command else ())
+    return with_scripts(subject.command.upstream if subject.command else ())
 
 
 @value("command.after", PARSES)
 def after(subject: Subject) -> list[Command]:
     """The commands that must succeed for it to run, as `a` must in `a && b`. It takes the same
     patterns as `command`."""
-    return with_scripts(subject.command._after if subject.command else ())
+    return with_scripts(subject.command.after if subject.command else ())
 
 
 @value("command.fedBy", PARSES)
 def fed_by(subject: Subject) -> list[Command]:
     """The commands whose output is among its arguments, by `$(…)`, a variable or `xargs`. It takes
     the same patterns as `command`."""
-    sources = subject.command._fed_by if subject.command else ()
+    sources = subject.command.fed_by if subject.command else ()
     return [source.command for source in sources if source.command]
 
 
@@ -94,7 +94,7 @@ def fed_by(subject: Subject) -> list[Command]:
 def status_hidden(subject: Subject) -> bool:
     """Whether the call can succeed though this command fails, as in `a | tail`, `a; b` and
     `a || true`."""
-    return subject.command is not None and subject.command._status_hidden
+    return subject.command is not None and subject.command.status_hidden
 
 
 @value("command.paths", READS_DISK)
@@ -133,7 +133,7 @@ def message(subject: Subject) -> str | None:
     command = subject.command
     if command is None:
         return None
-    facts = command.facts()
+    facts = command.facts
     parts = _values_of(command, [*facts.title_flags, *facts.message_flags])
     for name in message_files(command):
         parts.append(file_text(subject, command, name) or "")
@@ -150,7 +150,7 @@ def message_subject(subject: Subject) -> str | None:
     """The title of a pull request or issue, or the first line of any other message. Null if the
     command gives none."""
     whole: str | None = subject.get("command.message")
-    title_flags = subject.command.facts().title_flags if subject.command else []
+    title_flags = subject.command.facts.title_flags if subject.command else []
     if subject.command and title_flags and not _values_of(subject.command, title_flags):
         return None
     return None if whole is None else whole.partition("\n")[0]
@@ -165,7 +165,7 @@ def message_body(subject: Subject) -> str | None:
 
 def message_files(command: Command) -> list[str]:
     """Return the names of the files that the command takes its message from."""
-    return _values_of(command, command.facts().message_file_flags)
+    return _values_of(command, command.facts.message_file_flags)
 
 
 def _values_of(command: Command, flags: Iterable[str]) -> list[str]:

@@ -44,7 +44,7 @@ def statements(subject: Subject) -> list[str]:
 
 
 def _given_texts(command: Command) -> list[str]:
-    if command.facts().database_operands == "statement":
+    if command.facts.database_operands == "statement":
         return [" ".join(command.words), *(command.stdin or "").splitlines()]
     values = [each for values in command.values.values() for each in values]
     texts = [
@@ -61,12 +61,12 @@ def _named_files(command: Command) -> list[str]:
     for word in (*command.words, *values):
         if re.search(_SCRIPT_FILE, word) and " " not in word:
             names.append(word.removeprefix("@"))
-    piped = command._input if command.stdin is None else ()
+    piped = command.input_files if command.stdin is None else ()
     return [name for name in (*names, *piped) if name != "-"]
 
 
 def _text_of(subject: Subject, command: Command, name: str) -> str | None:
-    if command.remote and name not in command._input:
+    if command.remote and name not in command.input_files:
         return None
     try:
         text = file_text(subject, command, name)
@@ -87,7 +87,7 @@ def database(subject: Subject) -> list[str]:
     command = subject.command
     if command is None:
         return []
-    operands = command.facts().database_operands
+    operands = command.facts.database_operands
     if operands == "file":
         return [_short_path(subject, command, word) for word in command.words[:1]] or [":memory:"]
     names = [word for word in command.words if not re.search(_SCRIPT_FILE, word)]
@@ -115,7 +115,7 @@ def destination(subject: Subject) -> list[str]:
     for runner in _runners_of(subject, command):
         names += [arg for arg in runner.args if arg not in command.args]
     # To a database's client these flags mean something else. Others name an app or a file by them.
-    if command.facts().database_operands is None:
+    if command.facts.database_operands is None:
         pairs = zip(command.args, command.args[1:], strict=False)
         names += [value for flag, value in pairs if flag in ("-a", "-c", "-f")]
     names += [arg.partition("=")[2] for arg in command.args if re.match(r"-\w+=", arg)]
@@ -137,7 +137,7 @@ def _runners_of(subject: Subject, command: Command) -> list[Command]:
 
 
 def _naming_variables(command: Command, pattern: str) -> list[str]:
-    passed = dict(each.partition("=")[::2] for each in command._passed_variables)
+    passed = dict(each.partition("=")[::2] for each in command.passed_variables)
     return [text for name, text in (passed | command.env).items() if re.search(pattern, name)]
 
 
@@ -160,4 +160,4 @@ def _short_path(subject: Subject, command: Command, word: str) -> str:
 def overwrites(subject: Subject) -> list[str]:
     """For a command on another machine or in a container, which raises no `file.write`: the files
     that it or its `>` would replace or edit, as they are written."""
-    return list(subject.command.remote_overwrites()) if subject.command else []
+    return list(subject.command.remote_overwrites) if subject.command else []

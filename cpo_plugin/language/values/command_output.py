@@ -18,7 +18,7 @@ _NARROW_FILTER = r"(?i)(PID eq|(WINDOWTITLE|MODULES|SERVICES) eq [^*]|(MEMUSAGE|
 def shown(subject: Subject) -> bool:
     """Whether what it prints reaches the agent, rather than a file, a variable or a program that
     only uses it. False for a program whose output CPO works out itself, such as `echo` or `cat`."""
-    printed = subject.command and subject.command._printout
+    printed = subject.command and subject.command.printout
     return bool(printed and printed.on_screen)
 
 
@@ -27,7 +27,7 @@ def shown_variables(subject: Subject) -> list[str]:
     """The environment variables whose values it shows the agent. For `env` and its like: those that
     are set and some usual names of secrets, as far as they pass a `grep`."""
     command = subject.command
-    printed = command._printout if command else None
+    printed = command.printout if command else None
     if command is None or printed is None or not printed.on_screen:
         return []
     if _EVERY not in printed.variables:
@@ -66,7 +66,7 @@ def processes(subject: Subject) -> list[str]:
     if command is None:
         return []
     patterns = _picked_by(command)
-    for source in command._fed_by:
+    for source in command.fed_by:
         patterns += _listed_by(source)
     return [_plain(each) for pattern in patterns for each in re.split(r"\\?\|", pattern)]
 
@@ -76,13 +76,13 @@ def _picked_by(command: Command) -> list[str]:
         return [_EVERY] if command.args[-1:] == ["1"] or "-1" in command.args[1:] else []
     if command.program in ("Get-Process", "Stop-Process"):
         return _picked_by_cmdlet(command)
-    if not command.facts().picks_processes:
+    if not command.facts.picks_processes:
         pairs = list(zip(command.args, command.args[1:], strict=False))
         filters = [text for flag, text in pairs if flag.upper() in ("/FI", "//FI")]
         if any(re.match(_NARROW_FILTER, text) for text in filters):
             return []
         return [name for flag, name in pairs if flag in _NAME_FLAGS]
-    if command.facts().narrowing_flags.intersection(command.args):
+    if command.facts.narrowing_flags.intersection(command.args):
         return []
     return command.words or ([_EVERY] if {"-u", "-U", "--user"} & set(command.flags) else [])
 
@@ -93,7 +93,7 @@ def _picked_by_cmdlet(command: Command) -> list[str]:
         return names if command.args or command.piped_from else [_EVERY]
     # Anything between the two in a pipeline may narrow the choice.
     if command.piped_from[-1:] == ["Get-Process"]:
-        names += _picked_by_cmdlet(command._upstream[-1])
+        names += _picked_by_cmdlet(command.upstream[-1])
     return names
 
 
@@ -101,7 +101,7 @@ def _listed_by(source: Printed) -> list[str]:
     command = source.command
     if command is None:
         return []
-    if command.program not in _LISTERS and not command.facts().picks_processes:
+    if command.program not in _LISTERS and not command.facts.picks_processes:
         return []
     patterns = _picked_by(command) if command.program != "ps" else command.values.get("-C", [])
     filters = [

@@ -27,7 +27,7 @@ def posted(subject: Subject) -> list[str]:
     names: list[str] = []
     # Tokens count only in what people will read. A request may well be meant for their issuer.
     if command:
-        names += filter(secrets.names.is_secret_variable, command.variables_in_message())
+        names += filter(secrets.names.is_secret_variable, command.message_variables)
         message = subject.get("command.message") or ""
         sent = "\n".join(_sent_by(subject, command))
     elif isinstance(data, NetFetch):

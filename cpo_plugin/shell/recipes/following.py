@@ -57,8 +57,8 @@ def follow(run: Run, recipes: Iterable[Recipe]) -> Output:
         if not analysis.recipe_depth:
             analysis.steps, analysis.expanded_characters, analysis.parses = budgets
     for command in inner.commands:
-        command._in_recipe = True
-    run.command._recipe = tuple(inner.commands)
+        command.in_recipe = True
+    run.command.recipe = tuple(inner.commands)
     outer.recipe_effects += inner.effects + inner.recipe_effects
     analysis.disk.uncertain = True
     return opaque(printed.reads)
