@@ -7,6 +7,10 @@ import gc
 import os
 import sys
 
+TYPE_CHECKING = False  # importing `typing` for it would come before the cache of bytecode
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 NEEDS_REPAIR = 75
 
 
@@ -29,6 +33,20 @@ def set_module_path() -> None:
         sys.pycache_prefix = f"{environment}/bytecode"
 
 
+def load_cold_hook() -> "Callable[[], None]":
+    """Import, by the quickest way, what answers one hook in this process."""
+    # This process ends after that hook, so collecting garbage only slows its imports.
+    gc.disable()
+    from cpo_plugin.worker.bytecode import BytecodeCache
+
+    data_folder = os.path.dirname(os.path.dirname(sys.argv[2]))
+    cache = BytecodeCache(f"{data_folder}/cache")
+    sys.meta_path.insert(0, cache)
+    from cpo_plugin.worker import cold
+
+    return lambda: cold.main(cache)
+
+
 def main() -> int:
     """Run the role that the first argument names, importing only its modules."""
     set_module_path()
@@ -39,9 +57,7 @@ def main() -> int:
         elif role == "worker":
             from cpo_plugin.worker.server import main as entry
         else:
-            # This process ends after one hook, so collecting garbage only slows its imports.
-            gc.disable()
-            from cpo_plugin.worker.cold import main as entry
+            entry = load_cold_hook()
     except (ImportError, SyntaxError) as error:
         print(f"cpo: {error}", file=sys.stderr)
         return NEEDS_REPAIR

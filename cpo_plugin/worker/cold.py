@@ -11,11 +11,12 @@ from cpo_plugin.agents.hook import HookOutcome, handle
 from cpo_plugin.engine.context import RunContext
 from cpo_plugin.paths.pure import with_slashes
 from cpo_plugin.worker import folder
+from cpo_plugin.worker.bytecode import BytecodeCache
 
 REFUSED = 3  # the launcher turns it into the host's 2
 
 
-def main() -> None:
+def main(bytecode: BytecodeCache) -> None:
     """Answer the payload on stdin, and exit. `call_id` is set if a worker had the call first."""
     hook, run, root = map(with_slashes, sys.argv[1:4])
     call_id = "".join(sys.argv[4:])
@@ -41,6 +42,7 @@ def main() -> None:
         if wants_worker and not outcome.ends_session:
             folder.prepare(run)
             folder.start_worker(run, root)
+        bytecode.add_missing()
     os._exit(REFUSED if outcome.answer.status else 0)
 
 
