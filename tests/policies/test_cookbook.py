@@ -1,4 +1,4 @@
-"""The cookbook's recipes, taken from the page: their examples, and what a dry run can't show."""
+"""The cookbook's recipes: their examples, and what a dry run can't show."""
 
 import json
 import re
@@ -9,14 +9,11 @@ from cpo_plugin.agents.registry import DEFAULT
 from cpo_plugin.config import discovery
 from cpo_plugin.engine.example_runner.runner import run_examples
 from cpo_plugin.language.bundle import BundleDocument
+from tests.packages import HAS_AST_GREP, NO_AST_GREP
 from tests.policies.test_optional_bundles import TOKEN, program, stop, write
 from tests.sandbox import ROOT
 
-PAGE = (ROOT / "docs/cookbook.md").read_text()
-RECIPES = {
-    heading.lower().replace(",", "").replace(" ", "-"): toml
-    for heading, toml in re.findall(r"(?ms)^## ([^\n]+)\n.*?```toml\n(.*?)^```+$", PAGE)
-}
+RECIPES = {path.stem: path.read_text() for path in sorted((ROOT / "docs/cookbook").glob("*.toml"))}
 
 
 def use(box, name):
@@ -28,13 +25,15 @@ def commit_all(box):
     box.git("commit", "-m", "More")
 
 
-def test_the_table_lists_each_rule():
-    table = PAGE.partition("\n## ")[0]
-    assert set(re.findall(r"\(#(.+?)\)", table)) == set(RECIPES)
+def test_the_manual_lists_each_recipe():
+    page = (ROOT / "docs/bundles.md").read_text()
+    assert set(re.findall(r"\(cookbook/([\w-]+)\.toml\)", page)) == set(RECIPES)
 
 
 @pytest.mark.parametrize("name", RECIPES)
 def test_every_example_of_a_recipe_holds(box, name):
+    if "data.code." in RECIPES[name] and not HAS_AST_GREP:
+        pytest.skip(NO_AST_GREP)
     document = BundleDocument(discovery.read("bundle", "user", str(use(box, name))))
     results = list(run_examples(document, DEFAULT))
     assert [str(fault) for fault in document.faults] == []

@@ -1,4 +1,4 @@
-"""What an untrusted file may not do: it can only tighten. docs/trust.md has the same list."""
+"""What an untrusted file may not do: it can only tighten. docs/settings.md lists the same."""
 
 import os
 from collections.abc import Collection

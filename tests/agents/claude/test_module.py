@@ -1,5 +1,4 @@
 import json
-import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -289,8 +288,3 @@ def test_examples_take_the_hosts_names(bare):
         ]
     """)
     assert faults(path) == []
-
-
-def test_the_manuals_policies_load_and_their_examples_hold(bare):
-    blocks = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/module.md").read_text(), re.DOTALL)
-    assert blocks and [faults(bare.bundle(block)) for block in blocks] == [[]] * len(blocks)

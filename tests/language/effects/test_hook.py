@@ -1,5 +1,4 @@
 import json
-import re
 
 import pytest
 from click.testing import CliRunner
@@ -99,8 +98,7 @@ def test_what_cannot_be_imported_is_named_and_cpos_own_hooks_are_passed_over(bar
 
 
 def test_the_recipe_for_plan_numbers_works_with_its_real_script(bare):
-    page = (ROOT / "docs/cookbook.md").read_text()
-    bare.bundle(re.findall(r"(?s)```toml\n(.*?)```\n", page)[-1])
+    bare.bundle((ROOT / "docs/cookbook/rules-that-keep-their-script.toml").read_text())
     bare.write("plans/009-old/plan.md")
     expected = {"010-new": "pass", "009-old": "pass", "011-new": "deny", "new": "deny"}
     for name, verdict in expected.items():
