@@ -68,6 +68,20 @@ send_request() {
     printf '\0%s\0' "$_payload"
 }
 
+# Ends the timer and the sender, once: later their ids may be those of other processes.
+stop_helpers() {
+  [ -n "$_timer" ] || return 0
+  kill -9 "$_timer" "$_sender"
+  wait "$_timer" "$_sender"
+  _timer=''
+}
+
+# `read` takes a byte at a time, so a long output is left to cat. Its end shows that it is whole.
+read_long_output() {
+  _out=$(PATH=$_utilities && exec cat <&6)
+  case $_out in *"${_newline}x0") _out=${_out%x0} _status=0 ;; esac
+}
+
 # Sets $_out, $_err and $_status from one worker's reply. The request goes to descriptor 4, and the
 # reply comes from 6. Descriptors 3 and 5 are the other ends of those pipes.
 ask_worker() {
@@ -79,7 +93,7 @@ ask_worker() {
   # With no spare reader, writing to a dead worker is an error.
   exec 3<&-
   _call=$$-${_pipes##*/}
-  # The timer is the reply pipe's only writer, so its end is an end of file.
+  # Unless the worker opens the reply pipe, the timer is its only writer, and so ends the wait.
   PATH=$_utilities sleep 1 >&5 &
   _timer=$!
   exec 5>&-
@@ -94,17 +108,20 @@ ask_worker() {
     case $_reply in
       o*) _out=$_out${_reply#o}$_newline ;;
       e*) _err=$_err${_reply#e}$_newline ;;
+      w) stop_helpers ;;
+      p) _has_programs=1 && echo 1<>"$_pipes.in" ;;
       *) break ;;
     esac
   done
   case $_reply in
-    x*) _status=${_reply#x} && kill -9 "$_timer" ;;
-    h) kill -9 "$_timer" "$_sender" ;;
+    x*) _status=${_reply#x} ;;
+    l) stop_helpers && read_long_output ;;
+    h) ;;
     # The worker is stuck if the timer ran out and its pipes are still there. If the sender ended
     # the timer, or the pipes are gone, so is the worker, and its id may be another's by now.
-    *) wait "$_timer" && [ -p "$_pipes.in" ] && kill -9 "$_worker" "$_sender" ;;
+    *) [ -n "$_timer" ] && wait "$_timer" && [ -p "$_pipes.in" ] && kill -9 "$_worker" ;;
   esac
-  wait "$_sender" "$_timer"
+  stop_helpers
 }
 
 # Claims the first free worker and asks it. $_status stays empty if none answers.
@@ -146,7 +163,7 @@ if [ -O "$_run" ] && [ -r "$_run/idle" ] && { command . "$_run/idle"; } 2>/dev/n
   exec cat >/dev/null
 fi
 
-_call='' _cause=''
+_call='' _cause='' _has_programs=''
 
 # shellcheck source=hooks/runtime.sh
 . "$_root/hooks/runtime.sh"
@@ -180,9 +197,14 @@ if [ "${CPO_WORKER-}" != 0 ] && [ "${#_payload}" -lt 1000000 ] && [ -O "$_run" ]
   fi
 fi
 
-run_engine
-if [ "$_ended" = 75 ] && repair_runtime; then
+if [ -n "$_has_programs" ]; then
+  # Another attempt would run them twice.
+  _cause="the engine was ended while it ran a policy's program"
+else
   run_engine
+  if [ "$_ended" = 75 ] && repair_runtime; then
+    run_engine
+  fi
 fi
 _cause=${_cause:-the engine ended with status $_ended}
 # shellcheck source=hooks/unavailable.sh

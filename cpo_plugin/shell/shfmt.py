@@ -63,6 +63,14 @@ def prestart() -> None:
             _waiting.append(_start("bash"))
 
 
+def stop_waiting() -> None:
+    """End the processes that wait. One whose input a fork held open would wait for ever."""
+    for parser in (*_waiting, *_begun.values()):
+        parser.stop()
+    _waiting.clear()
+    _begun.clear()
+
+
 def begin(text: str) -> None:
     """Have shfmt work on a short text while the caller does something else. `parse` collects it."""
     source = text.encode(errors="replace")

@@ -5,7 +5,7 @@ import math
 import signal
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 TICK_SECONDS = 0.05
 # Whether a hook's start tells when its event happened. PowerShell may take seconds to get there.
@@ -31,7 +31,7 @@ class OutOfTime(BaseException):
 
 
 class HandOver(BaseException):
-    """The call does not belong in a warm worker: the hook's own process must judge it."""
+    """The call does not belong in a warm worker: it needs a process of its own."""
 
 
 class Clock:
@@ -40,11 +40,11 @@ class Clock:
     Setting a deadline takes no system call, so a thousand cheap steps can each have one.
     """
 
-    def __init__(self, hand_over_after: float = math.inf) -> None:
-        """A worker passes the seconds after which the clock should raise HandOver."""
+    def __init__(self, on_tick: Callable[[], None] = lambda: None) -> None:
+        """`on_tick` is called in the midst of whatever runs, and may raise to end that."""
         self.started = time.monotonic()
         self.deadline = math.inf
-        self.hand_over_at = self.started + hand_over_after
+        self._on_tick = on_tick
 
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
@@ -62,12 +62,8 @@ class Clock:
 
     def _tick(self, *_: object) -> None:
         """Raise in whatever code is running, if its time is up. A deadline raises only once."""
-        now = time.monotonic()
-        if now > self.hand_over_at:
-            self.hand_over_at = math.inf
-            self.deadline = math.inf
-            raise HandOver
-        if now > self.deadline:
+        self._on_tick()
+        if time.monotonic() > self.deadline:
             self.deadline = math.inf
             raise OutOfTime
 

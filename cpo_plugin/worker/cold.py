@@ -4,6 +4,7 @@ import contextlib
 import os
 import signal
 import sys
+import time
 from functools import partial
 
 from cpo_plugin import LOADED_AT
@@ -23,13 +24,10 @@ def main(bytecode: BytecodeCache) -> None:
     # One stray line on stdout makes the host fail open, so only the answer gets near it.
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    # Unwinding ends the programs that policies have started.
-    if sys.platform != "win32":
-        for number in (signal.SIGTERM, signal.SIGHUP):
-            signal.signal(number, signal.default_int_handler)
+    unwind_when_ended()
 
     context = RunContext(live=True, call_id=call_id, retry=bool(call_id))
-    context.clock.started = LOADED_AT
+    context.clock.started = LOADED_AT - _time_with_worker(run, call_id)
     outcome = handle(hook, sys.stdin.buffer.read(), context, partial(folder.leave_watch_list, run))
     with answers:
         answers.write(outcome.answer.stdout)
@@ -44,6 +42,22 @@ def main(bytecode: BytecodeCache) -> None:
             folder.start_worker(run, root)
         bytecode.add_missing()
     os._exit(REFUSED if outcome.answer.status else 0)
+
+
+def unwind_when_ended() -> None:
+    """Have a request to end raise an exception, which ends the programs that policies started."""
+    if sys.platform != "win32":
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, signal.default_int_handler)
+
+
+def _time_with_worker(run: str, call_id: str) -> float:
+    """Say for how many seconds the hook had waited for a worker that died, by its claim."""
+    try:
+        claimed_at = os.stat(f"{run}/{call_id.partition('-')[2]}.claim").st_mtime
+    except OSError:
+        return 0
+    return max(0, time.time() - claimed_at)
 
 
 def tidy_up(hook: str, outcome: HookOutcome, context: RunContext, run: str, root: str) -> None:

@@ -75,8 +75,9 @@ def close(run: str) -> None:
 def _spawn(run: str, slot: int, root: str, lock: int) -> None:
     import subprocess
 
+    python = [sys.executable, "-I", "-S"]
     subprocess.Popen(
-        [sys.executable, "-I", "-S", f"{root}/hooks/main.py", "worker", run, str(slot), root],
+        [*python, f"{root}/hooks/main.py", "worker", run, str(slot), root, str(lock)],
         cwd=os.sep,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,

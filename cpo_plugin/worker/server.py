@@ -1,11 +1,12 @@
 """A warm engine that judges one call at a time.
 
-It is only a cache: whatever is slow, large or starts a program goes back to the launcher, which
-then runs the same engine itself.
+It is only a cache: if it dies, the launcher runs the same engine itself. So that no policy's
+program runs twice that way, a call that needs one goes to a fork.
 """
 
 import contextlib
 import gc
+import math
 import os
 import resource
 import sys
@@ -13,7 +14,7 @@ import time
 from functools import lru_cache, partial
 
 from cpo_plugin.agents.decoding import likely_command
-from cpo_plugin.agents.hook import HookOutcome, handle
+from cpo_plugin.agents.hook import handle
 from cpo_plugin.engine.context import RunContext
 from cpo_plugin.language.values.registry import all_values
 from cpo_plugin.programs import shipped
@@ -23,11 +24,11 @@ from cpo_plugin.system import files, loaded_code
 from cpo_plugin.system.clock import Clock, HandOver
 from cpo_plugin.system.environment import PROCESS, Environment
 from cpo_plugin.worker import exports
-from cpo_plugin.worker.cold import tidy_up
+from cpo_plugin.worker.cold import tidy_up, unwind_when_ended
 from cpo_plugin.worker.folder import leave_watch_list
-from cpo_plugin.worker.pipes import HAND_BACK, LauncherRequest, PipePair, encode
+from cpo_plugin.worker.pipes import LauncherRequest, PipePair, encode
 
-BUDGET_SECONDS = 0.7  # the launcher gives up after 1
+SLOW_SECONDS = 0.5  # the launcher gives up after 1, unless it is kept waiting
 IDLE_SECONDS = 600.0
 SPARE_IDLE_SECONDS = 30.0
 POLL_SECONDS = 0.5
@@ -36,17 +37,24 @@ MAX_MEMORY_BYTES = 55 * 2**20
 
 def main() -> None:
     """Serve in the slot that `folder.start_worker` has locked."""
-    run, slot, root = sys.argv[1:]
+    run, slot, root, lock = sys.argv[1:]
     all_values()  # loaded now, so that no call waits for them
     with contextlib.suppress(OSError):  # its folder has gone, or its disk is full
-        Worker(run, slot, root).serve()
+        Worker(run, slot, root, int(lock)).serve()
+
+
+class _Cancelled(BaseException):
+    """The agent has ended the hook, so its call need not be judged."""
 
 
 class Worker:
     """Serves the calls of one slot in a session's run folder."""
 
-    def __init__(self, run: str, slot: str, root: str) -> None:
+    def __init__(self, run: str, slot: str, root: str, lock: int) -> None:
         self.run = run
+        self._lock = lock
+        # The process ids of the forks that have not been waited for.
+        self._forks: list[int] = []
         self.root = root
         self.slot_file = f"{run}/{slot}"
         self.idle_seconds = _idle_seconds(slot)
@@ -60,6 +68,7 @@ class Worker:
         try:
             while _peak_memory() < MAX_MEMORY_BYTES:
                 shfmt.prestart()
+                self._forks = [pid for pid in self._forks if not os.waitpid(pid, os.WNOHANG)[0]]
                 self.code = loaded_code.stamps()  # the last call may have loaded more
                 if not self._await_call() or not self._serve_call():
                     break
@@ -100,23 +109,56 @@ class Worker:
         shfmt.begin(likely_command(request.payload))
         if self._is_outdated(request):
             return False
-        call_id = request.call_id.decode()
-        context = RunContext(live=True, call_id=call_id, clock=Clock(BUDGET_SECONDS))
-        outcome = _try_to_handle(request, context, self.run)
-        if outcome is None:
-            self._reply(HAND_BACK)
+        try:
+            environment = _read_environment(request.exports)
+        except ValueError:
+            self._renew_pair().close()
             return True
-        message = encode(outcome.answer)
-        self._reply(message)
-        if message != HAND_BACK:
-            tidy_up(request.hook.decode(), outcome, context, self.run, self.root)
+        os.environ.clear()
+        os.environ.update(environment)
+        try:
+            return self._answer(request, self.pair, is_fork=False)
+        except HandOver:
+            self._fork(request)
+        except _Cancelled:
+            self._renew_pair().close()
+        return True
+
+    def _answer(self, request: LauncherRequest, pair: PipePair, is_fork: bool) -> bool:
+        """Judge a call and reply. False if it has ended the session."""
+        hook = request.hook.decode()
+        context = RunContext(
+            live=True,
+            environment=_read_environment(request.exports),
+            clock=_clock_for(pair),
+            call_id=request.call_id.decode(),
+            retry=is_fork,
+        )
+        outcome = handle(hook, request.payload, context, partial(leave_watch_list, self.run))
+        if not is_fork:
+            # The next pair is out before the reply, so the session's next hook never finds us busy.
+            self._renew_pair()
+        pair.close(encode(outcome.answer))
+        tidy_up(hook, outcome, context, self.run, self.root)
         return not outcome.ends_session
 
-    def _reply(self, message: bytes) -> None:
-        # The next pair is out before the reply, so the session's next hook never finds us busy.
-        served = self._renew_pair()
-        served.reply(message)
-        served.close()
+    def _fork(self, request: LauncherRequest) -> None:
+        """Leave a call to a copy of this process, which judges it from the start."""
+        pair = self._renew_pair()
+        pair.keep_launcher_waiting()
+        shfmt.stop_waiting()
+        if pid := os.fork():
+            self._forks.append(pid)
+            pair.let_go()
+            return
+        try:
+            os.close(self._lock)
+            self.pair.let_go()
+            unwind_when_ended()
+            if pair.ask_to_run_programs():
+                self._answer(request, pair, is_fork=True)
+        finally:
+            os._exit(0)
 
     def _is_outdated(self, request: LauncherRequest) -> bool:
         """Whether the launcher belongs to another copy of CPO, or this one's code has changed."""
@@ -125,16 +167,17 @@ class Worker:
         return not loaded_code.is_unchanged(self.code)
 
 
-def _try_to_handle(request: LauncherRequest, context: RunContext, run: str) -> HookOutcome | None:
-    """Handle a request in its launcher's environment. None if the launcher must do that itself."""
-    try:
-        context.environment = _read_environment(request.exports)
-        os.environ.clear()
-        os.environ.update(context.environment)
-        hook = request.hook.decode()
-        return handle(hook, request.payload, context, partial(leave_watch_list, run))
-    except (HandOver, ValueError):
-        return None
+def _clock_for(pair: PipePair) -> Clock:
+    """Make a clock that keeps a slow call's launcher waiting, and raises once if that has gone."""
+    slow_at = time.monotonic() + SLOW_SECONDS
+
+    def on_tick() -> None:
+        nonlocal slow_at
+        if time.monotonic() > slow_at and not pair.keep_launcher_waiting():
+            slow_at = math.inf
+            raise _Cancelled
+
+    return Clock(on_tick)
 
 
 @lru_cache(maxsize=8)

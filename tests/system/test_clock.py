@@ -1,8 +1,9 @@
 import re
+import sys
 
 import pytest
 
-from cpo_plugin.system.clock import Clock, HandOver, OutOfTime
+from cpo_plugin.system.clock import Clock, OutOfTime
 
 
 def search_for_ages():
@@ -26,7 +27,6 @@ def test_an_inner_limit_cannot_extend_an_outer_one():
         assert clock.deadline == outer
 
 
-def test_a_workers_clock_hands_a_slow_call_over():
-    clock = Clock(hand_over_after=0.01)
-    with pytest.raises(HandOver), clock.running():
+def test_what_is_called_at_each_tick_can_end_the_work():
+    with pytest.raises(SystemExit), Clock(on_tick=sys.exit).running():
         search_for_ages()

@@ -1,9 +1,11 @@
 import fcntl
+import json
 import os
 import shutil
 import signal
 import stat
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -51,7 +53,7 @@ def test_a_dead_or_stuck_worker_costs_no_answer_and_is_replaced(bare, shell, fat
     wait_until(lambda: bare.launch_bash("ls").context and set(bare.workers()) - {worker})
 
 
-def test_programs_are_started_by_the_hook_and_so_outlive_a_workers_death(bare):
+def test_a_program_outlives_a_workers_death_and_runs_once(bare):
     bare.policy(
         SHELL, 'then.run = ["sh", "-c", "echo >> ran; until test -e go; do sleep 0.05; done"]'
     )
@@ -74,11 +76,101 @@ def test_a_runaway_regex_holds_up_no_other_call(bare):
     assert "timed out" in slow.result().reason
 
 
-def test_a_long_answer_arrives_whole(bare):
+def test_a_call_with_a_program_needs_no_new_python_and_holds_up_no_other(bare, spy, shell):
+    waits = "echo $WORD >> ran; until test -e go; do sleep 0.05; done; echo done; exit 1"
+    bare.policy(
+        SHELL,
+        'when.command = "make"',
+        f'let.x.run = ["sh", "-c", "{waits}"]',
+        "when.let.x.ok = false",
+        'then.ask = "{let.x.output}"',
+    )
+    worker = bare.warm_up()
+    options = {"tool_name": "Bash", "shell": shell, "python": spy.python, "env": {"WORD": "é"}}
+    with ThreadPoolExecutor(1) as pool:
+        reply = pool.submit(bare.launch, "PreToolUse", tool_input={"command": "make"}, **options)
+        wait_until((bare.project / "ran").exists)
+        time.sleep(1.2)  # past the launcher's timer
+        assert bare.launch("PreToolUse", tool_input={"command": "ls | wc"}, **options).silent
+        bare.write("go")
+    assert reply.result().reason == "done [team/rule]"
+    assert ((bare.project / "ran").read_text(), spy.starts()) == ("é\n", 0)
+    assert is_running(worker)
+
+
+def start_hook(box, command):
+    """Start the launcher as an agent does, in a process group that the agent can end."""
+    payload = box.payload("PreToolUse", tool_name="Bash", tool_input={"command": command})
+    argv = ["/bin/sh", f"{ROOT}/hooks/launch.sh", "PreToolUse", sys.executable]
+    streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    variables = os.environ | {"CLAUDE_CODE_SESSION_ID": box.session}
+    hook = subprocess.Popen(argv, cwd=box.project, env=variables, start_new_session=True, **streams)
+    hook.stdin.write(json.dumps(payload).encode())
+    hook.stdin.close()
+    return hook
+
+
+def written_ids(path):
+    wait_until(lambda: path.exists() and path.read_text().endswith("\n"))
+    return [int(word) for word in path.read_text().split()]
+
+
+WRITES_ITS_IDS = 'then.run = ["sh", "-c", "echo $$ $PPID >> ids; exec sleep 60"]'
+
+
+@pytest.mark.parametrize("fate", [signal.SIGTERM, signal.SIGKILL])
+def test_a_program_ends_when_the_agent_ends_its_hook(bare, fate):
+    bare.policy(SHELL, WRITES_ITS_IDS)
+    worker = bare.warm_up()
+    with start_hook(bare, "ls") as hook:
+        program, _ = written_ids(bare.project / "ids")
+        os.killpg(hook.pid, fate)
+    wait_until(lambda: not is_running(program))
+    assert is_running(worker)
+
+
+def test_the_death_of_what_runs_a_program_refuses_the_call_and_repeats_nothing(bare):
+    bare.policy(SHELL, WRITES_ITS_IDS)
+    worker = bare.warm_up()
+    with start_hook(bare, "ls") as hook:
+        program, parent = written_ids(bare.project / "ids")
+        os.kill(parent, signal.SIGKILL)
+        answer = json.load(hook.stdout)
+    os.kill(program, signal.SIGKILL)
+    assert answer["hookSpecificOutput"]["permissionDecision"] == "deny"
+    assert written_ids(bare.project / "ids") == [program, parent]
+    assert is_running(worker)
+
+
+RUNAWAY = ("when.data.command.matches = '(a+)+$'", "then.log = true")
+
+
+def test_a_slow_call_is_judged_once_by_the_worker(bare, spy, shell):
+    bare.policy(SHELL, "timeout = 1.5", *RUNAWAY)
+    bare.warm_up()
+    tool = {"tool_name": "Bash", "tool_input": {"command": "a" * 60 + "b"}}
+    assert "timed out after 1.5 s" in spy.warm_launch("PreToolUse", shell=shell, **tool).reason
+
+
+def test_a_worker_gives_up_a_slow_call_that_the_agent_has_ended(bare):
+    bare.policy(SHELL, "timeout = 600", *RUNAWAY)
+    worker = bare.warm_up()
+    run = bare.data / "run" / bare.session
+    with start_hook(bare, "a" * 60 + "b") as hook:
+        wait_until(lambda: list(run.glob("*.claim")))
+        time.sleep(1.2)
+        os.killpg(hook.pid, signal.SIGKILL)
+    wait_until(lambda: not list(run.glob("*.claim")))
+    assert is_running(worker)
+
+
+def test_a_long_answer_arrives_whole(bare, spy, shell):
     bare.policy(SHELL, 'then.rewrite.command = "nice {data.command}"')
     bare.warm_up()
-    command = "echo " + "x" * 90_000
-    assert bare.launch_bash(command).own["updatedInput"]["command"] == f"nice {command}"
+    command = "echo é" + "x" * 90_000
+    tool = {"tool_name": "Bash", "tool_input": {"command": command}}
+    reply = spy.warm_launch("PreToolUse", shell=shell, **tool)
+    assert reply.own["updatedInput"]["command"] == f"nice {command}"
 
 
 def test_a_claim_that_a_killed_launcher_left_is_cleared(bare):
