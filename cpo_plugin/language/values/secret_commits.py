@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from cpo_plugin.events import writing
 from cpo_plugin.events.actions import AFTER, FileWrite
@@ -100,12 +101,11 @@ def tracked(subject: Subject) -> list[str]:
     return [below(path, repo.root) for path, file in contents.items() if not file or file.entries]
 
 
-def _new_leaks(call: Call, repo: Repo, additions: Iterable[Addition], old: list[str]) -> list[Leak]:
-    """List the secrets in these additions that none of the `old` revisions holds."""
-    leaks = (
+def _leaks(call: Call, repo: Repo, additions: Iterable[Addition]) -> list[Leak]:
+    """List the secrets in these additions. If there are none, git need not be asked any more."""
+    return [
         leak for it in additions for leak in leaving.leaks_in(it, call.secrets, repo, repo.root)
-    )
-    return leaving.without_published(leaks, repo, old)
+    ]
 
 
 def _in_written_file(subject: Subject, write: FileWrite) -> list[Leak]:
@@ -121,7 +121,8 @@ def _in_push(subject: Subject, repo: Repo) -> list[Leak]:
         return []
     remote = pushes.remote_of_push(subject, subject.command)
     additions = leaving.in_commits(repo, *revisions, "--not", f"--remotes={remote}/*")
-    return _new_leaks(subject.call, repo, additions, leaving.remote_tips(repo, f"{remote}/"))
+    leaks = _leaks(subject.call, repo, additions)
+    return leaks and leaving.without_published(leaks, repo, leaving.remote_tips(repo, f"{remote}/"))
 
 
 def _in_latest_commits(call: Call, repo: Repo, count: int) -> list[Leak]:
@@ -130,8 +131,9 @@ def _in_latest_commits(call: Call, repo: Repo, count: int) -> list[Leak]:
         return []
     seconds = (call.duration_ms or _USUAL_CALL_MS) // 1000 + 5
     own = ("--first-parent", f"--max-count={count}", f"--since={seconds} seconds ago", "HEAD")
+    leaks = _leaks(call, repo, leaving.in_commits(repo, *own))
     # Not the remote's tips, since the same call may have pushed.
-    return _new_leaks(call, repo, leaving.in_commits(repo, *own), [f"HEAD~{count}"])
+    return leaving.without_published(leaks, repo, [f"HEAD~{count}"])
 
 
 def _commands(call: Call) -> list[Command]:
@@ -150,8 +152,9 @@ def _in_commit(subject: Subject, repo: Repo) -> list[Leak]:
     acts = _acts(subject, repo)
     writes = _by_file(acts)
     additions = list(_additions(call, repo, acts))
-    # With no remote, what is committed is all that there is to go by.
-    leaks = _new_leaks(call, repo, additions, leaving.remote_tips(repo) or ["HEAD"])
+    if leaks := _leaks(call, repo, additions):
+        # With no remote, what is committed is all that there is to go by.
+        leaks = leaving.without_published(leaks, repo, leaving.remote_tips(repo) or ["HEAD"])
     if any(_is_git(command, "push") for command in _commands(call)) and call.secrets.knows_any():
         what = "not written yet, so CPO can't look at it. Push in a call of its own"
         for addition in additions:
@@ -167,24 +170,27 @@ def _additions(call: Call, repo: Repo, acts: list[Access | GitStep]) -> Iterator
     staging = [step for step in steps if step.action == "stage"]
     untracking = [step for step in steps if step.action in ("unstage", "untrack")]
     changes_ignoring = any(os.path.basename(path) == ".gitignore" for path in writes)
-    in_index = {it.name: it for it in leaving.in_diff(repo, "--cached")}
-    on_disk = {it.name: it for it in leaving.in_diff(repo, "HEAD")} if staging and repo.head else {}
+
+    @cache
+    def diff(against: str) -> dict[str, Addition]:
+        return {it.name: it for it in leaving.in_diff(repo, against)}
 
     for change in _committed_files(repo, acts):
         path = join(repo.root, change.path)
         is_new = change.index == "A"
-        is_untracked = is_new and (change.path not in in_index or _reach(untracking, path))
-        if changes_ignoring and is_untracked and _is_ignored_by_then(call, path, repo.root, writes):
-            continue
+        if changes_ignoring and is_new:
+            is_untracked = change.path not in diff("--cached") or _reach(untracking, path)
+            if is_untracked and _is_ignored_by_then(call, path, repo.root, writes):
+                continue
         if not _reach(staging, path):
-            if change.path in in_index:
-                yield in_index[change.path]
+            if change.path in diff("--cached"):
+                yield diff("--cached")[change.path]
         elif path in writes or is_new:
             text = _text_by_then(call, path, writes.get(path, []))
             old_text = "" if is_new else call.secrets.committed_text(path)
             yield Addition(change.path, "\n".join(new_lines(old_text, text)), is_new)
-        elif change.path in on_disk:
-            yield on_disk[change.path]
+        elif repo.head and change.path in diff("HEAD"):
+            yield diff("HEAD")[change.path]
 
     adding = [step for step in staging if step.untracked]
     for addition in _unignored_secrets(call, repo.root, writes) if changes_ignoring else ():
