@@ -19,7 +19,7 @@ from cpo_plugin.language.effects.base import Reverted
 from cpo_plugin.language.findings import Finding
 from cpo_plugin.paths.pure import below
 from cpo_plugin.shell.model import Access, Operation
-from cpo_plugin.system import files
+from cpo_plugin.system import files, places
 from cpo_plugin.system.clock import HOOKS_START_PROMPTLY
 from cpo_plugin.system.errors import CpoError, describe
 from cpo_plugin.undo import attribution, journal, notices, sweep
@@ -63,6 +63,9 @@ class PostCallChanges:
         if call.session.permission_mode == "bypassPermissions" and not snapshot.was_asked:
             return attribution.Run(snapshot.taken_ns)
         if call.duration_ms is None or not HOOKS_START_PROMPTLY:
+            return attribution.Run(None)
+        # As after an update: this hook may have waited for the install, for who knows how long.
+        if places.runtime_installed_ns() > snapshot.taken_ns:
             return attribution.Run(None)
         delay = _WORKER_DELAY_SECONDS if context.in_worker else _START_DELAY_SECONDS
         if context.retry:

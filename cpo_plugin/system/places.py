@@ -42,6 +42,16 @@ def _find_plugin_root() -> str:
 
 
 PLUGIN_ROOT = _find_plugin_root()
+# The Python environment that CPO runs in.
+RUNTIME = os.path.dirname(os.path.dirname(sys.executable))
+
+
+def runtime_installed_ns() -> int:
+    """Return when the launcher finished installing the runtime. 0 if somebody else installed it."""
+    try:
+        return os.stat(f"{RUNTIME}/ready").st_mtime_ns
+    except OSError:
+        return 0
 
 
 def installed_program(name: str, beside: str) -> str:

@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from cpo_plugin.system import places
 from tests import agent_hooks
 from tests.undo.calls import begin, end, let_time_pass, page, prompt, run, text
 from tests.undo.wrecking import command_in, shell
@@ -183,3 +184,12 @@ def test_a_loss_in_a_tracked_folder_named_like_output_is_told(repo):
     repo.write("build/release.sh", page("two"))
     repo.write("build/new.sh", page("three"))
     assert "work in build/new.sh, build/release.sh." in run(repo, "rm -r build").message
+
+
+def test_a_hook_that_waited_for_its_runtime_still_tells_the_loss(repo, monkeypatch):
+    monkeypatch.setattr(places, "RUNTIME", str(repo.folder / "runtime"))
+    call = begin(repo, "./job")
+    shell(repo, "rm notes.md")
+    time.sleep(1.2)
+    repo.write(repo.folder / "runtime/ready")
+    assert "destroyed uncommitted work in notes.md" in end(repo, call, seconds=0.01).message
