@@ -1,7 +1,5 @@
 import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -24,10 +22,7 @@ def plugin(tmp_path_factory):
 @pytest.fixture(scope="session")
 def runtime(plugin, tmp_path_factory):
     """Installed once, by the plugin's own installer."""
-    folder = tmp_path_factory.mktemp("data").resolve() / "runtime"
-    pins = (plugin / "hooks/requirements.txt").read_text().split()[2]
-    subprocess.run([sys.executable, plugin / "hooks/install.py", folder / pins], check=True)
-    return folder
+    return supplies.install_runtime(plugin, tmp_path_factory.mktemp("data").resolve()).parent
 
 
 @pytest.fixture

@@ -1,6 +1,8 @@
 """A sandbox in which the real Claude Code runs."""
 
+import json
 import subprocess
+from pathlib import Path
 
 from tests.lab.model import ScriptedModel, serving
 from tests.lab.session import TIMEOUT_SECONDS, host_env, run_session
@@ -59,6 +61,12 @@ class Lab(Sandbox):
 
     def cpo(self, *args, plugin=None, **options):
         return self.command((plugin or self.plugin) / "bin/cpo", *args, **options)
+
+    def installed_copy(self):
+        """The folder in which the host keeps the installed plugin."""
+        listed = json.loads(self.command(self.claude, "plugin", "list", "--json"))
+        (entry,) = (entry for entry in listed if entry["id"] == "cpo@cpo")
+        return Path(entry["installPath"])
 
     def skill(self, name, text):
         header = f"---\nname: {name}\ndescription: The {name} skill\n---\n"

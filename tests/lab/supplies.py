@@ -4,6 +4,7 @@ import fcntl
 import os
 import shutil
 import subprocess
+import sys
 
 from tests.sandbox import ROOT
 
@@ -37,3 +38,11 @@ def copy_plugin(target):
             (target / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(ROOT / name, target / name)
     return target
+
+
+def install_runtime(plugin, data):
+    """Runs the plugin's own installer for a data folder, and gives the runtime's folder."""
+    pins = (plugin / "hooks/requirements.txt").read_text().split()[2]
+    folder = data / "runtime" / pins
+    subprocess.run([sys.executable, plugin / "hooks/install.py", folder], check=True)
+    return folder
