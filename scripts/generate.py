@@ -17,7 +17,7 @@ from cpo_plugin.agents.codex.adapter import Codex
 from cpo_plugin.agents.copilot.adapter import Copilot
 from cpo_plugin.agents.launch import plugin_command
 from cpo_plugin.agents.registry import FOLDERS
-from cpo_plugin.agents.setup import hook_tables
+from cpo_plugin.agents.setup import hook_files
 from cpo_plugin.cli.commands.schema import SCHEMAS
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -34,7 +34,7 @@ def older_hooks_json(release: str) -> str:
 
 
 def agent_hooks_json(host: ClaudeStyleHost, **header: int) -> str:
-    table = hook_tables.hooks_table(host, plugin_command)
+    table = hook_files.hooks_table(host, plugin_command)
     return json.dumps({**header, "hooks": table}, indent=2) + "\n"
 
 

@@ -1,18 +1,20 @@
-"""The doctor's checks on Claude Code: its version, and whether it will call CPO."""
+"""The doctor's checks on Claude Code: its version, and whether its settings will call CPO."""
 
 import os
 from collections.abc import Iterable, Iterator
 
-from cpo_plugin.agents.claude import installation, module, settings, version
+from cpo_plugin.agents.claude import module, settings, version
 from cpo_plugin.agents.claude.registration import hooks_table
 from cpo_plugin.agents.claude.version import Version
+from cpo_plugin.agents.decoding import Json
 from cpo_plugin.agents.launch import Launch, own_launch
-from cpo_plugin.agents.setup.check import Check
-from cpo_plugin.agents.setup.protocol import Plugin
+from cpo_plugin.agents.setup import hook_files
+from cpo_plugin.agents.setup.protocol import Check, Plugin
 from cpo_plugin.events import KINDS
+from cpo_plugin.events.fields import child
 from cpo_plugin.language.model import Policy, Rulebook
 from cpo_plugin.system import places
-from cpo_plugin.system.display import count, short_path
+from cpo_plugin.system.display import short_path
 from cpo_plugin.system.errors import CpoError
 
 _REGISTRATION = "registration"
@@ -38,6 +40,42 @@ def policies_needing_module(policies: Iterable[Policy]) -> list[str]:
     return [
         policy.id for policy in policies if all(KINDS[event].in_module for event in policy.events)
     ]
+
+
+def plugin_switch(project: str) -> Plugin | None:
+    """Return CPO's plugin as the strongest file that names it has it."""
+    for values in reversed(_settings_by_file(project).values()):
+        plugin = hook_files.plugin_in(values, "claude")
+        if plugin:
+            return plugin
+    return None
+
+
+def runs_without_plugin(project: str) -> bool:
+    """Return whether a settings file registers CPO's hooks, and none enables its plugin."""
+    plugin = plugin_switch(project)
+    if plugin and plugin.enabled:
+        return False
+    return bool(_launches_by_file(project))
+
+
+def files_loading_cpo(project: str) -> set[str]:
+    """Return the settings files that register CPO's hooks or enable its plugin."""
+    found = set()
+    for path, values in _settings_by_file(project).items():
+        plugin = hook_files.plugin_in(values, "claude")
+        if settings.launches(values) or (plugin and plugin.enabled):
+            found.add(path)
+    return found
+
+
+def _settings_by_file(project: str) -> dict[str, Json]:
+    """Weakest first. In the home folder the user's file is also the project's, and comes once."""
+    return {path: settings.read_if_valid(path) for path in settings.locations(project).values()}
+
+
+def _launches_by_file(project: str) -> dict[str, dict[str, Launch]]:
+    return hook_files.launches_by_file(settings.locations(project).values(), comments=False)
 
 
 def _check_version(release: Version | None, needing_module: list[str]) -> Check:
@@ -71,12 +109,8 @@ def _check_registration(
     project: str, release: Version | None, needing_module: list[str]
 ) -> Iterator[Check]:
     """Check that either the plugin or settings files run the hooks, and not both."""
-    plugin = installation.plugin_switch(project)
-    launches_by_file = {}
-    for path, values in installation.readable_settings(project).items():
-        launches = settings.launches(values)
-        if launches:
-            launches_by_file[path] = launches
+    plugin = plugin_switch(project)
+    launches_by_file = _launches_by_file(project)
 
     if plugin and plugin.enabled and launches_by_file:
         first_file = next(iter(launches_by_file))
@@ -104,10 +138,13 @@ def _check_registration(
 
 
 def _check_enabled_plugin(plugin: Plugin) -> Check:
-    missing = installation.missing_marketplace(plugin)
-    if missing is None:
+    """Claude Code runs a plugin from the folder that it came from, and is silent if it can't."""
+    name = plugin.name.partition("@")[2]
+    known = settings.read_if_valid(f"{places.config_dir()}/plugins/known_marketplaces.json")
+    source = child(known.get(name), "source")
+    folder = str(child(source, "path"))
+    if child(source, "source") != "directory" or os.path.isdir(folder):
         return Check(_REGISTRATION, "ok", f"the plugin {plugin.name} is enabled")
-    name, folder = missing
     detail = f"the plugin {plugin.name} runs from {short_path(folder)}, which is gone"
     fix = f"Put it back, or run `claude plugin marketplace remove {name}` and install it again."
     return Check(_REGISTRATION, "fail", detail, fix)
@@ -117,29 +154,19 @@ def _check_hooks_in_file(path: str, launches: dict[str, Launch], release: Versio
     """Check that a settings file registers every hook, and that each starts this CPO."""
     file = short_path(path)
     fix = f"Run `cpo install --settings {file}`."
-    for launch in launches.values():
-        gone = launch.missing_program()
-        if gone:
-            return Check(_REGISTRATION, "fail", f"{file} names {gone}, which is gone", fix)
-
     expected = [hook for hook in hooks_table() if version.knows(release, hook)]
-    missing = [hook for hook in expected if hook not in launches]
-    if missing:
-        return Check(_REGISTRATION, "fail", f"{file} lacks the hooks {', '.join(missing)}", fix)
-
+    check = hook_files.check_file(_REGISTRATION, path, launches, expected, fix)
     others = set(launches.values()) - {own_launch()}
-    if others:
+    if check.status == "ok" and others:
         detail = f"{file} runs another CPO or Python, not checked here: {others.pop().root}"
         return Check(_REGISTRATION, "warning", detail, fix)
-    return Check(_REGISTRATION, "ok", f"{count(len(launches), 'hook')} in {file}")
+    return check
 
 
 def _check_start_in_subfolder(project: str, start: str) -> Iterator[Check]:
     """Claude Code reads a shared settings.json only in the very folder where it starts."""
     shared = settings.locations(project)["project"]
-    by_file = installation.readable_settings(project) | installation.readable_settings(start)
-    loading = [path for path, values in by_file.items() if installation.loads_cpo(values)]
-    if loading == [shared]:
+    if files_loading_cpo(project) | files_loading_cpo(start) == {shared}:
         detail = (
             f"only {short_path(shared)} loads CPO,"
             f" so a session started in {short_path(start)} has none"
@@ -150,14 +177,14 @@ def _check_start_in_subfolder(project: str, start: str) -> Iterator[Check]:
 
 def _hooks_turned_off(folder: str) -> Check | None:
     """Return a failed check if a setting keeps CPO's hooks from running in this folder."""
-    by_file = installation.readable_settings(folder)
+    by_file = _settings_by_file(folder)
     setters = [path for path, values in by_file.items() if "disableAllHooks" in values]
     if setters and by_file[setters[-1]]["disableAllHooks"] is True:
         detail = f"disableAllHooks is set in {short_path(setters[-1])}, so no policy is enforced"
         return Check("hooks", "fail", detail, "Remove that key, and start Claude Code anew.")
 
     managed = by_file.get(settings.locations(folder)["managed"], {})
-    names_cpo = settings.launches(managed) or installation.plugin_in(managed)
+    names_cpo = settings.launches(managed) or hook_files.plugin_in(managed, "claude")
     if managed.get("allowManagedHooksOnly") is True and not names_cpo:
         fix = "Ask your administrator to enable CPO in the managed settings."
         return Check("hooks", "fail", "allowManagedHooksOnly shuts CPO's hooks out", fix)

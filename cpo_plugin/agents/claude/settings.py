@@ -5,14 +5,13 @@ from typing import Any
 
 import msgspec
 
+from cpo_plugin.agents.decoding import Json
 from cpo_plugin.agents.json_member import set_member, without_comments
 from cpo_plugin.agents.launch import Launch, launch_of
 from cpo_plugin.paths.pure import join
 from cpo_plugin.system import files, places
 from cpo_plugin.system.environment import PROCESS, Environment
 from cpo_plugin.system.errors import CpoError
-
-Json = dict[str, Any]
 
 
 def locations(project: str, environment: Environment = PROCESS) -> dict[str, str]:
@@ -30,6 +29,14 @@ def read(path: str, comments: bool = False) -> Json:
     return decode(files.read_text(path) or "", path, comments)
 
 
+def read_if_valid(path: str, comments: bool = False) -> Json:
+    """As `read`, but an invalid or unreadable file is empty too, as it is to the agent."""
+    try:
+        return read(path, comments)
+    except (CpoError, OSError):
+        return {}
+
+
 def decode(text: str, path: str, comments: bool = False) -> Json:
     """Parse a settings file's text. Raises CpoError if it or its hooks are malformed."""
     plain = without_comments(text) if comments else text
@@ -40,19 +47,6 @@ def decode(text: str, path: str, comments: bool = False) -> Json:
         cause = str(error).replace("`$[", "`hooks[")
         raise CpoError(f"{path} is not a valid settings file: {cause}. Mend it first.") from None
     return settings
-
-
-def plugin_switch(settings: Json) -> tuple[str, bool] | None:
-    """Give the name under which these settings switch the plugin, and whether it is on."""
-    plugins = settings.get("enabledPlugins")
-    if not isinstance(plugins, dict):
-        return None
-    # It may be listed once for each marketplace. One that is on counts.
-    names = [name for name in plugins if name.partition("@")[0] == "cpo"]
-    for name in names:
-        if plugins[name]:
-            return name, True
-    return (names[0], False) if names else None
 
 
 def launches(settings: Json) -> dict[str, Launch]:

@@ -3,12 +3,11 @@
 import os
 from collections.abc import Iterator
 
-from cpo_plugin.agents.claude import added_folders, checks, installation, settings, version
+from cpo_plugin.agents.claude import added_folders, checks, settings, version
 from cpo_plugin.agents.claude.registration import hooks_table
 from cpo_plugin.agents.launch import own_launch
 from cpo_plugin.agents.protocol import Host
-from cpo_plugin.agents.setup.check import Check
-from cpo_plugin.agents.setup.protocol import AgentSetup, Plugin, Registration
+from cpo_plugin.agents.setup.protocol import AgentSetup, Check, Plugin, Registration
 from cpo_plugin.language.model import Rulebook
 from cpo_plugin.system import places
 from cpo_plugin.system.environment import PROCESS
@@ -38,11 +37,10 @@ class ClaudeCodeSetup(AgentSetup[Host]):
         return checks.examine(project, rules)
 
     def is_set_up(self, project: str) -> bool:
-        by_file = installation.readable_settings(project)
-        return any(installation.loads_cpo(values) for values in by_file.values())
+        return bool(checks.files_loading_cpo(project))
 
     def plugin(self, project: str) -> Plugin | None:
-        return installation.plugin_switch(project)
+        return checks.plugin_switch(project)
 
     def files_adding_folders(self, project: str) -> dict[str, list[str]]:
         found = {}

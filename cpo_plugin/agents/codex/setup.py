@@ -8,9 +8,8 @@ from collections.abc import Iterator
 from cpo_plugin import __version__
 from cpo_plugin.agents.codex.folders import home
 from cpo_plugin.agents.decoding import Json
-from cpo_plugin.agents.setup.check import Check
 from cpo_plugin.agents.setup.hook_files import HookFileSetup
-from cpo_plugin.agents.setup.protocol import Plugin
+from cpo_plugin.agents.setup.protocol import Check, Plugin
 from cpo_plugin.system import files, process
 from cpo_plugin.system.display import count
 from cpo_plugin.system.environment import PROCESS

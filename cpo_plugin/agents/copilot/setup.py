@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from cpo_plugin.agents.claude import settings
 from cpo_plugin.agents.copilot.folders import home
 from cpo_plugin.agents.json_member import set_member
-from cpo_plugin.agents.setup.check import Check
-from cpo_plugin.agents.setup.hook_files import HookFileSetup, read_settings
-from cpo_plugin.agents.setup.protocol import Plugin, Registration
+from cpo_plugin.agents.setup.hook_files import HookFileSetup, plugin_in, read_settings
+from cpo_plugin.agents.setup.protocol import Check, Plugin, Registration
 from cpo_plugin.paths.pure import within
 from cpo_plugin.paths.spelling import real_path
 from cpo_plugin.system import places
@@ -32,11 +31,7 @@ class CopilotSetup(HookFileSetup):
         return path.endswith("/hooks/cpo.json") and settings.decode(text, path) == _EMPTY
 
     def plugin(self, project: str) -> Plugin | None:
-        switch = settings.plugin_switch(read_settings(f"{home(PROCESS)}/settings.json"))
-        if switch is None:
-            return None
-        name, enabled = switch
-        return Plugin(name, enabled, uninstall_command=f"copilot plugin uninstall {name}")
+        return plugin_in(read_settings(f"{home(PROCESS)}/settings.json"), "copilot")
 
     def examine_switches(self, project: str) -> Iterator[Check]:
         paths = [f"{home(PROCESS)}/settings.json"]

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator
 
 from cpo_plugin.agents.gemini.folders import GEMINI_FOLDERS, home
-from cpo_plugin.agents.setup.check import Check
 from cpo_plugin.agents.setup.hook_files import HookFileSetup, read_settings
+from cpo_plugin.agents.setup.protocol import Check
 from cpo_plugin.paths.pure import within
 from cpo_plugin.paths.spelling import real_path
 from cpo_plugin.system.display import short_path

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from cpo_plugin.agents.claude_style import ClaudeStyleHost
 from cpo_plugin.agents.launch import TIMEOUT_SECONDS, own_launch
-from cpo_plugin.agents.setup.check import Check
-from cpo_plugin.agents.setup.protocol import AgentSetup, Registration
+from cpo_plugin.agents.setup.protocol import AgentSetup, Check, Registration
 from cpo_plugin.language.model import Rulebook
 from cpo_plugin.system import files, process
 from cpo_plugin.system.display import short_path

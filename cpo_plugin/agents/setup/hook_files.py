@@ -1,14 +1,12 @@
 """Sets CPO up in an agent that keeps hooks in JSON files, laid out as Claude Code's are."""
 
-import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from cpo_plugin.agents.claude import settings
 from cpo_plugin.agents.claude_style import ClaudeStyleHost
-from cpo_plugin.agents.launch import Launch, own_launch
-from cpo_plugin.agents.setup.check import Check
-from cpo_plugin.agents.setup.hook_tables import hooks_table
-from cpo_plugin.agents.setup.protocol import AgentSetup, Registration
+from cpo_plugin.agents.decoding import Json
+from cpo_plugin.agents.launch import TIMEOUT_SECONDS, Launch, own_launch
+from cpo_plugin.agents.setup.protocol import AgentSetup, Check, Plugin, Registration
 from cpo_plugin.language.model import Rulebook
 from cpo_plugin.system.display import count, short_path
 from cpo_plugin.system.errors import CpoError
@@ -34,10 +32,15 @@ class HookFileSetup(AgentSetup[ClaudeStyleHost]):
 
     def examine(self, project: str, rules: Rulebook) -> Iterator[Check]:
         by_file = self._launches_by_file(project)
-        routes = [self._check_file(path, launches) for path, launches in by_file.items()]
+        name = self.host.name
+        hooks = sorted({hook.name for hook in self.host.hooks.values()})
+        routes = []
+        for path, launches in by_file.items():
+            fix = f"Run `cpo install --agent {name} --settings {short_path(path)}`."
+            routes.append(check_file(name, path, launches, hooks, fix))
         plugin = self.plugin(project)
         if plugin and plugin.enabled:
-            routes.append(Check(self.host.name, "ok", f"the plugin {plugin.name} is enabled"))
+            routes.append(Check(name, "ok", f"the plugin {plugin.name} is enabled"))
         # One sound route is enough, though a project's file may name a teammate's copy of CPO.
         if any(route.status == "ok" for route in routes):
             routes = [Check(route.name, "ok", route.detail) for route in routes]
@@ -57,31 +60,52 @@ class HookFileSetup(AgentSetup[ClaudeStyleHost]):
         return super().how_to_set_up(project)
 
     def _launches_by_file(self, project: str) -> dict[str, dict[str, Launch]]:
-        found = {}
-        for path in self.settings_files(project).values():
-            with contextlib.suppress(CpoError, OSError):
-                launches = settings.launches(settings.read(path, self.takes_comments))
-                if launches:
-                    found[path] = launches
-        return found
-
-    def _check_file(self, path: str, launches: dict[str, Launch]) -> Check:
-        """Check that a file registers every hook, and that what each starts is still there."""
-        name = self.host.name
-        file = short_path(path)
-        fix = f"Run `cpo install --agent {name} --settings {file}`."
-        for launch in launches.values():
-            gone = launch.missing_program()
-            if gone:
-                return Check(name, "fail", f"{file} names {gone}, which is gone", fix)
-        missing = sorted({hook.name for hook in self.host.hooks.values()} - launches.keys())
-        if missing:
-            return Check(name, "fail", f"{file} lacks the hooks {', '.join(missing)}", fix)
-        return Check(name, "ok", f"{count(len(launches), 'hook')} in {file}")
+        return launches_by_file(self.settings_files(project).values(), self.takes_comments)
 
 
-def read_settings(path: str) -> settings.Json:
-    """Return a JSON file's settings, or none if it is missing or invalid."""
-    with contextlib.suppress(CpoError, OSError):
-        return settings.read(path, comments=True)
-    return {}
+def hooks_table(host: ClaudeStyleHost, command: Callable[[str], str]) -> Json:
+    """Build the value of "hooks". `command` gives the shell line for a name like `codex:Stop`."""
+    table = {}
+    for event, hook in host.hooks.items():
+        handler = {"type": "command", "command": command(f"{host.name}:{hook.name}")}
+        table[hook.name] = [{"hooks": [handler | host.handler_settings(event, TIMEOUT_SECONDS)]}]
+    return table
+
+
+def launches_by_file(paths: Iterable[str], comments: bool) -> dict[str, dict[str, Launch]]:
+    """Return the files that register CPO's hooks, each with how it starts CPO on each hook."""
+    found = {path: settings.launches(settings.read_if_valid(path, comments)) for path in paths}
+    return {path: launches for path, launches in found.items() if launches}
+
+
+def check_file(
+    name: str, path: str, launches: dict[str, Launch], hooks: list[str], fix: str
+) -> Check:
+    """Check that a file registers all these hooks, and that what each starts is still there."""
+    file = short_path(path)
+    for launch in launches.values():
+        gone = launch.missing_program()
+        if gone:
+            return Check(name, "fail", f"{file} names {gone}, which is gone", fix)
+    missing = [hook for hook in hooks if hook not in launches]
+    if missing:
+        return Check(name, "fail", f"{file} lacks the hooks {', '.join(missing)}", fix)
+    return Check(name, "ok", f"{count(len(launches), 'hook')} in {file}")
+
+
+def plugin_in(values: Json, program: str) -> Plugin | None:
+    """Return CPO's plugin, if one file's settings turn it on or off in this agent's program."""
+    plugins = values.get("enabledPlugins")
+    if not isinstance(plugins, dict):
+        return None
+    names = [name for name in plugins if name.partition("@")[0] == "cpo"]
+    if not names:
+        return None
+    # It may be listed once for each marketplace. One that is on counts.
+    name = next((name for name in names if plugins[name]), names[0])
+    return Plugin(name, bool(plugins[name]), f"{program} plugin uninstall {name}")
+
+
+def read_settings(path: str) -> Json:
+    """Return the settings in a file that may have comments, or none if it is invalid."""
+    return settings.read_if_valid(path, comments=True)

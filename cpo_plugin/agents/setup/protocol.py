@@ -3,14 +3,25 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, Literal, NamedTuple, TypeVar
+
+from msgspec import Struct
 
 from cpo_plugin.agents.protocol import Host
-from cpo_plugin.agents.setup.check import Check
 from cpo_plugin.language.model import Rulebook
 from cpo_plugin.system.environment import PROCESS
 
 Adapter = TypeVar("Adapter", bound=Host, covariant=True)
+Status = Literal["ok", "warning", "fail"]
+
+
+class Check(Struct):
+    """One line of the doctor's report. Unless it is ok, `fix` says what to do."""
+
+    name: str
+    status: Status
+    detail: str
+    fix: str = ""
 
 
 class Registration(NamedTuple):

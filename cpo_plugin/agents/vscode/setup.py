@@ -5,8 +5,7 @@ from pathlib import Path
 
 from cpo_plugin.agents.copilot.adapter import Copilot
 from cpo_plugin.agents.copilot.setup import CopilotSetup
-from cpo_plugin.agents.setup.check import Check
-from cpo_plugin.agents.setup.protocol import Plugin, Registration
+from cpo_plugin.agents.setup.protocol import Check, Plugin, Registration
 from cpo_plugin.system.environment import PROCESS
 
 # What Copilot leaves in the home folder, once it has been installed or used in VS Code.

@@ -3,7 +3,7 @@
 import click
 
 from cpo_plugin import __version__
-from cpo_plugin.agents.setup.check import Check
+from cpo_plugin.agents.setup.protocol import Check
 from cpo_plugin.cli import output
 from cpo_plugin.cli.diagnostics import examinations
 from cpo_plugin.cli.workspace import Workspace

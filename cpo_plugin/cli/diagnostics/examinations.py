@@ -15,8 +15,7 @@ from cpo_plugin.agents import registry
 from cpo_plugin.agents.claude_style import ClaudeStyleHost
 from cpo_plugin.agents.launch import own_launch
 from cpo_plugin.agents.protocol import Host
-from cpo_plugin.agents.setup.check import Check, Status
-from cpo_plugin.agents.setup.protocol import AgentSetup
+from cpo_plugin.agents.setup.protocol import AgentSetup, Check, Status
 from cpo_plugin.cli import faults
 from cpo_plugin.cli.diagnostics.probe import Probe, probing
 from cpo_plugin.cli.workspace import Workspace

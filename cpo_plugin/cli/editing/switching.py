@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from cpo_plugin.agents.claude import checks, installation
+from cpo_plugin.agents.claude import checks
 from cpo_plugin.cli import assignments, output
 from cpo_plugin.cli.editing import toml_text
 from cpo_plugin.cli.editing.settings_editor import SettingsEditor
@@ -146,7 +146,7 @@ def _note(workspace: Workspace, name: str, wanted: str, options_need_trust: bool
 
 def _note_on_missing_module(workspace: Workspace, name: str) -> str:
     dead = checks.policies_needing_module(_policies_named(workspace.rules, name))
-    if not dead or not installation.runs_without_plugin(workspace.project):
+    if not dead or not checks.runs_without_plugin(workspace.project):
         return ""
     return (
         f"{', '.join(dead)} can't fire, since only the plugin has the hooks module."
