@@ -13,16 +13,16 @@ import msgspec
 from cpo_plugin.agents import call_notes
 from cpo_plugin.agents.claude import examples
 from cpo_plugin.agents.claude.payload import to_call
-from cpo_plugin.agents.decoding import Json
-from cpo_plugin.agents.protocol import Answer, HookInput, Host
+from cpo_plugin.agents.decoding import Json, plain_path_in
+from cpo_plugin.agents.protocol import Answer, HookInput, Host, error_lines, join_lines, json_line
 from cpo_plugin.agents.repeats import Repeats
 from cpo_plugin.agents.unknown_tool import guess_actions
 from cpo_plugin.events import KINDS
-from cpo_plugin.events.agent import Coverage, Verb
+from cpo_plugin.events.agent import AgentFolders, Coverage, Verb
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.lifecycle import ToolCall, ToolPermission, ToolResult, ToolUse
 from cpo_plugin.events.model import Kind, Session
-from cpo_plugin.events.typed_actions import Action, FileAction, UseMcp
+from cpo_plugin.events.typed_actions import Action, FileAction, Shell, UseMcp, UseWeb
 from cpo_plugin.language.findings import Decision, Verdict
 from cpo_plugin.paths.pure import join, normalize
 from cpo_plugin.system import places
@@ -46,6 +46,11 @@ def _nothing(call: Call, fields: Json) -> Iterable[Action]:
     return ()
 
 
+def use_web(call: Call, fields: Json) -> Iterable[Action]:
+    """The action of a tool that fetches a `url`, or searches for a `query`."""
+    yield UseWeb(fields.get("url"), fields.get("query"))
+
+
 class Tool(NamedTuple):
     """One of an agent's own tools."""
 
@@ -58,10 +63,18 @@ class Tool(NamedTuple):
 class ClaudeStyleHost(Host):
     """The base of such an agent's adapter."""
 
+    folders: ClassVar[AgentFolders]
+    # The files that register its hooks, from the user's folder and from a project.
+    user_hook_file: ClassVar[str]
+    project_hook_file: ClassVar[str]
+    # What holds its plans, memory and skills in the user's folder.
+    notes: ClassVar[tuple[str, ...]] = ()
     hooks: ClassVar[dict[str, AgentHook]]
     tools: ClassVar[dict[str, Tool]]
     # The tool that runs the `command` in its input.
     shell_tool = "Bash"
+    # The field of that input that may name the command's folder.
+    shell_folder_field: str | None = None
     read_tool = "Read"
     # Its name for each input field that Claude Code, and so a `rewrite`, names otherwise.
     own_fields: ClassVar[dict[str, str]] = {}
@@ -89,6 +102,10 @@ class ClaudeStyleHost(Host):
     def normalised(self, payload: Json, environment: Environment) -> Json:
         """Return the payload under Claude Code's field names. A tool's input keeps its own."""
         return payload
+
+    def runs_in_background(self, fields: Json) -> bool:
+        """Whether this input of the shell tool leaves its command running."""
+        return False
 
     def handler_settings(self, event: str, seconds: int) -> Json:
         """Return the keys of a hook's registration, besides its command."""
@@ -149,6 +166,12 @@ class ClaudeStyleHost(Host):
             return hook.startswith(f"{self.name}:")
         return self.resembles(payload, environment)
 
+    def settings_files(self, project: str, environment: Environment) -> dict[str, str]:
+        return {
+            "user": join(self.folders.user_folder(environment), self.user_hook_file),
+            "project": join(project, self.project_hook_file),
+        }
+
     def own_environment(self, payload: Json, environment: Environment) -> Environment:
         variables = {k: v for k, v in environment.items() if k not in _CLAUDES_VARIABLES}
         start = self.start_folder(payload, environment) or payload.get("cwd") or os.sep
@@ -203,8 +226,7 @@ class ClaudeStyleHost(Host):
         output = self._output(decision, kind)
         if output is None:
             message = join_lines(decision.reason, message)
-        errors = "".join(f"cpo: {error}\n" for error in decision.errors)
-        return Answer(self.encode(output or {}, message), errors.encode(errors="replace"))
+        return Answer(self.encode(output or {}, message), error_lines(decision))
 
     # Agent
 
@@ -227,13 +249,26 @@ class ClaudeStyleHost(Host):
             return call_notes.finished(call, self._planned(call))
         return ()
 
+    def shell(self, use: ToolUse) -> Shell | None:
+        if use.tool_name != self.shell_tool:
+            return None
+        fields = use.tool_input
+        shell = Shell(msgspec.convert(fields.get("command"), str))
+        shell.background = self.runs_in_background(fields)
+        if self.shell_folder_field and fields.get(self.shell_folder_field):
+            shell.cwd = plain_path_in(fields, self.shell_folder_field, self.shell_tool)
+        return shell
+
+    def note_places(self, environment: Environment) -> list[str]:
+        return [join(self.folders.user_folder(environment), name) for name in self.notes]
+
     def coverage(self, use: ToolUse) -> Coverage:
         if use.tool_name in self.tools or self.mcp_call(use):
             return "whole"
         return "guess"
 
     def result_text(self, result: Any) -> str:
-        return text_of(result)
+        return result if isinstance(result, str) else msgspec.json.encode(result).decode()
 
     def may_leave_sandbox(self, call: Call) -> bool:
         is_prompt = isinstance(call.data, ToolPermission)
@@ -347,18 +382,3 @@ def _meant_for_home(call: Call, actions: list[Action]) -> Iterator[Action]:
 
 def _feedback(decision: Decision) -> str:
     return join_lines(decision.reason, decision.context)
-
-
-def join_lines(*texts: str) -> str:
-    """Join the texts that are not empty."""
-    return "\n".join(filter(None, texts))
-
-
-def json_line(output: Json) -> bytes:
-    """Encode an object as one line. An empty one is no output at all."""
-    return msgspec.json.encode(output) + b"\n" if output else b""
-
-
-def text_of(result: Any) -> str:
-    """Return a tool's result as the text that a model would read."""
-    return result if isinstance(result, str) else msgspec.json.encode(result).decode()

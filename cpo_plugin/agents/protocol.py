@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable
 
+import msgspec
 from msgspec import Struct
 
 from cpo_plugin.agents.decoding import Json
@@ -95,3 +96,18 @@ class Host(Agent):
     def watch_list(self, rules: Rulebook, found: Found, environment: Environment) -> bytes:
         """Answer a launch under the name in `watch_query`."""
         return b""
+
+
+def join_lines(*texts: str) -> str:
+    """Join the texts that are not empty."""
+    return "\n".join(filter(None, texts))
+
+
+def json_line(output: Json) -> bytes:
+    """Encode an object as one line. An empty one is no output at all."""
+    return msgspec.json.encode(output) + b"\n" if output else b""
+
+
+def error_lines(decision: Decision) -> bytes:
+    """Encode, for stderr, the failures that a decision lets pass."""
+    return "".join(f"cpo: {error}\n" for error in decision.errors).encode(errors="replace")

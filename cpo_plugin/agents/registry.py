@@ -76,6 +76,11 @@ def setups() -> "list[AgentSetup[Host]]":
     return [ClaudeCodeSetup(DEFAULT), *other_setups()]
 
 
+def setup_named(name: str) -> "AgentSetup[Host]":
+    """Return the set-up of the agent with this value of `session.host`."""
+    return next(setup for setup in setups() if setup.host.name == name)
+
+
 def host_for(hook: str, payload: Json, environment: Environment) -> Host:
     """Pick the adapter of the agent that sent a payload."""
     if DEFAULT.recognises(hook, payload, environment):

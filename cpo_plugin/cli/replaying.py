@@ -8,7 +8,8 @@ from msgspec import Struct
 
 from cpo_plugin.agents.claude import payload
 from cpo_plugin.agents.claude.tools import WRITE_TOOLS
-from cpo_plugin.agents.claude.transcript import Json, RecordedHook, TranscriptReader
+from cpo_plugin.agents.claude.transcript import RecordedHook, TranscriptReader
+from cpo_plugin.agents.decoding import Json
 from cpo_plugin.agents.registry import DEFAULT
 from cpo_plugin.engine.context import RunContext
 from cpo_plugin.engine.decision import Judgement

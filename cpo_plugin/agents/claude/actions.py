@@ -11,11 +11,7 @@ from cpo_plugin.agents.claude.tools import SHELL_TOOLS, WRITE_TOOLS, actions_of
 from cpo_plugin.agents.decoding import path_in
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.lifecycle import SkillShell, ToolCall, ToolResult, ToolUse, TurnPrompt
-from cpo_plugin.events.typed_actions import (
-    Action,
-    Read,
-    Shell,
-)
+from cpo_plugin.events.typed_actions import Action, Read, Shell
 
 _SANDBOX_FIELD = "dangerouslyDisableSandbox"
 # `@name` or `@"a name"`, at the start, after a space or after CJK punctuation.

@@ -151,7 +151,7 @@ def _in_transcript(path: str | None) -> list[str]:
     if not path or not os.path.isfile(path):
         return []
     try:
-        with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as text:
+        with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
             position = text.rfind(_ENVIRONMENT_NOTE)
             if position < 0:
                 return []

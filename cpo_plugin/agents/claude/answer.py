@@ -1,10 +1,8 @@
 """Renders a Decision in the protocol of the Claude Code hook that asked."""
 
-import msgspec
-
 from cpo_plugin.agents.claude import module
 from cpo_plugin.agents.decoding import Json
-from cpo_plugin.agents.protocol import Answer
+from cpo_plugin.agents.protocol import Answer, error_lines, join_lines, json_line
 from cpo_plugin.events.hook_names import HOOK_NAMES
 from cpo_plugin.events.model import Kind
 from cpo_plugin.language.findings import Decision
@@ -14,21 +12,18 @@ _BLOCKING_STATUS = 2
 
 def render(decision: Decision, kind: Kind) -> Answer:
     """Make the output and exit status that carry a decision on this event."""
-    stderr = _encode("".join(f"cpo: {error}\n" for error in decision.errors))
+    stderr = error_lines(decision)
     if kind.in_module:
         return Answer(module.encode(decision, kind), stderr)
     denied = decision.verdict == "deny"
     if kind.gate == "exit" and (denied or decision.context):
-        feedback = _join_lines(decision.reason, decision.context)
+        feedback = join_lines(decision.reason, decision.context)
         return Answer(b"", _encode(f"{feedback}\n"), _BLOCKING_STATUS)
     if kind.name == "context.compact" and not denied:
         # Whatever is printed here, JSON too, becomes instructions for the summary.
         instructions = f"{decision.context}\n" if decision.context else ""
         return Answer(_encode(instructions), stderr)
-    output = _json_output(decision, kind)
-    if not output:
-        return Answer(b"", stderr)
-    return Answer(msgspec.json.encode(output) + b"\n", stderr)
+    return Answer(json_line(_json_output(decision, kind)), stderr)
 
 
 def _json_output(decision: Decision, kind: Kind) -> Json:
@@ -69,11 +64,11 @@ def _add_verdict(decision: Decision, kind: Kind, common: Json, specific: Json) -
             common["reason"] = reason
         case "elicitation":
             specific["action"] = "decline"
-            common["systemMessage"] = _join_lines(reason, decision.message)
+            common["systemMessage"] = join_lines(reason, decision.message)
         case "context":
-            specific["additionalContext"] = _join_lines(reason, decision.context)
+            specific["additionalContext"] = join_lines(reason, decision.context)
         case _:
-            common["systemMessage"] = _join_lines(reason, decision.message)
+            common["systemMessage"] = join_lines(reason, decision.message)
 
 
 def _alert(text: str) -> str:
@@ -88,10 +83,6 @@ def _alert(text: str) -> str:
 def _without_blanks(fields: Json) -> Json:
     """Drop the empty fields, since one null makes Claude Code discard the whole answer."""
     return {key: value for key, value in fields.items() if value is not None and value != ""}
-
-
-def _join_lines(*texts: str) -> str:
-    return "\n".join(filter(None, texts))
 
 
 def _encode(text: str) -> bytes:

@@ -32,24 +32,12 @@ WRITE_TOOLS = {
 class BuiltInTool(NamedTuple):
     """What CPO knows of one built-in tool."""
 
-    # The action events that a call may raise. With none, only `tool.call` sees it.
-    events: tuple[str, ...] = ()
     # Says what a call of the named tool with this input does, besides its `reads` and shell text.
     actions: Callable[[Call, str, Json], Iterator[Action]] | None = None
     # Input fields that name local files whose content it shows or uploads.
     reads: tuple[str, ...] = ()
     # Whether it does more than its events say, so that allowing them doesn't allow the call.
     does_more: bool = False
-
-
-def _named_reads(tool: str, fields: Json) -> Iterator[Action]:
-    """Read the files in the fields that the tool's row lists under `reads`."""
-    for key in TOOLS[tool].reads:
-        paths = fields.get(key) or []
-        if not isinstance(paths, list):
-            paths = [paths]
-        for path in paths:
-            yield _plain_read(tool, path)
 
 
 def _plain_read(tool: str, path: object) -> Read:
@@ -148,8 +136,7 @@ def _write(call: Call, tool: str, fields: Json) -> Iterator[Action]:
     yield writes.planned(tool, path_in(fields, WRITE_TOOLS[tool], tool), fields)
 
 
-_SHELL_EVENTS = ("shell.exec", "file.read", "file.write", "net.fetch")
-_MCP_RESOURCES = BuiltInTool(("mcp.call", "file.read"), _mcp_resources, does_more=True)
+_MCP_RESOURCES = BuiltInTool(_mcp_resources, does_more=True)
 _NOTHING_TO_WATCH = (
     # These talk to the user or to agents that already run.
     *("AskUserQuestion", "PushNotification", "ReadNotifications", "ReportFindings"),
@@ -165,29 +152,25 @@ _NOTHING_TO_WATCH = (
 )
 
 TOOLS: dict[str, BuiltInTool] = {
-    "Bash": BuiltInTool(_SHELL_EVENTS),
-    "PowerShell": BuiltInTool(_SHELL_EVENTS),
-    "Monitor": BuiltInTool(_SHELL_EVENTS, _web_socket),
-    "Read": BuiltInTool(("file.read",), _read),
-    **dict.fromkeys(WRITE_TOOLS, BuiltInTool(("file.write",), _write)),
-    "Glob": BuiltInTool(("search",), _search),
-    "Grep": BuiltInTool(("search", "file.read"), _search),
-    "WebFetch": BuiltInTool(("net.fetch",), _fetch),
-    "WebSearch": BuiltInTool(("net.fetch",), _fetch),
-    "Agent": BuiltInTool(("agent.spawn",), _spawn),
-    "Task": BuiltInTool(("agent.spawn",), _spawn),
-    "Skill": BuiltInTool(("agent.spawn",), _skill, does_more=True),
-    "Workflow": BuiltInTool(
-        ("agent.spawn", "file.read"), _workflow, reads=("scriptPath",), does_more=True
-    ),
-    "RemoteTrigger": BuiltInTool(("agent.spawn",), _remote_trigger, does_more=True),
-    "Artifact": BuiltInTool(
-        ("file.read", "file.write"), _artifact, reads=("file_path", "file_paths"), does_more=True
-    ),
-    "Projects": BuiltInTool(("file.read",), reads=("local_path",), does_more=True),
-    "LSP": BuiltInTool(("file.read",), reads=("filePath",), does_more=True),
-    "CronCreate": BuiltInTool(("file.write",), _schedule, does_more=True),
-    "ExitWorktree": BuiltInTool(("shell.exec", "file.write"), _exit_worktree, does_more=True),
+    "Bash": BuiltInTool(),
+    "PowerShell": BuiltInTool(),
+    "Monitor": BuiltInTool(_web_socket),
+    "Read": BuiltInTool(_read),
+    **dict.fromkeys(WRITE_TOOLS, BuiltInTool(_write)),
+    "Glob": BuiltInTool(_search),
+    "Grep": BuiltInTool(_search),
+    "WebFetch": BuiltInTool(_fetch),
+    "WebSearch": BuiltInTool(_fetch),
+    "Agent": BuiltInTool(_spawn),
+    "Task": BuiltInTool(_spawn),
+    "Skill": BuiltInTool(_skill, does_more=True),
+    "Workflow": BuiltInTool(_workflow, reads=("scriptPath",), does_more=True),
+    "RemoteTrigger": BuiltInTool(_remote_trigger, does_more=True),
+    "Artifact": BuiltInTool(_artifact, reads=("file_path", "file_paths"), does_more=True),
+    "Projects": BuiltInTool(reads=("local_path",), does_more=True),
+    "LSP": BuiltInTool(reads=("filePath",), does_more=True),
+    "CronCreate": BuiltInTool(_schedule, does_more=True),
+    "ExitWorktree": BuiltInTool(_exit_worktree, does_more=True),
     "ListMcpResourcesTool": _MCP_RESOURCES,
     "ReadMcpResourceTool": _MCP_RESOURCES,
     "ReadMcpResourceDirTool": _MCP_RESOURCES,
@@ -205,7 +188,10 @@ def actions_of(call: Call, tool: str, fields: Json) -> Iterator[Action]:
     elif _is_unknown(tool):
         yield from guess_actions(tool, fields)
     elif tool in TOOLS:
-        yield from _named_reads(tool, fields)
+        for key in TOOLS[tool].reads:
+            paths = fields.get(key) or []
+            for path in paths if isinstance(paths, list) else [paths]:
+                yield _plain_read(tool, path)
         actions = TOOLS[tool].actions
         if actions:
             yield from actions(call, tool, fields)

@@ -11,12 +11,10 @@ from typing import IO, Any
 import msgspec
 from msgspec import Struct
 
-from cpo_plugin.agents.decoding import MAX_PAYLOAD_BYTES, parse
+from cpo_plugin.agents.decoding import MAX_PAYLOAD_BYTES, Json, parse
 from cpo_plugin.paths.pure import join, within
 from cpo_plugin.system import places
 from cpo_plugin.system.errors import CpoError
-
-Json = dict[str, Any]
 
 _MAX_SLUG = 200  # past this, the host cuts a folder's name and adds a hash
 _NOT_A_PROMPT = ("<command-", "<local-command-", "<bash-", "[Request interrupted")
@@ -174,7 +172,7 @@ def _parse_row(line: bytes) -> _TranscriptRow | None:
     """Parse a line. None if it holds no message."""
     if not line.strip():
         return None
-    fields = parse(line.removeprefix(codecs.BOM_UTF8))
+    fields = parse(line)
     if fields.get("type") not in ("user", "assistant"):
         return None
     return msgspec.convert(fields, _TranscriptRow)

@@ -5,19 +5,16 @@ import shlex
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
-import msgspec
-
 from cpo_plugin.agents import file_edits
 from cpo_plugin.agents.claude_style import AgentHook, ClaudeStyleHost, Tool
-from cpo_plugin.agents.codex.folders import home
+from cpo_plugin.agents.codex.folders import CODEX_FOLDERS
 from cpo_plugin.agents.decoding import Json, path_in, text_in
 from cpo_plugin.events.agent import Verb
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.lifecycle import STEERS, ToolCall, ToolUse
 from cpo_plugin.events.model import Session
-from cpo_plugin.events.typed_actions import Action, Read, Shell, Spawn, UseMcp
+from cpo_plugin.events.typed_actions import Action, Read, Spawn, UseMcp
 from cpo_plugin.language.findings import Decision, Verdict
-from cpo_plugin.paths.pure import join
 from cpo_plugin.shell.model import AgentShell
 from cpo_plugin.system import places
 from cpo_plugin.system.environment import Environment
@@ -50,6 +47,10 @@ class Codex(ClaudeStyleHost):
     name = "codex"
     product = "Codex"
     assistant = "Codex"
+    folders = CODEX_FOLDERS
+    user_hook_file = "hooks.json"
+    project_hook_file = ".codex/hooks.json"
+    notes = ("memories", "skills", "prompts", "AGENTS.md")
     session_variable = "CODEX_SESSION_ID"
     yields_without_result = True
     hides_sandbox_exits = True
@@ -86,27 +87,12 @@ class Codex(ClaudeStyleHost):
         folder = environment.get("PWD")
         return None if folder == places.PLUGIN_ROOT else folder
 
-    def settings_files(self, project: str, environment: Environment) -> dict[str, str]:
-        return {
-            "user": join(home(environment), "hooks.json"),
-            "project": join(project, ".codex/hooks.json"),
-        }
-
     def handler_settings(self, event: str, seconds: int) -> Json:
         if event == "session.end":
             return {"timeout": 3}  # Codex allows no more, and warns of a larger one
         if event in ("tool.call", "tool.permission"):
             return {"timeout": seconds, "onFailure": "block"}
         return {"timeout": seconds}
-
-    def note_places(self, environment: Environment) -> list[str]:
-        names = ("memories", "skills", "prompts", "AGENTS.md")
-        return [join(home(environment), name) for name in names]
-
-    def shell(self, use: ToolUse) -> Shell | None:
-        if use.tool_name != self.shell_tool:
-            return None
-        return Shell(msgspec.convert(use.tool_input.get("command"), str))
 
     def describe_shell(self, environment: Environment) -> AgentShell:
         return AgentShell(intercepted_patches=_PATCH_ALONE)

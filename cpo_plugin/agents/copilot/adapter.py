@@ -3,27 +3,17 @@
 import re
 from typing import Any, ClassVar
 
-import msgspec
-
-from cpo_plugin.agents.claude_style import (
-    AgentHook,
-    ClaudeStyleHost,
-    join_lines,
-    json_line,
-    text_of,
-)
+from cpo_plugin.agents.claude_style import AgentHook, ClaudeStyleHost
 from cpo_plugin.agents.copilot import subagents
-from cpo_plugin.agents.copilot.folders import home, hook_files
+from cpo_plugin.agents.copilot.folders import COPILOT_FOLDERS
 from cpo_plugin.agents.copilot.tools import CLAUDES_NAMES, OWN_FIELDS, TOOLS, mcp_names
 from cpo_plugin.agents.decoding import Json
-from cpo_plugin.agents.protocol import Answer, HookInput
+from cpo_plugin.agents.protocol import Answer, HookInput, join_lines, json_line
 from cpo_plugin.events import KINDS
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.lifecycle import STEERS, ToolResult, ToolUse
 from cpo_plugin.events.model import Kind
-from cpo_plugin.events.typed_actions import Shell
 from cpo_plugin.language.findings import Decision, Verdict
-from cpo_plugin.paths.pure import join
 from cpo_plugin.system.environment import Environment
 
 # Some events have camelCase fields, however their hook is spelled.
@@ -53,6 +43,10 @@ class Copilot(ClaudeStyleHost):
     name = "copilot"
     product = "Copilot"
     assistant = "Copilot"
+    folders = COPILOT_FOLDERS
+    user_hook_file = "hooks/cpo.json"
+    project_hook_file = ".github/hooks/cpo.json"
+    notes = ("session-state", "agents", "skills", "copilot-instructions.md")
     session_variable = "COPILOT_AGENT_SESSION_ID"
     ends_sessions_early = True
     prompts_itself = True
@@ -82,22 +76,17 @@ class Copilot(ClaudeStyleHost):
     def start_folder(self, payload: Json, environment: Environment) -> str | None:
         return environment.get("COPILOT_PROJECT_DIR")
 
-    def settings_files(self, project: str, environment: Environment) -> dict[str, str]:
-        return hook_files(project, environment)
-
-    def note_places(self, environment: Environment) -> list[str]:
-        names = ("session-state", "agents", "skills", "copilot-instructions.md")
-        return [join(home(environment), name) for name in names]
-
     def kind_of(self, payload: Json, hook: str) -> Kind | None:
         kind = super().kind_of(payload, hook)
         if kind is None:
             return None
         if kind.name in ("turn.prompt", "turn.end") and payload.get("parent_agent_id"):
             return None  # a subagent raises these too, but the turn is not its own
-        is_shell = payload.get("tool_name") == "Bash"
-        if kind.name == "tool.result" and is_shell and _has_failed(payload):
-            return KINDS["tool.error"]
+        if kind.name == "tool.result" and payload.get("tool_name") == "Bash":
+            # Copilot counts a failed command as a success. Its status ends the text.
+            ending = self.result_text(payload.get("tool_result"))[-200:]
+            if re.search(_FAILED_COMMAND, ending):
+                return KINDS["tool.error"]
         return kind
 
     def normalised(self, payload: Json, environment: Environment) -> Json:
@@ -111,7 +100,7 @@ class Copilot(ClaudeStyleHost):
             fields["source"] = "startup"
         if "tool_result" in fields:
             fields["tool_response"] = fields["tool_result"]
-            fields["error"] = _result_text(fields["tool_result"])
+            fields["error"] = self.result_text(fields["tool_result"])
         tool = fields.get("tool_name")
         if isinstance(tool, str):
             fields["tool_name"] = CLAUDES_NAMES.get(tool, tool)
@@ -126,19 +115,16 @@ class Copilot(ClaudeStyleHost):
             subagents.remember(agent_id, str(fields.get("session_id")), hook_input.environment)
         return super().answer_early(hook_input)
 
-    def shell(self, use: ToolUse) -> Shell | None:
-        if use.tool_name != self.shell_tool:
-            return None
-        fields = use.tool_input
-        background = fields.get("mode") == "async" or bool(fields.get("detach"))
-        return Shell(msgspec.convert(fields.get("command"), str), background=background)
+    def runs_in_background(self, fields: Json) -> bool:
+        return fields.get("mode") == "async" or bool(fields.get("detach"))
 
     def may_leave_sandbox(self, call: Call) -> bool:
         is_tool = isinstance(call.data, ToolUse)
         return is_tool and bool(call.tool_use.tool_input.get("requestSandboxBypass"))
 
     def still_running(self, result: ToolResult) -> bool:
-        return re.search(_RUNNING_COMMAND, _result_text(result.tool_response)[-2000:]) is not None
+        ending = self.result_text(result.tool_response)[-2000:]
+        return re.search(_RUNNING_COMMAND, ending) is not None
 
     def adapt(self, decision: Decision, hook_input: HookInput, call: Call | None) -> Decision:
         if not _shows_progress(hook_input.environment):
@@ -163,10 +149,12 @@ class Copilot(ClaudeStyleHost):
         return {"additionalContext": text}
 
     def result_text(self, result: Any) -> str:
-        return _result_text(result)
+        if isinstance(result, dict):
+            result = result.get("text_result_for_llm", result.get("textResultForLlm", result))
+        return super().result_text(result)
 
     def result_answer(self, result: Any, feedback: str, kind: Kind) -> Json:
-        text = join_lines(_result_text(result), feedback)
+        text = join_lines(self.result_text(result), feedback)
         return {"modifiedResult": {"resultType": "success", "textResultForLlm": text}}
 
     def encode(self, output: Json, message: str) -> bytes:
@@ -174,17 +162,6 @@ class Copilot(ClaudeStyleHost):
         if not message:
             return json_line(output)
         return json_line({"type": "progress", "message": message}) + json_line(output)
-
-
-def _result_text(result: Any) -> str:
-    if isinstance(result, dict):
-        result = result.get("text_result_for_llm", result.get("textResultForLlm", result))
-    return text_of(result)
-
-
-def _has_failed(payload: Json) -> bool:
-    """Copilot counts a failed command as a success. Its status ends the text."""
-    return re.search(_FAILED_COMMAND, _result_text(payload.get("tool_result"))[-200:]) is not None
 
 
 def _shows_progress(environment: Environment) -> bool:

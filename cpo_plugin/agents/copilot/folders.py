@@ -10,14 +10,6 @@ def home(environment: Environment) -> str:
     return environment.get("COPILOT_HOME") or join(environment.home, ".copilot")
 
 
-def hook_files(project: str, environment: Environment) -> dict[str, str]:
-    """Return the files that `cpo install` writes, by scope."""
-    return {
-        "user": join(home(environment), "hooks/cpo.json"),
-        "project": join(project, ".github/hooks/cpo.json"),
-    }
-
-
 COPILOT_FOLDERS = AgentFolders(
     name="copilot",
     user_folder=home,

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 import msgspec
 
 from cpo_plugin.agents import file_edits
-from cpo_plugin.agents.claude_style import Tool
+from cpo_plugin.agents.claude_style import Tool, use_web
 from cpo_plugin.agents.copilot.folders import home
 from cpo_plugin.agents.decoding import Json, plain_path, plain_path_in, text_in
 from cpo_plugin.agents.grep_tool import grep_matches
 from cpo_plugin.events.call import Call
-from cpo_plugin.events.typed_actions import Action, Find, Read, Spawn, UseWeb, Write
+from cpo_plugin.events.typed_actions import Action, Find, Read, Spawn, Write
 from cpo_plugin.system import files, places
 from cpo_plugin.system.environment import Environment
 from cpo_plugin.system.errors import CpoError
@@ -110,10 +110,6 @@ def _spawn(call: Call, fields: Json) -> Iterable[Action]:
     )
 
 
-def _fetch(call: Call, fields: Json) -> Iterable[Action]:
-    yield UseWeb(fields.get("url"), fields.get("query"))
-
-
 TOOLS = {
     "Bash": Tool("command description mode detach initial_wait"),
     "Read": Tool("path view_range", _read),
@@ -122,7 +118,7 @@ TOOLS = {
     "Grep": Tool("pattern paths glob type output_mode head_limit multiline", _search),
     "Glob": Tool("pattern paths", _search),
     "Agent": Tool("prompt description agent_type name model mode", _spawn),
-    "WebFetch": Tool("url", _fetch),
-    "WebSearch": Tool("query", _fetch),
+    "WebFetch": Tool("url", use_web),
+    "WebSearch": Tool("query", use_web),
     **dict.fromkeys(_NOTHING_TO_WATCH.split(), Tool()),
 }

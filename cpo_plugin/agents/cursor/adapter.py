@@ -6,16 +6,16 @@ from typing import ClassVar
 import msgspec
 
 from cpo_plugin.agents import file_edits
-from cpo_plugin.agents.claude_style import AgentHook, ClaudeStyleHost, Tool, join_lines
-from cpo_plugin.agents.cursor.folders import home
+from cpo_plugin.agents.claude_style import AgentHook, ClaudeStyleHost, Tool
+from cpo_plugin.agents.cursor.folders import CURSOR_FOLDERS
 from cpo_plugin.agents.decoding import Json
+from cpo_plugin.agents.protocol import join_lines
 from cpo_plugin.events import KINDS
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.lifecycle import STEERS, ToolUse
 from cpo_plugin.events.model import Kind
 from cpo_plugin.events.typed_actions import Action, Delete, Edit, Find, Read, Shell, Spawn, Write
 from cpo_plugin.language.findings import Decision, Verdict
-from cpo_plugin.paths.pure import join
 from cpo_plugin.system.environment import Environment
 
 _MCP_PREFIX = "MCP:"
@@ -62,6 +62,9 @@ class Cursor(ClaudeStyleHost):
     name = "cursor"
     product = "Cursor"
     assistant = "Cursor"
+    folders = CURSOR_FOLDERS
+    user_hook_file = "hooks.json"
+    project_hook_file = ".cursor/hooks.json"
     shell_tool = "Shell"
     marks_subagents = False
     steers_late = True
@@ -94,12 +97,6 @@ class Cursor(ClaudeStyleHost):
                 return environment.get("CURSOR_PROJECT_DIR") or first
         return environment.get("CURSOR_PROJECT_DIR")
 
-    def settings_files(self, project: str, environment: Environment) -> dict[str, str]:
-        return {
-            "user": join(home(environment), "hooks.json"),
-            "project": join(project, ".cursor/hooks.json"),
-        }
-
     def kind_of(self, payload: Json, hook: str) -> Kind | None:
         if payload.get("hook_event_name") == "beforeShellExecution":
             return KINDS["tool.call"]
@@ -120,10 +117,10 @@ class Cursor(ClaudeStyleHost):
         return fields
 
     def shell(self, use: ToolUse) -> Shell | None:
-        if use.tool_name != self.shell_tool:
-            return None
-        folder = msgspec.convert(use.tool_input.get("cwd"), str | None)
-        return Shell(msgspec.convert(use.tool_input.get("command"), str), cwd=folder or None)
+        shell = super().shell(use)
+        if shell:
+            shell.cwd = msgspec.convert(use.tool_input.get("cwd"), str | None) or None
+        return shell
 
     def tool_answer(self, decision: Decision) -> Json:
         if decision.verdict is Verdict.DENY:

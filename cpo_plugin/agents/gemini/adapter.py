@@ -5,19 +5,17 @@ import re
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
-import msgspec
-
-from cpo_plugin.agents.claude_style import AgentHook, ClaudeStyleHost, join_lines, text_of
-from cpo_plugin.agents.decoding import Json, plain_path_in
-from cpo_plugin.agents.gemini.folders import home
+from cpo_plugin.agents.claude_style import AgentHook, ClaudeStyleHost
+from cpo_plugin.agents.decoding import Json
+from cpo_plugin.agents.gemini.folders import GEMINI_FOLDERS
 from cpo_plugin.agents.gemini.tools import SHELL, TOOLS
+from cpo_plugin.agents.protocol import join_lines
 from cpo_plugin.events import KINDS
 from cpo_plugin.events.call import Call
-from cpo_plugin.events.lifecycle import STEERS, ToolResult, ToolUse, TurnPrompt
+from cpo_plugin.events.lifecycle import STEERS, ToolResult, TurnPrompt
 from cpo_plugin.events.model import Kind
-from cpo_plugin.events.typed_actions import Action, Read, Shell
+from cpo_plugin.events.typed_actions import Action, Read
 from cpo_plugin.language.findings import Decision, Verdict
-from cpo_plugin.paths.pure import join
 from cpo_plugin.system.environment import Environment
 
 _OWN_EVENTS = ("BeforeTool", "AfterTool", "BeforeAgent", "AfterAgent", "PreCompress")
@@ -45,7 +43,12 @@ class Gemini(ClaudeStyleHost):
     name = "gemini"
     product = "Gemini"
     assistant = "Gemini"
+    folders = GEMINI_FOLDERS
+    user_hook_file = "settings.json"
+    project_hook_file = ".gemini/settings.json"
+    notes = ("tmp", "agents", "commands", "skills", "GEMINI.md")
     shell_tool = SHELL
+    shell_folder_field = "dir_path"
     read_tool = "read_file"
     marks_subagents = False
     steers_late = True
@@ -73,24 +76,14 @@ class Gemini(ClaudeStyleHost):
     def start_folder(self, payload: Json, environment: Environment) -> str | None:
         return environment.get("GEMINI_PROJECT_DIR")
 
-    def settings_files(self, project: str, environment: Environment) -> dict[str, str]:
-        return {
-            "user": join(home(environment), "settings.json"),
-            "project": join(project, ".gemini/settings.json"),
-        }
-
     def handler_settings(self, event: str, seconds: int) -> Json:
         return {"name": "cpo", "timeout": seconds * 1000}
-
-    def note_places(self, environment: Environment) -> list[str]:
-        names = ("tmp", "agents", "commands", "skills", "GEMINI.md")
-        return [join(home(environment), name) for name in names]
 
     def kind_of(self, payload: Json, hook: str) -> Kind | None:
         if not payload and hook == "PreToolUse":
             return KINDS["tool.call"]  # unreadable, on a hook that `gemini hooks migrate` copied
         kind = super().kind_of(payload, hook)
-        if kind and kind.name == "tool.result" and _has_failed(payload):
+        if kind and kind.name == "tool.result" and self._has_failed(payload):
             return KINDS["tool.error"]
         return kind
 
@@ -102,7 +95,7 @@ class Gemini(ClaudeStyleHost):
             if re.search(_OWN_PROMPT, fields["prompt"]):
                 fields["source"] = "system"
         if "tool_response" in payload:
-            fields["error"] = _result_text(payload["tool_response"])
+            fields["error"] = self.result_text(payload["tool_response"])
         match payload.get("mcp_context"):
             case {"server_name": str(server), "tool_name": str(tool)}:
                 fields["mcp_server"] = {"name": server, "tool": tool}
@@ -114,18 +107,11 @@ class Gemini(ClaudeStyleHost):
         names = dict.fromkeys(re.findall(_ATTACHED_FILE, call.data.prompt.replace("\0", " ")))
         return [Read(name, via="@") for name in names if os.path.isfile(call.absolute(name))]
 
-    def shell(self, use: ToolUse) -> Shell | None:
-        if use.tool_name != SHELL:
-            return None
-        fields = use.tool_input
-        shell = Shell(msgspec.convert(fields.get("command"), str))
-        shell.background = bool(fields.get("is_background"))
-        if fields.get("dir_path"):
-            shell.cwd = plain_path_in(fields, "dir_path", SHELL)
-        return shell
+    def runs_in_background(self, fields: Json) -> bool:
+        return bool(fields.get("is_background"))
 
     def still_running(self, result: ToolResult) -> bool:
-        return re.search(_RUNNING_COMMAND, _result_text(result.tool_response)) is not None
+        return re.search(_RUNNING_COMMAND, self.result_text(result.tool_response)) is not None
 
     def tool_answer(self, decision: Decision) -> Json:
         if decision.verdict is Verdict.DENY:
@@ -136,18 +122,13 @@ class Gemini(ClaudeStyleHost):
         return {"hookSpecificOutput": specific}
 
     def result_text(self, result: Any) -> str:
-        return _result_text(result)
+        if isinstance(result, dict):
+            result = result.get("llmContent", result)
+        return super().result_text(result)
 
-
-def _result_text(response: Any) -> str:
-    if isinstance(response, dict):
-        response = response.get("llmContent", response)
-    return text_of(response)
-
-
-def _has_failed(payload: Json) -> bool:
-    response = payload.get("tool_response")
-    if isinstance(response, dict) and response.get("error"):
-        return True
-    is_shell = payload.get("tool_name") == SHELL
-    return is_shell and re.search(_FAILED_COMMAND, _result_text(response)[-500:]) is not None
+    def _has_failed(self, payload: Json) -> bool:
+        result = payload.get("tool_response")
+        if isinstance(result, dict) and result.get("error"):
+            return True
+        is_shell = payload.get("tool_name") == SHELL
+        return is_shell and re.search(_FAILED_COMMAND, self.result_text(result)[-500:]) is not None

@@ -6,18 +6,15 @@ from collections.abc import Iterable
 from typing import Any, ClassVar
 from urllib.parse import unquote, urlsplit
 
-import msgspec
-
 from cpo_plugin.agents.claude_style import AgentHook, ClaudeStyleHost
-from cpo_plugin.agents.decoding import Json, plain_path_in
-from cpo_plugin.agents.opencode.folders import home
+from cpo_plugin.agents.decoding import Json
+from cpo_plugin.agents.opencode.folders import OPENCODE_FOLDERS
 from cpo_plugin.agents.opencode.tools import OWN_FIELDS, TOOLS
 from cpo_plugin.events import KINDS
 from cpo_plugin.events.call import Call
-from cpo_plugin.events.lifecycle import STEERS, ToolUse, TurnPrompt
+from cpo_plugin.events.lifecycle import STEERS, TurnPrompt
 from cpo_plugin.events.model import Kind
-from cpo_plugin.events.typed_actions import Action, Read, Shell
-from cpo_plugin.paths.pure import join
+from cpo_plugin.events.typed_actions import Action, Read
 from cpo_plugin.system.environment import Environment
 
 
@@ -27,8 +24,13 @@ class OpenCode(ClaudeStyleHost):
     name = "opencode"
     product = "OpenCode"
     assistant = "OpenCode"
+    folders = OPENCODE_FOLDERS
+    user_hook_file = "plugins/cpo.js"
+    project_hook_file = ".opencode/plugins/cpo.js"
+    notes = ("agents", "commands", "skills", "AGENTS.md")
     session_variable = "OPENCODE_SESSION_ID"
     shell_tool = "bash"
+    shell_folder_field = "workdir"
     read_tool = "read"
     steers_late = True
     # A plugin can neither ask, nor approve, nor keep a turn from ending.
@@ -46,16 +48,9 @@ class OpenCode(ClaudeStyleHost):
     tools: ClassVar = TOOLS
     own_fields: ClassVar = OWN_FIELDS
 
-    def settings_files(self, project: str, environment: Environment) -> dict[str, str]:
-        return {
-            "user": join(home(environment), "plugins/cpo.js"),
-            "project": join(project, ".opencode/plugins/cpo.js"),
-        }
-
     def note_places(self, environment: Environment) -> list[str]:
         data = environment.get("XDG_DATA_HOME") or f"{environment.home}/.local/share"
-        names = ("agents", "commands", "skills", "AGENTS.md")
-        own = [join(home(environment), name) for name in names]
+        own = super().note_places(environment)
         return [*own, f"{data}/opencode/plans", f"{data}/opencode/tool-output"]
 
     def kind_of(self, payload: Json, hook: str) -> Kind | None:
@@ -85,14 +80,6 @@ class OpenCode(ClaudeStyleHost):
         urls = (call.payload or {}).get("attachments", ())
         paths = [unquote(urlsplit(url).path) for url in urls]
         return [Read(path, via="@") for path in paths if os.path.isfile(path)]
-
-    def shell(self, use: ToolUse) -> Shell | None:
-        if use.tool_name != self.shell_tool:
-            return None
-        shell = Shell(msgspec.convert(use.tool_input.get("command"), str))
-        if use.tool_input.get("workdir"):
-            shell.cwd = plain_path_in(use.tool_input, "workdir", self.shell_tool)
-        return shell
 
     def result_answer(self, result: Any, feedback: str, kind: Kind) -> Json:
         return {"updatedOutput": self.result_text(result), "additionalContext": feedback}

@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterable
 
 from cpo_plugin.agents import file_edits
-from cpo_plugin.agents.claude_style import Tool
+from cpo_plugin.agents.claude_style import Tool, use_web
 from cpo_plugin.agents.decoding import Json, path_in, plain_path, text_in
 from cpo_plugin.agents.grep_tool import grep_matches
 from cpo_plugin.events.call import Call
-from cpo_plugin.events.typed_actions import Action, Find, Read, Spawn, UseWeb, Write
+from cpo_plugin.events.typed_actions import Action, Find, Read, Spawn, Write
 from cpo_plugin.paths.pure import is_absolute
 
 # OpenCode's field for each of Claude Code's, which a `rewrite` names.
@@ -71,10 +71,6 @@ def _grep(call: Call, fields: Json) -> Iterable[Action]:
     yield grep_matches(folder, pattern, {"glob": fields.get("include")})
 
 
-def _web(call: Call, fields: Json) -> Iterable[Action]:
-    yield UseWeb(fields.get("url"), fields.get("query"))
-
-
 def _spawn(call: Call, fields: Json) -> Iterable[Action]:
     agent_type = str(fields.get("subagent_type", ""))
     background = bool(fields.get("background"))
@@ -89,8 +85,8 @@ TOOLS = {
     "apply_patch": Tool("patchText", _patch),
     "glob": Tool("pattern path", _glob),
     "grep": Tool("pattern path include", _grep),
-    "webfetch": Tool("url format", _web),
-    "websearch": Tool("query", _web),
+    "webfetch": Tool("url format", use_web),
+    "websearch": Tool("query", use_web),
     "task": Tool("prompt description subagent_type", _spawn),
     **dict.fromkeys(_NOTHING_TO_WATCH.split(), Tool()),
 }

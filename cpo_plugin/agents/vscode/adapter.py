@@ -3,15 +3,13 @@
 import re
 from typing import ClassVar
 
-import msgspec
-
 from cpo_plugin.agents.claude_style import AgentHook, ClaudeStyleHost
-from cpo_plugin.agents.copilot.folders import hook_files
+from cpo_plugin.agents.copilot.folders import COPILOT_FOLDERS
 from cpo_plugin.agents.decoding import Json
 from cpo_plugin.agents.vscode.tools import SHELL, TOOLS
 from cpo_plugin.events.lifecycle import STEERS, ToolResult, ToolUse
 from cpo_plugin.events.model import Kind
-from cpo_plugin.events.typed_actions import Shell, UseMcp
+from cpo_plugin.events.typed_actions import UseMcp
 from cpo_plugin.system.environment import Environment
 
 _RUNNING_COMMAND = r"running in terminal with ID|moved to (the )?background|[Cc]ommand timed out"
@@ -23,6 +21,9 @@ class VsCode(ClaudeStyleHost):
     name = "vscode"
     product = "VS Code"
     assistant = "Copilot"
+    folders = COPILOT_FOLDERS
+    user_hook_file = "hooks/cpo.json"
+    project_hook_file = ".github/hooks/cpo.json"
     shell_tool = SHELL
     marks_subagents = False
     # There is no `redact`: a blocked result still reaches the model. There is no `allow` either:
@@ -54,9 +55,6 @@ class VsCode(ClaudeStyleHost):
         transcript = str(payload.get("transcript_path", "events.jsonl"))
         return "tool_use_id" in payload or not transcript.endswith("events.jsonl")
 
-    def settings_files(self, project: str, environment: Environment) -> dict[str, str]:
-        return hook_files(project, environment)
-
     def normalised(self, payload: Json, environment: Environment) -> Json:
         # Its documents and its source differ on this name.
         fields = {"session_id": payload.get("sessionId", "")} | payload
@@ -68,12 +66,8 @@ class VsCode(ClaudeStyleHost):
         named = re.fullmatch(r"mcp_([^_]+)_(.+)", use.tool_name)
         return UseMcp(named[1], named[2], use.tool_input) if named else None
 
-    def shell(self, use: ToolUse) -> Shell | None:
-        if use.tool_name != SHELL:
-            return None
-        fields = use.tool_input
-        background = bool(fields.get("isBackground")) or fields.get("mode") == "async"
-        return Shell(msgspec.convert(fields.get("command"), str), background=background)
+    def runs_in_background(self, fields: Json) -> bool:
+        return bool(fields.get("isBackground")) or fields.get("mode") == "async"
 
     def still_running(self, result: ToolResult) -> bool:
         return re.search(_RUNNING_COMMAND, self.result_text(result.tool_response)) is not None

@@ -33,7 +33,7 @@ def command(as_json: bool, **choice: Any) -> None:
     if choice["agent"] == registering.ALL:
         _install_in_all(project, choice, as_json)
         return
-    agent = next(each for each in registry.setups() if each.host.name == choice["agent"])
+    agent = registry.setup_named(choice["agent"])
     plugin = agent.plugin(project)
     if plugin and plugin.enabled:
         raise output.Failure(

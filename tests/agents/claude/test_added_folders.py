@@ -45,6 +45,11 @@ def test_the_transcript_adds_a_folder_but_a_message_in_it_does_not(box, other):
     assert edit(box, other, transcript_path=path) == "ask"
 
 
+def test_the_transcript_is_read_with_the_mmap_that_windows_has(box, other, monkeypatch):
+    monkeypatch.delattr("mmap.PROT_READ", raising=False)
+    assert edit(box, other, transcript_path=transcript(box, other)) == "pass"
+
+
 @pytest.mark.parametrize("path", ["../.claude/settings.json", ".claude/settings.local.json"])
 def test_the_users_own_settings_add_a_folder(box, other, path):
     name_in(box, path, other)

@@ -1,6 +1,5 @@
 import pytest
 
-from cpo_plugin.agents.claude.tools import TOOLS
 from tests.events.test_derive import from_tool
 
 FORK = "---\r\nname: alias\r\ncontext: 'fork' # apart\r\nagent: Plan\r\n---\r\nGo $ARGUMENTS"
@@ -32,11 +31,10 @@ CALLS = [
 
 
 @pytest.mark.parametrize(("tool", "fields", "expected"), CALLS)
-def test_a_tool_raises_the_events_of_its_row(box, tool, fields, expected):
+def test_a_tool_raises_its_events(box, tool, fields, expected):
     events = from_tool(box, tool, **fields)[1:]
     pairs = zip(events, expected, strict=True)
     assert [(e.name, key, getattr(e.data, key)) for e, (_, key, _) in pairs] == expected
-    assert {event.name for event in events} <= set(TOOLS[tool].events)
 
 
 @pytest.mark.parametrize("fields", [{"name": "w"}, {"scriptPath": ".claude/workflows/w.js"}])
