@@ -2,13 +2,11 @@
 
 from cpo_plugin.agents.decoding import Json
 from cpo_plugin.events.typed_actions import ReadMatches
-from cpo_plugin.shell.model import Search
+from cpo_plugin.shell.model import Search, ripgrep_reach
 
 
 def grep_matches(path: str, pattern: str, fields: Json) -> ReadMatches:
     """Grep is ripgrep with hidden files on."""
-    from cpo_plugin.shell.tree_walk import ripgrep_reach
-
     if fields.get("multiline"):
         pattern = f"(?s){pattern}"
     search = Search(patterns=[pattern], ignore_case=bool(fields.get("-i")))

@@ -5,9 +5,9 @@ A filter that the repository's own config names is never run.
 
 import os
 import re
-from collections.abc import Collection
 from typing import NamedTuple
 
+from cpo_plugin.git import history, index
 from cpo_plugin.git.process import GitError
 from cpo_plugin.git.repo import Repo
 from cpo_plugin.paths.pure import join
@@ -15,11 +15,8 @@ from cpo_plugin.paths.pure import join
 _MAX_POINTER_BYTES = 1024
 # More than this takes longer to hash than a call should wait.
 _MAX_HASHED_BYTES = 2**30
-# An LFS pointer in the output of `git cat-file --batch`: its blob, SHA-256 and size.
-_LFS_POINTER = (
-    rb"(?m)^(\w+) blob \d+\n"
-    rb"version https://git-lfs\S+\noid sha256:(\w{64})\nsize (\d+)\n"
-)
+# An LFS pointer, with the SHA-256 and the size of what it stands for.
+_LFS_POINTER = rb"version https://git-lfs\S+\noid sha256:(\w{64})\nsize (\d+)\n"
 
 
 class Comparison(NamedTuple):
@@ -28,11 +25,6 @@ class Comparison(NamedTuple):
     unchanged: set[str]
     # Why a file could not be compared, by its name.
     doubts: dict[str, str]
-
-
-class _Blob(NamedTuple):
-    id: str
-    size: int
 
 
 class _LfsPointer(NamedTuple):
@@ -45,15 +37,17 @@ class _LfsPointer(NamedTuple):
 def compare(repo: Repo, names: list[str]) -> Comparison:
     """Compare with the index those of the named tracked files that have a filter."""
     drivers = _drivers_by_file(repo, [it for it in names if os.path.isfile(join(repo.root, it))])
-    blobs = _index_blobs(repo, drivers)
-    pointers = _lfs_pointers(repo, blobs.values())
-
     result = Comparison(set(), {})
+    if not drivers:
+        return result
+    staged = history.blobs_named(repo, list(drivers), [":0"])
+    blobs = {name: blob for name, ids in staged.items() for blob in ids}
+    pointers = _lfs_pointers(repo, list(blobs.values()))
     lfs_files = {}
     user_filtered = []
     for name, blob in blobs.items():
-        if blob.id in pointers:
-            lfs_files[name] = pointers[blob.id]
+        if blob in pointers:
+            lfs_files[name] = pointers[blob]
         elif _is_user_driver(repo, drivers[name]):
             user_filtered.append(name)
         else:
@@ -61,9 +55,9 @@ def compare(repo: Repo, names: list[str]) -> Comparison:
             result.doubts[name] = doubt
 
     _compare_lfs_files(repo, lfs_files, result)
-    hashes = hash_files(repo, user_filtered, {drivers[name] for name in user_filtered})
+    hashes = index.hash_files(repo, user_filtered, {drivers[name] for name in user_filtered})
     for name in user_filtered:
-        if hashes[name] == blobs[name].id:
+        if hashes[name] == blobs[name]:
             result.unchanged.add(name)
     return result
 
@@ -71,15 +65,6 @@ def compare(repo: Repo, names: list[str]) -> Comparison:
 def filtered_files(repo: Repo, names: list[str]) -> set[str]:
     """Return those of the named files that have a filter, whether or not they exist."""
     return set(_drivers_by_file(repo, names)) if repo.filter_keys else set()
-
-
-def hash_files(repo: Repo, names: list[str], filters: Collection[str] = ()) -> dict[str, str]:
-    """Return the id of the blob that each working file would become, with only `filters` on."""
-    if not names:
-        return {}
-    lines = b"".join(_quote(name) + b"\n" for name in names)
-    output = repo.run("hash-object", "--stdin-paths", stdin=lines, filters=filters)
-    return dict(zip(names, output.decode().split(), strict=True))
 
 
 def _compare_lfs_files(repo: Repo, pointers: dict[str, _LfsPointer], result: Comparison) -> None:
@@ -95,12 +80,6 @@ def _compare_lfs_files(repo: Repo, pointers: dict[str, _LfsPointer], result: Com
         bytes_left -= pointer.size
         if _sha256(path) == pointer.sha256:
             result.unchanged.add(name)
-
-
-def _quote(name: str) -> bytes:
-    """Quote a file's name as git does, so that any name fits on one line."""
-    escaped = re.sub(rb'[\n\r"\\]', lambda match: b"\\%03o" % ord(match[0]), os.fsencode(name))
-    return b'"' + escaped + b'"'
 
 
 def _drivers_by_file(repo: Repo, names: list[str]) -> dict[str, str]:
@@ -134,32 +113,15 @@ def _is_user_driver(repo: Repo, driver: str) -> bool:
     return bool(repo.memo[memo_key])
 
 
-def _index_blobs(repo: Repo, names: Collection[str]) -> dict[str, _Blob]:
-    """Return each file's blob in the index."""
-    # `cat-file` reads one name a line.
-    askable = [name for name in names if "\n" not in name]
-    if not askable:
-        return {}
-    questions = "".join(f":0:{name}\n" for name in askable)
-    output = repo.run("cat-file", "--batch-check", stdin=os.fsencode(questions))
-    blobs = {}
-    for name, answer in zip(askable, output.split(b"\n"), strict=False):
-        match = re.fullmatch(rb"(\w+) blob (\d+)", answer)
-        if match:
-            blobs[name] = _Blob(match[1].decode(), int(match[2]))
-    return blobs
-
-
-def _lfs_pointers(repo: Repo, blobs: Collection[_Blob]) -> dict[str, _LfsPointer]:
+def _lfs_pointers(repo: Repo, blobs: list[str]) -> dict[str, _LfsPointer]:
     """Read those of the blobs that are LFS pointers, and return them by id."""
-    candidates = {blob.id for blob in blobs if blob.size <= _MAX_POINTER_BYTES}
-    if not candidates:
-        return {}
-    questions = "".join(f"{blob_id}\n" for blob_id in candidates)
-    output = repo.run("cat-file", "--batch", stdin=questions.encode())
+    sizes = history.blob_sizes(repo, blobs)
+    small = [blob for blob, size in sizes.items() if size <= _MAX_POINTER_BYTES]
     pointers = {}
-    for blob_id, sha256, size in re.findall(_LFS_POINTER, output):
-        pointers[blob_id.decode()] = _LfsPointer(sha256.decode(), int(size))
+    for blob, content in history.read_blobs(repo, small).items():
+        match = re.match(_LFS_POINTER, content)
+        if match:
+            pointers[blob] = _LfsPointer(match[1].decode(), int(match[2]))
     return pointers
 
 

@@ -75,8 +75,7 @@ def incoming_commits(repo: Repo) -> list[str]:
 def names_changed_by(repo: Repo, move: Move) -> list[str]:
     """List the files in which the two commits of a move differ."""
     span = [move.old, move.new] if move.old else ["--root", "--no-commit-id", move.new]
-    listing = repo.ask("diff-tree", "-r", "-z", "--name-only", "--no-renames", *span) or ""
-    return listing.split("\0")[:-1]
+    return repo.ask_names("diff-tree", "-r", "-z", "--name-only", "--no-renames", *span)
 
 
 def tree_entries(repo: Repo, commit: str, names: list[str]) -> dict[str, TreeEntry]:

@@ -1,8 +1,11 @@
-"""Asks which files a checkout tracks, has not added, or ignores. Paths are absolute."""
+"""Asks which files a checkout tracks, has not added or ignores, and what they would be staged as.
+
+A path is absolute, and a name is from the root.
+"""
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Literal
 
 from cpo_plugin.git.process import GitError
@@ -86,6 +89,21 @@ def ignored_among(repo: Repo, paths: Iterable[str]) -> list[str]:
     except GitError:  # it also fails when it ignores none of them
         return []
     return _paths(repo, os.fsdecode(listing))
+
+
+def hash_files(repo: Repo, names: list[str], filters: Collection[str] = ()) -> dict[str, str]:
+    """Return the id of the blob that each working file would become, with only `filters` on."""
+    if not names:
+        return {}
+    lines = b"".join(_quote(name) + b"\n" for name in names)
+    output = repo.run("hash-object", "--stdin-paths", stdin=lines, filters=filters)
+    return dict(zip(names, output.decode().split(), strict=True))
+
+
+def _quote(name: str) -> bytes:
+    """Quote a file's name as git does, so that any name fits on one line."""
+    escaped = re.sub(rb'[\n\r"\\]', lambda match: b"\\%03o" % ord(match[0]), os.fsencode(name))
+    return b'"' + escaped + b'"'
 
 
 def _paths(repo: Repo, listing: str) -> list[str]:

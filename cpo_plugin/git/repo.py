@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Collection
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from cpo_plugin.git.process import GitError, GitTimeout, config_options, local_variables, run_git
 from cpo_plugin.paths.pure import join, upward, within
@@ -158,6 +158,10 @@ class Repo:
             self._answers[args] = None if output is None else os.fsdecode(output)
         return self._answers[args]
 
+    def ask_names(self, *args: str) -> list[str]:
+        """Like `ask`, for the names that a command lists with `-z`. Empty if it fails."""
+        return (self.ask(*args) or "").split("\0")[:-1]
+
     def ask_bytes(self, *args: str) -> bytes | None:
         """Like `ask`, but neither decoded nor cached. A timeout is raised."""
         try:
@@ -215,14 +219,6 @@ class Repo:
         return f"{shared}\n{own}"
 
 
-class _Assignment(NamedTuple):
-    """The checkout that a command names by its own flags."""
-
-    # Held so that no other object can get the command's id.
-    command: object
-    repo: Repo
-
-
 class Repos:
     """Finds the checkout that holds a path, and keeps one Repo for each during a call."""
 
@@ -230,7 +226,8 @@ class Repos:
         self.environment = environment
         self._by_path: dict[str, Repo | None] = {}
         self._by_root_and_git_dir: dict[tuple[str, str], Repo] = {}
-        self._by_command_id: dict[int, _Assignment] = {}
+        # Each command is held too, so that no other object can get its id.
+        self._by_command_id: dict[int, tuple[object, Repo]] = {}
 
     def of(self, path: str | None) -> Repo | None:
         """Return the checkout that holds the absolute `path`, which need not exist."""
@@ -244,7 +241,7 @@ class Repos:
         """Record that a command pairs a work tree with a repository, as `--git-dir` does."""
         new = Repo(root, git_dir, self.environment)
         repo = self._by_root_and_git_dir.setdefault((root, git_dir), new)
-        self._by_command_id[id(command)] = _Assignment(command, repo)
+        self._by_command_id[id(command)] = (command, repo)
 
     def seen_by(self, command: object, path: str | None) -> Repo | None:
         """Return the checkout that holds `path`, preferring the one assigned to `command`."""
@@ -252,7 +249,7 @@ class Repos:
         assignment = self._by_command_id.get(id(command))
         if path is None or assignment is None:
             return found
-        assigned = assignment.repo
+        _, assigned = assignment
         is_nested = found is not None and not within(assigned.root, found.root)
         if is_nested or not within(real_path(path), assigned.root):
             return found

@@ -3,11 +3,11 @@
 import os
 import re
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from msgspec import Struct, structs
 
-from cpo_plugin.git.filters import compare, hash_files
+from cpo_plugin.git.index import hash_files
 from cpo_plugin.git.process import GitError
 from cpo_plugin.git.repo import Repo
 from cpo_plugin.paths.pure import join, relative, within
@@ -52,11 +52,6 @@ class Status(Struct, frozen=True):
     # The absolute paths of the submodules that are checked out.
     submodules: list[str] = []
     problem: str | None = None
-
-
-class _MarkedFile(NamedTuple):
-    mark: HidingMark
-    blob_id: str
 
 
 def scope_of(repo: Repo, paths: Iterable[str]) -> Scope:
@@ -146,6 +141,8 @@ def _correct_for_filters(repo: Repo, changes: list[StatusEntry]) -> list[StatusE
     modified = [change.path for change in changes if change.worktree == "M"]
     if not modified or not repo.filter_keys:
         return changes
+    from cpo_plugin.git.filters import compare  # late: few repositories have a filter
+
     comparison = compare(repo, modified)
     corrected = []
     for change in changes:
@@ -172,21 +169,11 @@ def _hidden_from_status(repo: Repo, scope: Scope) -> Status:
             if os.path.exists(join(path, ".git")):
                 submodules.append(path)
         elif mode != _SYMLINK_MODE and os.path.isfile(path):
-            marked[name] = _MarkedFile(_mark_of(tag), blob_id.decode())
-    return Status(_edits_to(repo, marked), submodules)
-
-
-def _mark_of(tag: bytes) -> HidingMark:
-    if tag in _SKIP_WORKTREE_TAGS:
-        return "skip-worktree"
-    return "assume-unchanged"
-
-
-def _edits_to(repo: Repo, marked: dict[str, _MarkedFile]) -> list[StatusEntry]:
-    """Return a change for each marked file that differs from its blob in the index."""
+            marked[name] = (tag, blob_id.decode())
     hashes = hash_files(repo, list(marked))
     edits = []
-    for name, file in marked.items():
-        if hashes[name] != file.blob_id:
-            edits.append(StatusEntry(name, index=" ", worktree="M", hidden=file.mark))
-    return _correct_for_filters(repo, edits)
+    for name, (tag, blob_id) in marked.items():
+        mark: HidingMark = "skip-worktree" if tag in _SKIP_WORKTREE_TAGS else "assume-unchanged"
+        if hashes[name] != blob_id:
+            edits.append(StatusEntry(name, index=" ", worktree="M", hidden=mark))
+    return Status(_correct_for_filters(repo, edits), submodules)

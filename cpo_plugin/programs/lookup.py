@@ -1,7 +1,7 @@
 """Looks a program up, in the user's declarations and then in the shipped files."""
 
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, cached_property
 
 from msgspec.structs import replace
 
@@ -24,25 +24,39 @@ _LASTING_KEYS = frozenset(
 class Entry:
     """A row, with the sets of flags that parsing needs worked out once."""
 
-    __slots__ = ("long_names", "name", "row", "takes_value")
-
     def __init__(self, name: str, row: Program, inherited: frozenset[str] = frozenset()) -> None:
         """`name` is the row's own name. `inherited` are the value flags of the parent command."""
         self.name = name
         self.row = row
         self.takes_value = inherited | _value_flags(row)
-        self.long_names = _long_names(row)
+        # The long flags that each version of the program added, as in `longFlagsByVersion`.
+        self.versions: list[list[str]] = []
+
+    def with_versions(self, name: str, versions: list[list[str]]) -> "Entry":
+        """Make an entry that has these long flags in place of its row's."""
+        with_value = {flag.rstrip("!=") for flags in versions for flag in flags if flag[-1] == "="}
+        entry = Entry(name, self.row, self.takes_value | with_value)
+        entry.versions = versions
+        return entry
+
+    @cached_property
+    def _long_names_by_version(self) -> list[set[str]]:
+        if self.versions:
+            return [_accepted_names(flags) for flags in self.versions]
+        return [_long_names(self.row)]
 
     def spelled_out(self, flag: str) -> str:
         """Return the flag that an abbreviation stands for, as `--rec` does for `--recursive`.
 
-        One that fits several flags stays as it is, since the program rejects it.
+        One that fits several flags stays as it is, since the program rejects it. The oldest version
+        that knows it decides: a newer one may find it ambiguous, but then does nothing.
         """
-        if flag in self.long_names or not flag.startswith("--"):
+        if not flag.startswith("--") or any(flag in it for it in self._long_names_by_version):
             return flag
-        matches = [name for name in self.long_names if name.startswith(flag)]
-        if len(matches) == 1:
-            return matches[0]
+        for names in self._long_names_by_version:
+            matches = [name for name in names if name.startswith(flag)]
+            if matches:
+                return matches[0] if len(matches) == 1 else flag
         return flag
 
 
@@ -60,20 +74,31 @@ def _value_flags(row: Program) -> frozenset[str]:
     )
 
 
-def _long_names(row: Program) -> frozenset[str]:
+def _long_names(row: Program) -> set[str]:
     """Collect every long flag of a program that accepts abbreviations. Any other has none."""
     if not row.long_flags:
-        return frozenset()
+        return set()
     names = {flag.removesuffix("=") for flag in row.long_flags}
     if row.negates:
-        names |= {opposite_flag(name) for name in names}
+        names |= {_opposite_flag(name) for name in names}
     for key, value in given_keys(row).items():
         if key.endswith("_flags") and key != "long_flags":
             names.update(flag for flag in value if flag.startswith("--"))
-    return frozenset(names | {"--help", "--version"})
+    return names | {"--help", "--version"}
 
 
-def opposite_flag(flag: str) -> str:
+def _accepted_names(flags: list[str]) -> set[str]:
+    """Turn flags as the table marks them into the names that git accepts, opposites included."""
+    names = set()
+    for flag in flags:
+        name = flag.rstrip("!=")
+        names.add(name)
+        if "!" not in flag:
+            names.add(_opposite_flag(name))
+    return names
+
+
+def _opposite_flag(flag: str) -> str:
     """Turn `--verify` into `--no-verify`, and the other way round."""
     if flag.startswith("--no-"):
         return "--" + flag.removeprefix("--no-")

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from cpo_plugin.git.repo import Repos
 from cpo_plugin.paths.pure import (
@@ -36,52 +36,44 @@ class Tree(Struct):
     statements: list[Node]
 
 
-class Analysis:
+class Analysis(Struct, eq=False):
     """The script that is being built, the disk as it would be by now, and the budgets."""
 
-    def __init__(
-        self,
-        env: Mapping[str, str],
-        repos: Repos,
-        programs: Programs,
-        dialect: Dialect,
-        agent_shell: AgentShell,
-    ) -> None:
-        self.env = env
-        self.repos = repos
-        self.programs = programs
-        self.dialect = dialect
-        self.agent_shell = agent_shell
-        # The whole text that is analysed.
-        self.text = ""
-        self.script = Script()
-        self.disk = Disk()
-        # By text: all that has been parsed.
-        self.trees: dict[str, Tree] = {}
+    env: Mapping[str, str]
+    repos: Repos
+    programs: Programs
+    dialect: Dialect
+    agent_shell: AgentShell
+    # The whole text that is analysed.
+    text: str
+    script: Script = field(default_factory=Script)
+    disk: Disk = field(default_factory=Disk)
+    # By text: all that has been parsed.
+    trees: dict[str, Tree] = {}
 
-        self.parses = 0
-        self.depth = 0
-        self.recipe_depth = 0
-        # Whether a limit has kept a task runner's recipes from being followed to their end.
-        self.recipes_are_cut = False
-        self.steps = 0
-        self.expanded_characters = 0
-        self.entries_left = limits.MAX_ENTRIES * 4
+    parses: int = 0
+    depth: int = 0
+    recipe_depth: int = 0
+    # Whether a limit has kept a task runner's recipes from being followed to their end.
+    recipes_are_cut: bool = False
+    steps: int = 0
+    expanded_characters: int = 0
+    entries_left: int = limits.MAX_ENTRIES * 4
 
-        # By unknown: the files whose content it holds.
-        self.carried: dict[str, list[Access]] = {}
-        # By unknown: the files that it stands for. See `selection`.
-        self.selections: dict[str, Reach] = {}
-        # By folder: the paths that its `*` expanded to.
-        self.star_matches: dict[str, set[str]] = {}
-        # By the path of a process substitution: what it prints.
-        self.pipes: dict[str, Output] = {}
+    # By unknown: the files whose content it holds.
+    carried: dict[str, list[Access]] = {}
+    # By unknown: the files that it stands for. See `selection`.
+    selections: dict[str, Reach] = {}
+    # By folder: the paths that its `*` expanded to.
+    star_matches: dict[str, set[str]] = {}
+    # By the path of a process substitution: what it prints.
+    pipes: dict[str, Output] = {}
 
-        # By checkout: the branch that the text has switched to.
-        self.branches: dict[str, str] = {}
-        # The repositories that the text itself has made, and the settings that it has given git.
-        self.fresh_repos: set[str] = set()
-        self.git_settings: dict[str, str] = {}
+    # By checkout: the branch that the text has switched to.
+    branches: dict[str, str] = {}
+    # The repositories that the text itself has made, and the settings that it has given git.
+    fresh_repos: set[str] = set()
+    git_settings: dict[str, str] = {}
 
     @property
     def over_budget(self) -> bool:

@@ -36,8 +36,7 @@ def analyze(
     if not text.isascii():
         text = without_marks(text.encode(errors="replace").decode())
     known_programs = Programs(programs) if programs else without_declarations()
-    analysis = Analysis(env, repos, known_programs, dialect, agent_shell)
-    analysis.text = text
+    analysis = Analysis(env, repos, known_programs, dialect, agent_shell, text)
     scope = Scope(analysis, _INTERPRETER, cwd)
     try:
         if dialect == "powershell":

@@ -3,6 +3,8 @@
 import os
 import re
 
+from msgspec import Struct, structs
+
 from cpo_plugin.paths.pure import join, normalize, upward, within
 from cpo_plugin.paths.spelling import real_path, spelled
 from cpo_plugin.shell.output import Output
@@ -10,32 +12,28 @@ from cpo_plugin.shell.output import Output
 _MAX_LINKS = 40
 
 
-class Disk:
+class Disk(Struct, eq=False):
     """The changes that the text has made, laid over the real disk. All paths are resolved."""
 
-    def __init__(self) -> None:
-        # What did not exist before, and what is known to be a folder.
-        self.made: set[str] = set()
-        self.folders: set[str] = set()
-        self.removed: set[str] = set()
-        # Files of which a copy was taken.
-        self.copied: set[str] = set()
-        # Where moved files and new links really lead.
-        self.moved: dict[str, str] = {}
-        self.links: dict[str, str] = {}
-        # What the text has written.
-        self.contents: dict[str, Output] = {}
-        # A program ran that may have made any file.
-        self.uncertain = False
+    # What did not exist before, and what is known to be a folder.
+    made: set[str] = set()
+    folders: set[str] = set()
+    removed: set[str] = set()
+    # Files of which a copy was taken.
+    copied: set[str] = set()
+    # Where moved files and new links really lead.
+    moved: dict[str, str] = {}
+    links: dict[str, str] = {}
+    # What the text has written.
+    contents: dict[str, Output] = {}
+    # A program ran that may have made any file.
+    uncertain: bool = False
 
     def copy(self) -> "Disk":
         """Make a disk that can be changed without changing this one."""
-        other = Disk()
-        for name, value in vars(self).items():
-            if not isinstance(value, bool):
-                value = value.copy()
-            setattr(other, name, value)
-        return other
+        parts = structs.asdict(self)
+        del parts["uncertain"]
+        return structs.replace(self, **{name: part.copy() for name, part in parts.items()})
 
     def exists(self, path: str) -> bool:
         """Whether anything would be at `path`."""

@@ -7,12 +7,11 @@ since one may fail on a regex that Python can't read.
 import re
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import NamedTuple
 
 import msgspec
 
 from cpo_plugin.shell.model import Search, Step
-from cpo_plugin.shell.tree_walk import python_regex
+from cpo_plugin.shell.patterns import python_regex, regexes_of
 from cpo_plugin.shell.unknowns import known
 
 _ADDRESS = r"\d+|\$|/(?:\\.|[^\\/\n])*+/"
@@ -53,16 +52,14 @@ def matching(search: Search, *, inverted: bool = False, only_matches: bool = Fal
     """Keep the lines that a search finds, with those around them that it asks for."""
 
     def step(text: str) -> str:
-        patterns = [line for pattern in search.patterns for line in pattern.split("\n")]
-        source = "|".join(python_regex(pattern, search.syntax) for pattern in patterns)
-        source = source.replace(r"\K", "")  # without it, a match only begins earlier
-        regex = re.compile(source, re.IGNORECASE if search.ignore_case else re.NOFLAG)
+        regexes = regexes_of(search)
         lines = _lines(text)
         if only_matches:
-            return "\n".join(match[0] for line in lines for match in regex.finditer(line))
+            found = (match for line in lines for regex in regexes for match in regex.finditer(line))
+            return "\n".join(match[0] for match in found)
         kept: set[int] = set()
         for number, line in enumerate(lines):
-            if bool(regex.search(line)) != inverted:
+            if any(regex.search(line) for regex in regexes) != inverted:
                 start = max(number - search.before, 0)
                 kept.update(range(start, min(number + search.after + 1, len(lines))))
         return "\n".join(lines[number] for number in sorted(kept))
@@ -75,9 +72,9 @@ def line_range(part: slice) -> Step:
     return lambda text: "\n".join(_lines(text)[part])
 
 
-def each_line(edit: Step) -> Step:
-    """Edit every line alike."""
-    return lambda text: "\n".join(map(edit, _lines(text)))
+def each_line(edit: Callable[[str], str | None]) -> Step:
+    """Edit every line alike. `edit` returns None to drop a line."""
+    return lambda text: "\n".join(line for line in map(edit, _lines(text)) if line is not None)
 
 
 def jq_paths(query: str) -> Step | None:
@@ -98,12 +95,6 @@ def jq_paths(query: str) -> Step | None:
     return step
 
 
-class _Sed(NamedTuple):
-    commands: list[re.Match[str]]
-    syntax: str
-    is_quiet: bool
-
-
 def sed(script: str, *, extended: bool, quiet: bool) -> Step | None:
     """Run a script of `p`, `d`, `s`, `c`, `i` and `a`, the last of which is taken for `i`."""
     commands = []
@@ -114,17 +105,15 @@ def sed(script: str, *, extended: bool, quiet: bool) -> Step | None:
             return None
         commands.append(command)
         position = command.end()
-    return partial(_run_sed, _Sed(commands, "extended" if extended else "basic", quiet))
+    return partial(_run_sed, commands, "extended" if extended else "basic", quiet)
 
 
-def _run_sed(program: _Sed, text: str) -> str:
+def _run_sed(commands: list[re.Match[str]], syntax: str, is_quiet: bool, text: str) -> str:
     lines = _lines(text)
     printed = []
     for number, line in enumerate(lines, start=1):
-        for command in program.commands:
-            if _selects(command, program.syntax, line, number, len(lines)) == bool(
-                command["negated"]
-            ):
+        for command in commands:
+            if _selects(command, syntax, line, number, len(lines)) == bool(command["negated"]):
                 continue
             if command["added"]:
                 printed.append(command["added"])
@@ -132,12 +121,12 @@ def _run_sed(program: _Sed, text: str) -> str:
                 break
             prints = command["letter"] == "p"
             if command["mark"]:
-                line, count = _substitute(command, program.syntax, line)
+                line, count = _substitute(command, syntax, line)
                 prints = count > 0 and "p" in command["flags"]
             if prints:
                 printed.append(line)
         else:
-            if not program.is_quiet:
+            if not is_quiet:
                 printed.append(line)
     return "\n".join(printed)
 

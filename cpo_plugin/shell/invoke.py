@@ -2,12 +2,15 @@
 
 import os
 import re
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
 
 from cpo_plugin.paths.pure import is_windows, join, normalize, with_slashes
 from cpo_plugin.paths.spelling import spelled
 from cpo_plugin.programs.lookup import UNLISTED, without_version
 from cpo_plugin.shell import limits, printed
-from cpo_plugin.shell.handlers.registry import handler_for, handler_named
+from cpo_plugin.shell.handlers.generic import by_table
 from cpo_plugin.shell.model import Command
 from cpo_plugin.shell.options import Options, parse_options
 from cpo_plugin.shell.output import Output, opaque
@@ -42,7 +45,23 @@ def _handle(run: Run) -> Output:
     does_nothing = run.command.rehearses() and not run.command.facts.follows_dry_run
     if does_nothing or _asks_for_help(run):
         return opaque()
-    return handler_for(options)(run)
+    return _run_handler(run)
+
+
+def _run_handler(run: Run) -> Output:
+    """Call the subcommand's handler, or else the program's, or else the one that reads a row."""
+    name = run.options.entry.row.handler or run.options.program.row.handler
+    return handler_named(name)(run) if name else by_table(run)
+
+
+@cache
+def handler_named(name: str) -> Callable[[Run], Output]:
+    """Import a handler by its path within `shell`, such as `handlers.copies.move`."""
+    module, _, function = name.rpartition(".")
+    handler: Callable[[Run], Output] = getattr(
+        import_module(f"cpo_plugin.shell.{module}"), function
+    )
+    return handler
 
 
 def _asks_for_help(run: Run) -> bool:
@@ -60,7 +79,7 @@ def act_as(run: Run, argv: list[str]) -> Output:
     """Give a command the effects of another, as `Remove-Item` has those of `rm`."""
     run.argv = argv
     run.options = _options(run.scope, argv[0], argv[1:])
-    return handler_for(run.options)(run)
+    return _run_handler(run)
 
 
 def record_command(scope: Scope, argv: list[str], env: dict[str, str]) -> Run:

@@ -283,6 +283,17 @@ class Reach(Struct, kw_only=True):
     containing: Search | None = None
 
 
+def ripgrep_reach(globs: list[str], *, hidden: bool, ignored: bool) -> Reach:
+    """Describe what ripgrep reaches with these globs, of which those with `!` exclude."""
+    return Reach(
+        include=[glob for glob in globs if not glob.startswith("!")],
+        exclude=[glob[1:] for glob in globs if glob.startswith("!")],
+        hidden=hidden,
+        ignored=ignored,
+        include_wins=True,
+    )
+
+
 class Access(Struct, kw_only=True):
     """A file that the text reads (`operation` is None) or changes."""
 

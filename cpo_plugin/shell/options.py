@@ -3,43 +3,32 @@
 from collections.abc import Iterable
 from itertools import dropwhile
 
+from msgspec import Struct
+
 from cpo_plugin.programs.lookup import Entry, Programs
 
 # How many words a subcommand's name may add to its parent's, as `ssh console` does to `fly`.
 _MAX_SUBCOMMAND_WORDS = 2
 
 
-class Options:
+class Options(Struct, eq=False):
     """The arguments of one command, as its program reads them."""
 
-    __slots__ = (
-        "dashes",
-        "entry",
-        "flags",
-        "maybe_values",
-        "operands",
-        "program",
-        "subcommands",
-        "values",
-        "wrapped",
-    )
-
-    def __init__(self, entry: Entry) -> None:
-        # The entry of the program itself.
-        self.program = entry
-        # The entry of its deepest subcommand that has a row, or else the program's.
-        self.entry = entry
-        self.subcommands: list[str] = []
-        # One for each flag given, in order. `-rf` is two.
-        self.flags: list[str] = []
-        self.values: dict[str, list[str]] = {}
-        self.operands: list[str] = []
-        # For a program with no row: the positions of the operands that may be a flag's value.
-        self.maybe_values: list[int] = []
-        # The command that a wrapper runs, with its own arguments untouched.
-        self.wrapped: list[str] = []
-        # How many operands came before `--`. None if there is no `--`.
-        self.dashes: int | None = None
+    # The entry of the program itself.
+    program: Entry
+    # The entry of its deepest subcommand that has a row, or else the program's.
+    entry: Entry
+    subcommands: list[str] = []
+    # One for each flag given, in order. `-rf` is two.
+    flags: list[str] = []
+    values: dict[str, list[str]] = {}
+    operands: list[str] = []
+    # For a program with no row: the positions of the operands that may be a flag's value.
+    maybe_values: list[int] = []
+    # The command that a wrapper runs, with its own arguments untouched.
+    wrapped: list[str] = []
+    # How many operands came before `--`. None if there is no `--`.
+    dashes: int | None = None
 
     def has(self, *flags: str) -> bool:
         """Tell whether any of these flags was given."""
@@ -104,7 +93,7 @@ def _is_assignment(word: str) -> bool:
 
 def parse_options(name: str, args: list[str], entry: Entry, programs: Programs) -> Options:
     """Sort the arguments of the program `name`, whose row is in `entry`."""
-    options = Options(entry)
+    options = Options(program=entry, entry=entry)
     # Its own subcommands come first: `bundle` shares a row with `brew`, which has no `exec`.
     parents = [name]
     if entry.name and entry.name != name:

@@ -2,7 +2,10 @@
 
 from typing import Any
 
+from msgspec import Struct
+
 from cpo_plugin.shell import access
+from cpo_plugin.shell.analysis import Analysis
 from cpo_plugin.shell.model import Access, Command
 from cpo_plugin.shell.options import Options
 from cpo_plugin.shell.output import Output, opaque
@@ -10,24 +13,23 @@ from cpo_plugin.shell.scope import Scope
 from cpo_plugin.shell.unknowns import as_written
 
 
-class Run:
+class Run(Struct, eq=False):
     """A program's arguments, the shell that starts it, and the means to record its effects.
 
     `argv`, `env` and `options` may hold unknowns. `command` is what policies get, and there each
     unknown is as it was written.
     """
 
-    __slots__ = ("analysis", "argv", "command", "env", "options", "scope")
+    scope: Scope
+    argv: list[str]
+    env: dict[str, str]
+    options: Options
+    command: Command
 
-    def __init__(
-        self, scope: Scope, argv: list[str], env: dict[str, str], options: Options, command: Command
-    ) -> None:
-        self.scope = scope
-        self.analysis = scope.analysis
-        self.argv = argv
-        self.env = env
-        self.options = options
-        self.command = command
+    @property
+    def analysis(self) -> Analysis:
+        """The state that all the shells of the text share."""
+        return self.scope.analysis
 
     @property
     def stdin(self) -> Output:
@@ -57,9 +59,12 @@ class Run:
         self.scope.cwd = folder
         self.command.cwd = folder
 
-    def child(self) -> Scope:
-        """Make the shell for a command that this program starts."""
-        return self.scope.child(self.command.program, self.env)
+    def child(self, *, has_input: bool = True) -> Scope:
+        """Make the shell for a command that this program starts, by default with its input."""
+        scope = self.scope.child(self.command.program, self.env)
+        if not has_input:
+            scope.stdin = None
+        return scope
 
     def read(self, name: str, **facts: Any) -> Output:
         """Record that the command reads a file. `facts` are the options of `access.read`."""

@@ -9,9 +9,8 @@ from cpo_plugin.git import index
 from cpo_plugin.git.repo import Repos
 from cpo_plugin.paths.pure import join
 from cpo_plugin.paths.walk import Walk
-from cpo_plugin.paths.wildcards import with_classes
 from cpo_plugin.shell.model import Access, Reach, Search
-from cpo_plugin.shell.patterns import brace_words, matches
+from cpo_plugin.shell.patterns import brace_words, matches, regexes_of
 from cpo_plugin.system.dependency_folders import NEVER_SEARCHED
 from cpo_plugin.system.environment import PROCESS, Environment
 from cpo_plugin.system.files import TooLarge, read_text
@@ -19,19 +18,6 @@ from cpo_plugin.system.files import TooLarge, read_text
 MAX_ENTRIES = 1000
 MAX_FOLDERS = 100
 _MAX_SEARCHED_BYTES = 32 * 2**20
-# In a POSIX regex: an escaped character, a set in brackets, or an operator.
-_REGEX_TOKEN = r"\\.|\[\^?\]?(?:\[:\w+:\]|[^\]])*+\]|[|(){}+?]"
-
-
-def ripgrep_reach(globs: list[str], *, hidden: bool, ignored: bool) -> Reach:
-    """Describe what ripgrep reaches with these globs, of which those with `!` exclude."""
-    return Reach(
-        include=[glob for glob in globs if not glob.startswith("!")],
-        exclude=[glob[1:] for glob in globs if glob.startswith("!")],
-        hidden=hidden,
-        ignored=ignored,
-        include_wins=True,
-    )
 
 
 def files_inside(access: Access) -> Iterator[str]:
@@ -151,41 +137,11 @@ def _has_match(search: Search | None, path: str) -> bool:
     """Whether the search may find something in the file. In doubt, it may."""
     if search is None:
         return True
-    flags = re.MULTILINE
-    if search.ignore_case:
-        flags |= re.IGNORECASE
     try:
         text = read_text(path, _MAX_SEARCHED_BYTES)
-        if text is None:
-            return True
-        for pattern in search.patterns:
-            for line in pattern.split("\n"):
-                if re.search(python_regex(line, search.syntax), text, flags):
-                    return True
+        return text is None or any(regex.search(text) for regex in regexes_of(search))
     except (re.error, TooLarge, OSError, OverflowError):
         return True
-    return False
-
-
-def python_regex(pattern: str, syntax: str) -> str:
-    """Translate grep's "basic", "extended" or "fixed" pattern to Python's syntax."""
-    if syntax == "fixed":
-        return re.escape(pattern)
-
-    def translate(token: re.Match[str]) -> str:
-        text = token[0]
-        if text[0] == "[":
-            return "[" + re.sub(r"(?<!\\)([\[&~|])", r"\\\1", with_classes(text[1:]))
-        if text in (r"\<", r"\>"):
-            return r"\b"
-        if syntax != "basic" or text[-1] not in "|(){}+?":
-            return text
-        # In basic syntax these are operators with a backslash, and plain without.
-        if text[0] == "\\":
-            return text[1]
-        return "\\" + text
-
-    return re.sub(_REGEX_TOKEN, translate, pattern)
 
 
 def _is_ignored(reach: Reach, root: str, path: str, repos: Repos) -> bool:

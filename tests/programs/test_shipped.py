@@ -8,7 +8,7 @@ import pytest
 from cpo_plugin.programs import shipped
 from cpo_plugin.programs.format import Program
 from cpo_plugin.programs.lookup import without_declarations
-from cpo_plugin.shell.handlers.registry import handler_named
+from cpo_plugin.shell.invoke import handler_named
 from cpo_plugin.system.errors import CpoError
 
 

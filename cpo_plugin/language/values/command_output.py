@@ -46,14 +46,11 @@ def _passes(line: str, printed: Printout) -> bool:
 
 
 def _finds(search: Search, line: str) -> bool:
-    from cpo_plugin.shell.tree_walk import python_regex  # late: few calls filter the environment
+    from cpo_plugin.shell.patterns import regexes_of  # late: few calls filter the environment
 
-    flags = re.IGNORECASE if search.ignore_case else 0
     try:
-        return any(
-            re.search(python_regex(it, search.syntax), line, flags) for it in search.patterns
-        )
-    except re.error:
+        return any(regex.search(line) for regex in regexes_of(search))
+    except (re.error, OverflowError):
         return True
 
 

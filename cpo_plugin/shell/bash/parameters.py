@@ -6,10 +6,10 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from cpo_plugin.paths.wildcards import unescape
+from cpo_plugin.paths.wildcards import SHELL, to_regex, unescape
 from cpo_plugin.secrets.names import names_secret_setting
 from cpo_plugin.shell.bash.substitutions import run_embedded, source_of
-from cpo_plugin.shell.patterns import is_wild, matches, to_regex
+from cpo_plugin.shell.patterns import matches
 from cpo_plugin.shell.scope import Scope
 from cpo_plugin.shell.shfmt import Node
 from cpo_plugin.shell.unknowns import known, unknown_text
@@ -214,23 +214,17 @@ def _trim(text: str, pattern: str, operator: str) -> str:
 def _replace(text: str, pattern: str, replacement: str, everywhere: bool) -> str:
     """Apply `${name/pattern/replacement}`. A leading `#` or `%` anchors the pattern."""
     if pattern.startswith("#"):
-        regex = r"\A" + _regex(pattern[1:])
+        regex = r"\A" + to_regex(pattern[1:], SHELL)
     elif pattern.startswith("%"):
-        regex = _regex(pattern[1:]) + r"\Z"
+        regex = to_regex(pattern[1:], SHELL) + r"\Z"
     else:
-        regex = _regex(pattern)
+        regex = to_regex(pattern, SHELL)
     if not regex:
         return text
     try:
         return re.sub(regex, lambda _: replacement, text, count=0 if everywhere else 1)
     except re.error:
         return text
-
-
-def _regex(pattern: str) -> str:
-    if is_wild(pattern):
-        return to_regex(pattern)
-    return re.escape(unescape(pattern))
 
 
 def _slice(scope: Scope, node: Node, items: list[str], is_array: bool) -> list[str] | None:

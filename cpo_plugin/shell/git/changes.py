@@ -107,8 +107,6 @@ def _checkout_index(run: Run) -> None:
 
 def _remove(run: Run) -> None:
     options = run.options
-    if options.has("-n", "--dry-run"):
-        return
     if options.has("--cached"):
         staging.record_step(run, "untrack", options.operands)
         return
@@ -128,11 +126,6 @@ def _remove(run: Run) -> None:
         if not forced:
             # git then refuses to remove a file with uncommitted changes.
             deleted.expendable = True
-
-
-def _move(run: Run) -> None:
-    if not run.options.has("-n", "--dry-run"):
-        move(run)
 
 
 def _apply(run: Run) -> None:
@@ -170,7 +163,7 @@ def _integrate(run: Run) -> None:
     discard_resolutions(run)
 
 
-CHANGES: dict[str, Callable[[Run], None]] = {
+CHANGES: dict[str, Callable[[Run], object]] = {
     "add": staging.add,
     "am": _apply,
     "apply": _apply,
@@ -183,7 +176,7 @@ CHANGES: dict[str, Callable[[Run], None]] = {
     "config": _config,
     "init": checkouts.init,
     "merge": _integrate,
-    "mv": _move,
+    "mv": move,
     "pull": _integrate,
     "read-tree": _read_tree,
     "rebase": _integrate,

@@ -6,7 +6,7 @@ from cpo_plugin.git import index
 from cpo_plugin.git.process import GitError
 from cpo_plugin.git.repo import Repo, is_true
 from cpo_plugin.git.status import status
-from cpo_plugin.paths.pure import within
+from cpo_plugin.paths.pure import as_folder, upward, within
 from cpo_plugin.shell.git.discarding import discard, scope_for, write_together, write_unknown
 from cpo_plugin.shell.git.ledger import EXCLUDED, Ledger
 from cpo_plugin.shell.git.repository import repo_of, setting
@@ -20,7 +20,7 @@ from cpo_plugin.shell.tree_walk import reaches
 def clean(run: Run) -> None:
     """Record each file and folder that the command deletes."""
     options = run.options
-    if options.has("-n", "--dry-run", "-i", "--interactive"):
+    if options.has("-i", "--interactive"):
         return
     repo = repo_of(run)
     if repo is None:
@@ -64,8 +64,9 @@ def _selected_paths(run: Run, repo: Repo, specs: list[str]) -> list[str]:
     folders = [path for path in paths if path.endswith("/")]
     if folders and excludes and not options.has("-X"):
         # A folder in which a pattern spares something goes file by file.
-        spared = _ancestors(_list_untracked(repo, specs, "--ignored", *excludes))
-        opened = tuple(folder for folder in folders if folder in spared)
+        spared = _list_untracked(repo, specs, "--ignored", *excludes)
+        holding = {as_folder(above) for path in spared for above in upward(os.path.dirname(path))}
+        opened = tuple(folder for folder in folders if folder in holding)
         if opened:
             files = _list_untracked(repo, specs, *flags)
             paths = sorted(set(paths).difference(opened))
@@ -90,17 +91,6 @@ def _still_untracked(run: Run, repo: Repo, paths: list[str]) -> list[str]:
         return paths
     pending = Ledger(repo, steps, status(repo).changes).pending
     return [path for path in paths if path not in pending or pending[path].untracked]
-
-
-def _ancestors(paths: list[str]) -> set[str]:
-    """Collect every folder above these paths, with a slash at its end."""
-    found: set[str] = set()
-    for path in paths:
-        folder = os.path.dirname(path)
-        while folder + "/" not in found:
-            found.add(folder + "/")
-            folder = os.path.dirname(folder)
-    return found
 
 
 def _list_untracked(repo: Repo, specs: list[str], *flags: str) -> list[str]:

@@ -26,13 +26,15 @@ _BUILT_IN = frozenset(
     show-ref sparse-checkout stash status submodule switch symbolic-ref tag update-index update-ref
     version worktree write-tree""".split()  # noqa: SIM905
 )
+_TOUCH_NO_FILE = ("fetch", "ls-tree", "push", "remote", "rev-list", "tag")
 # How many aliases in a row may name one another.
 _MAX_ALIASES = 10
 
 
 def git(run: Run) -> Output:
     """Follow one git command."""
-    own = Options(without_declarations().find("git") or UNLISTED)
+    entry = without_declarations().find("git") or UNLISTED
+    own = Options(program=entry, entry=entry)
     args = _take_own_options(run, own, run.argv[1:])
     _choose_checkout(run, own)
     for _ in range(_MAX_ALIASES):
@@ -62,7 +64,7 @@ def _parse_subcommand(run: Run, name: str, args: list[str]) -> Options:
 def _publish(run: Run, own: Options, subcommands: list[str]) -> None:
     """Show policies git's own options together with the subcommand's, and the branch."""
     options = run.options
-    both = Options(options.entry)
+    both = Options(program=options.entry, entry=options.entry)
     both.subcommands = subcommands
     both.operands = options.words
     both.flags = own.flags + options.flags
@@ -93,6 +95,8 @@ def _follow_subcommand(run: Run, name: str) -> Output:
     _add_pathspecs_from_file(run)
     if name in QUERIES:
         return QUERIES[name](run)
+    if name in _TOUCH_NO_FILE or run.command.rehearses():
+        return opaque()
 
     from cpo_plugin.shell.git.changes import CHANGES
 

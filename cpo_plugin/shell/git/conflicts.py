@@ -5,7 +5,6 @@ import os
 import re
 
 from cpo_plugin.git import index
-from cpo_plugin.git.filters import hash_files
 from cpo_plugin.git.process import GitError
 from cpo_plugin.git.repo import Repo
 from cpo_plugin.system import files
@@ -33,7 +32,7 @@ def _find(repo: Repo) -> set[str]:
         for name, blobs in index.conflict_sides(repo).items()
         if _was_edited(repo, f"{repo.root}/{name}")
     }
-    hashes = hash_files(repo, list(sides)) if sides else {}
+    hashes = index.hash_files(repo, list(sides))
     return {f"{repo.root}/{name}" for name, known in sides.items() if hashes[name] not in known}
 
 

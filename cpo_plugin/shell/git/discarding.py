@@ -4,7 +4,7 @@ import os
 
 from cpo_plugin.git.repo import Repo, is_true
 from cpo_plugin.git.status import Scope, Status, StatusEntry, scope_of, work
-from cpo_plugin.paths.pure import common_folder, join, within
+from cpo_plugin.paths.pure import common_folder, join, upward, within
 from cpo_plugin.shell import access
 from cpo_plugin.shell.git.conflicts import resolved_by_hand
 from cpo_plugin.shell.git.ledger import EXCLUDED, Ledger, covers
@@ -84,8 +84,8 @@ def overwrite_untracked(run: Run, revisions: list[str]) -> None:
         return
     only_in_revision = ("--cached", "--name-only", "-z", "--diff-filter=D", "--end-of-options")
     # A failure means that git knows no such revision yet.
-    names = repo.ask("diff-index", *only_in_revision, revision, "--") or ""
-    paths = [join(repo.root, name) for name in names.split("\0") if name]
+    names = repo.ask_names("diff-index", *only_in_revision, revision, "--")
+    paths = [join(repo.root, name) for name in names]
     _overwrite(run, [path for path in paths if os.path.isfile(path)])
 
 
@@ -116,13 +116,8 @@ def write_together(run: Run, paths: list[str], operation: access.Change) -> None
         return
     listed = set(paths)
     folder = common_folder([os.path.dirname(path) for path in paths])
-
-    def is_listed(path: str) -> bool:
-        while path not in listed and len(path) > len(folder):
-            path = os.path.dirname(path)
-        return path in listed
-
-    run.write(folder, operation, recursive=True, partial=True, reach=Reach(test=is_listed))
+    reach = Reach(test=lambda path: not listed.isdisjoint(upward(path)))
+    run.write(folder, operation, recursive=True, partial=True, reach=reach)
 
 
 def _overwrite(run: Run, paths: list[str]) -> None:

@@ -98,8 +98,7 @@ class Ledger:
 
     def _delete(self, write: Access) -> list[str]:
         paths = list(files_inside(write)) if os.path.isdir(write.path) else [write.path]
-        listing = self._repo.ask("ls-files", "-z", "--", index.literal(write.path)) or ""
-        tracked = set(listing.split("\0"))
+        tracked = set(self._repo.ask_names("ls-files", "-z", "--", index.literal(write.path)))
         for path in paths:
             name = below(path, self._repo.root)
             self.pending.pop(path, None)
@@ -131,8 +130,7 @@ class Ledger:
         if stash.isdigit():
             stash = f"stash@{{{stash}}}"
         flags = ("-r", "-z", "--name-only", "--end-of-options")
-        names = self._repo.ask("diff-tree", *flags, f"{stash}^", stash, "--") or ""
-        for name in filter(None, names.split("\0")):
+        for name in self._repo.ask_names("diff-tree", *flags, f"{stash}^", stash, "--"):
             self.pending.setdefault(join(self._repo.root, name), StatusEntry(name, " ", "M"))
 
     def _reached_by(self, step: GitStep) -> dict[str, StatusEntry]:

@@ -8,7 +8,7 @@ from cpo_plugin.git.status import status
 from cpo_plugin.paths.pure import join, relative, within
 from cpo_plugin.paths.spelling import real_path
 from cpo_plugin.shell.git.repository import current_branch, repo_of, root_of
-from cpo_plugin.shell.handlers.search import search
+from cpo_plugin.shell.handlers.search import EXTENDED_FLAGS, search
 from cpo_plugin.shell.model import Reach
 from cpo_plugin.shell.output import Output, listing, opaque
 from cpo_plugin.shell.patterns import is_wild
@@ -37,22 +37,14 @@ def _one_line(answer: Callable[[], str | None]) -> Output:
 
 def _rev_parse(run: Run) -> Output:
     """Answer the usual questions about the checkout, also as `branch` and `symbolic-ref` ask."""
-
-    def git_dir() -> str | None:
-        repo = repo_of(run)
-        return repo.git_dir if repo else None
-
-    def common_dir() -> str | None:
-        repo = repo_of(run)
-        return repo.common_dir if repo else None
-
+    repo = repo_of(run)
     match run.options.flags + run.options.operands:
         case ["--show-toplevel"]:
             return _one_line(lambda: root_of(run))
         case ["--git-dir"] | ["--absolute-git-dir"]:
-            return _one_line(git_dir)
+            return _one_line(lambda: repo.git_dir if repo else None)
         case ["--git-common-dir"]:
-            return _one_line(common_dir)
+            return _one_line(lambda: repo.common_dir if repo else None)
         case ["--short", "HEAD"] if "rev-parse" in run.argv:
             return opaque()  # a hash, where `symbolic-ref` gives the branch
         case ["--abbrev-ref", "HEAD"] | ["--show-current"] | ["--short", "HEAD"]:
@@ -173,7 +165,7 @@ def _grep(run: Run) -> Output:
                 reach.include.append(f"{name.rstrip('/')}/**/*")
         names = []
     options.operands = options.operands[: options.skipped] + names
-    extended = options.has("-E", "-P", "--extended-regexp", "--perl-regexp")
+    extended = options.has(*EXTENDED_FLAGS)
     return search(run, reach, extended=extended, default=["."])
 
 
@@ -244,25 +236,15 @@ def _target_of(run: Run, ref: str) -> str | None:
     return target.strip()
 
 
-def _touches_no_file(_: Run) -> Output:
-    return opaque()
-
-
 QUERIES: dict[str, Callable[[Run], Output]] = {
     "branch": _branch,
     "cat-file": _history,
     "diff": _diff,
-    "fetch": _touches_no_file,
     "grep": _grep,
     "log": _history,
     "ls-files": _ls_files,
-    "ls-tree": _touches_no_file,
-    "push": _touches_no_file,
-    "remote": _touches_no_file,
-    "rev-list": _touches_no_file,
     "rev-parse": _rev_parse,
     "show": _history,
     "status": _status,
     "symbolic-ref": _symbolic_ref,
-    "tag": _touches_no_file,
 }

@@ -68,7 +68,7 @@ def record_step(run: Run, action: GitAction, names: list[str], *, untracked: boo
 def add(run: Run) -> None:
     """Follow `git add`."""
     options = run.options
-    if options.has("-n", "--dry-run", "-p", "--patch", "-N") or run.command.unknown:
+    if options.has("-p", "--patch", "-N") or run.command.unknown:
         return
     if options.has("-f", "--force"):  # an ignored file that is committed gets published
         for name in options.operands:
@@ -81,7 +81,7 @@ def add(run: Run) -> None:
 def commit(run: Run) -> None:
     """Follow `git commit`, which first stages what `-a` or its paths name."""
     options = run.options
-    if options.has("--dry-run") or not all(known(name) for name in options.operands):
+    if not all(known(name) for name in options.operands):
         return
     if options.has("-a", "--all") or options.operands:
         record_step(run, "stage", options.operands)

@@ -3,7 +3,7 @@
 import os
 
 from cpo_plugin.paths.pure import join
-from cpo_plugin.shell.handlers.archive_members import Members
+from cpo_plugin.shell.handlers.archive_members import members_test
 from cpo_plugin.shell.model import Reach
 from cpo_plugin.shell.options import parse_options, split_before
 from cpo_plugin.shell.output import Output, opaque
@@ -118,8 +118,7 @@ def _unpack(run: Run, archive: str, folder: str, *, keeps_old: bool, strip: int 
     if keeps_old or (destination and not disk.exists(destination)):
         run.write(folder, "create", folder=True)
         return
-    members = Members(run.resolve(archive), destination or "", strip)
-    reach = Reach(test=members.may_include)
+    reach = Reach(test=members_test(run.resolve(archive), destination or "", strip))
     run.write(folder, "overwrite", recursive=True, partial=True, reach=reach)
 
 

@@ -1,12 +1,16 @@
 """Programs that run a command for each of many names."""
 
 import os
-from collections.abc import Iterator
+import shlex
 
 from cpo_plugin.shell.output import ITEM, NO_ITEM, Output, opaque
 from cpo_plugin.shell.run import Run
-from cpo_plugin.shell.scope import Scope
 from cpo_plugin.shell.unknowns import known
+
+# With no items, the command is still followed once, for policies to see.
+_NO_ITEMS = [NO_ITEM]
+# A placeholder that no argument can hold.
+_LAST_WORD = "\0"
 
 
 def xargs(run: Run) -> Output:
@@ -21,16 +25,13 @@ def xargs(run: Run) -> Output:
     items = _input_lines(run)
     if not placeholder and not options.has("-0", "--null", "-d", "--delimiter"):
         items = _words_of(items)
+    items = items or _NO_ITEMS
 
     if placeholder:
-        output = Output()
-        for item in _each(run, items):
-            command = [arg.replace(placeholder, item) for arg in argv]
-            output.extend(run_each(run, [command]))
-        return output
+        return run_for_each(run, argv, placeholder, items)
     if options.value("-n", "--max-args", "-L") == "1":
-        return run_each(run, [[*argv, item] for item in _each(run, items)])
-    return run_each(run, [[*argv, *_each(run, items)]])
+        return run_for_each(run, [*argv, _LAST_WORD], _LAST_WORD, items)
+    return run.child(has_input=False).invoke([*argv, *run.analysis.bounded(items)], run.env)
 
 
 def parallel(run: Run) -> Output:
@@ -42,17 +43,17 @@ def parallel(run: Run) -> Output:
         items = [word for word in words[start:] if word != ":::"]
         words = words[:start]
     if not items:
-        items = _input_lines(run)
+        items = _input_lines(run) or _NO_ITEMS
     placeholder = run.options.value("-I") or "{}"
     template = " ".join(words)
     if not any(form in template for form in (placeholder, "{/}", "{.}")):
         template += " " + placeholder
 
     output = Output()
-    for item in _each(run, items):
+    for item in run.analysis.bounded(items):
         # With no command given, each item is itself shell text.
         text = _fill(template, placeholder, item, quote=bool(words))
-        output.extend(_child_without_input(run).run_code(text))
+        output.extend(run.child(has_input=False).run_code(text))
     return output
 
 
@@ -64,23 +65,18 @@ def _fill(template: str, placeholder: str, item: str, *, quote: bool) -> str:
         if form != placeholder and not known(item):
             value = ITEM
         if quote:
-            value = "'" + value.replace("'", "'\\''") + "'"
+            value = shlex.quote(value)
         text = text.replace(form, value)
     return text
 
 
-def run_each(run: Run, commands: list[list[str]]) -> Output:
-    """Follow each argument list as a child of `run`, and return all that they print."""
+def run_for_each(run: Run, template: list[str], placeholder: str, items: list[str]) -> Output:
+    """Follow a command once with each item for its placeholder, and return all that it prints."""
     output = Output()
-    for argv in commands:
-        output.extend(_child_without_input(run).invoke(argv, run.env))
+    for item in run.analysis.bounded(items):
+        argv = [arg.replace(placeholder, item) for arg in template]
+        output.extend(run.child(has_input=False).invoke(argv, run.env))
     return output
-
-
-def _child_without_input(run: Run) -> Scope:
-    scope = run.child()
-    scope.stdin = None
-    return scope
 
 
 def _input_lines(run: Run) -> list[str]:
@@ -100,8 +96,3 @@ def _words_of(lines: list[str]) -> list[str]:
     for line in lines:
         words += [word.strip("\"'") for word in line.split()]
     return words
-
-
-def _each(run: Run, items: list[str]) -> Iterator[str]:
-    """Go through the items. With none, the command is still followed once, for policies to see."""
-    return run.analysis.bounded(items or [NO_ITEM])

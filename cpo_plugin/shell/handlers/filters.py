@@ -133,17 +133,10 @@ def translate(run: Run) -> Output:
     return opaque(run.stdin.reads)
 
 
-def _edit_lines(run: Run, output: Output, edit: Callable[[str], str | None]) -> Output:
-    """Give `output` its text if known lines are piped in. `edit` returns None to drop a line."""
-
-    def edited_lines() -> list[str] | None:
-        lines = run.stdin.lines()
-        if not all(map(known, lines)):
-            return None
-        return [line for line in map(edit, lines) if line is not None]
-
+def _edit_piped_lines(run: Run, output: Output, step: Step) -> Output:
+    """Give `output` its text if known lines are piped in."""
     if not run.options.files and not output.reads:
-        output.parts = listing(edited_lines).parts
+        output.parts = listing(partial(excerpts.on_lines, step, run.stdin.lines)).parts
     return output
 
 
@@ -165,11 +158,12 @@ def cut(run: Run) -> Output:
             return line
         return separator.join(line.split(separator)[part])
 
-    if filtered(run, output, excerpts.each_line(pick)):
+    step = excerpts.each_line(pick)
+    if filtered(run, output, step):
         return output
     if delimiter == "=" and fields == "1" and output.reads:
         return opaque()
-    return _edit_lines(run, output, pick)
+    return _edit_piped_lines(run, output, step)
 
 
 def _cut_range(text: str) -> slice | None:
@@ -199,8 +193,8 @@ def sed(run: Run) -> Output:
         return output
     if output.reads and any(map(_drops_values, scripts)):
         return opaque()
-    if step and known("".join(scripts)) and not options.files and not output.reads:
-        output.parts = listing(partial(excerpts.on_lines, step, run.stdin.lines)).parts
+    if step and known("".join(scripts)):
+        return _edit_piped_lines(run, output, step)
     return output
 
 
@@ -227,14 +221,7 @@ def _starts_with_suffix(options: Options) -> bool:
 
 def _only_filters(script: str) -> bool:
     """Tell whether a sed script surely touches no other file and starts no program."""
-    piece = re.compile(_SED_HARMLESS_PIECE)
-    position = 0
-    while position < len(script):
-        match = piece.match(script, position)
-        if match is None:
-            return False
-        position = match.end()
-    return True
+    return not re.sub(_SED_HARMLESS_PIECE, "", script)
 
 
 def _drops_values(script: str) -> bool:
@@ -267,7 +254,8 @@ def awk(run: Run) -> Output:
     match = re.fullmatch(_AWK_PRINTS_FIELD, program)
     if match is None or options.flags:
         return output
-    return _edit_lines(run, output, partial(_awk_field, match["test"], match["field"]))
+    step = excerpts.each_line(partial(_awk_field, match["test"], match["field"]))
+    return _edit_piped_lines(run, output, step)
 
 
 def _follow_awk_commands(run: Run, program: str) -> None:

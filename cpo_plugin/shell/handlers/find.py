@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from cpo_plugin.paths.pure import join
 from cpo_plugin.shell.globs import TooMany, list_folder
-from cpo_plugin.shell.handlers.fanout import run_each
+from cpo_plugin.shell.handlers.fanout import run_for_each
 from cpo_plugin.shell.handlers.find_expression import NO_DEPTH_LIMIT, Action, Expression
 from cpo_plugin.shell.model import Reach
 from cpo_plugin.shell.options import Options, parse_options, split_before
@@ -144,12 +144,8 @@ class _Finder:
         *command, terminator = action.args
         names = self._names(action)
         if terminator == "+":  # the names take the place of the `{}` before it
-            return run_each(self._run, [command[:-1] + names])
-        output = Output()
-        for name in self._run.analysis.bounded(names):
-            argv = [arg.replace("{}", name) for arg in command]
-            output.extend(run_each(self._run, [argv]))
-        return output
+            return self._run.child(has_input=False).invoke(command[:-1] + names, self._run.env)
+        return run_for_each(self._run, command, "{}", names)
 
     def _names(self, action: Action) -> list[str]:
         """List the files that meet an action. One name stands for those that can't be listed."""

@@ -4,6 +4,8 @@ import os
 import re
 from collections.abc import Callable
 
+from msgspec import Struct
+
 from cpo_plugin.shell.patterns import matches
 from cpo_plugin.shell.unknowns import known
 
@@ -33,27 +35,25 @@ _TAKES_NO_VALUE = frozenset(
 )
 
 
-class Action:
+class Action(Struct, eq=False):
     """One place in an expression that acts on a file, such as `-print` or `-exec … ;`."""
 
-    def __init__(self, name: str, args: list[str]) -> None:
-        self.name = name
-        self.args = args
+    name: str
+    args: list[str]
 
 
-class Visit:
+class Visit(Struct, eq=False):
     """One file, and what the expression does with it."""
 
-    def __init__(self, name: str, path: str) -> None:
-        # As find would print it.
-        self.name = name
-        self.path = path
-        # The actions that it may meet.
-        self.actions: list[Action] = []
-        # Whether find surely does not descend into it.
-        self.pruned = False
-        # Whether find surely gets to the test that is being evaluated.
-        self.certain = True
+    # As find would print it.
+    name: str
+    path: str
+    # The actions that it may meet.
+    actions: list[Action] = []
+    # Whether find surely does not descend into it.
+    pruned: bool = False
+    # Whether find surely gets to the test that is being evaluated.
+    certain: bool = True
 
 
 # True, false, or None for a test that is not evaluated, such as `-mtime`.

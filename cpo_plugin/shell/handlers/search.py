@@ -10,10 +10,9 @@ from msgspec.structs import replace
 
 from cpo_plugin.shell import excerpts
 from cpo_plugin.shell.handlers.generic import filtered, read_all
-from cpo_plugin.shell.model import Reach, Search, Step
+from cpo_plugin.shell.model import Reach, Search, Step, ripgrep_reach
 from cpo_plugin.shell.output import Output, listing, opaque
 from cpo_plugin.shell.run import Run
-from cpo_plugin.shell.tree_walk import ripgrep_reach, would_show
 from cpo_plugin.shell.unknowns import known
 
 EXTENDED_FLAGS = ("-E", "-P", "--extended-regexp", "--perl-regexp")
@@ -183,6 +182,8 @@ def _shows_only_names(run: Run, patterns: list[str]) -> bool:
 
 def _matching_files(run: Run, files: list[str], content: Output) -> list[str] | None:
     """List what `grep -l` prints. One name stands for all the matches below a folder."""
+    from cpo_plugin.shell.tree_walk import would_show  # late: few texts use what `grep -l` prints
+
     if len(files) != len(content.reads) or any(read.unknown for read in content.reads):
         return None
     names = []

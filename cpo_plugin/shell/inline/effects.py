@@ -52,8 +52,7 @@ def act(run: Run, action: Action, path: str | None, target: str | None = None) -
 
 def spawn(run: Run, command: str | list[str], cwd: str | None = None) -> Output:
     """Analyse a child process, given as shell text or as a list of arguments."""
-    scope = run.child()
-    scope.stdin = None
+    scope = run.child(has_input=False)
     scope.in_file = True
     if cwd is not None:
         scope.cwd = scope.folder(cwd)

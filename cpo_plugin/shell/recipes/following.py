@@ -4,7 +4,8 @@ import contextlib
 import os
 from collections.abc import Iterable
 from itertools import groupby, islice
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from cpo_plugin.paths.pure import join, upward
 from cpo_plugin.shell import access
@@ -19,7 +20,7 @@ MAX_FILE_BYTES = 2**20
 _MAX_DEPTH = 5
 
 
-class Place(NamedTuple):
+class Place(Struct, frozen=True):
     """Where a recipe runs, and what the runner gives its shell."""
 
     folder: str | None
@@ -27,7 +28,7 @@ class Place(NamedTuple):
     arguments: tuple[str, ...] = ()
 
 
-class Recipe(NamedTuple):
+class Recipe(Struct, frozen=True):
     """A text that a runner may give to one shell."""
 
     text: str

@@ -4,7 +4,8 @@ import os
 import re
 import sys
 import textwrap
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from cpo_plugin.paths.pure import expand_home, join, normalize
 from cpo_plugin.shell.recipes.candidates import Candidates, either, from_environment, unknown
@@ -20,7 +21,7 @@ _MAX_FILES = 50
 _MAX_NESTING = 20
 
 
-class Definition(NamedTuple):
+class Definition(Struct, frozen=True):
     """One recipe."""
 
     # By name: the tokens of its arguments.

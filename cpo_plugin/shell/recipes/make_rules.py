@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -25,7 +24,7 @@ _MAX_FILES = 50
 _MAX_NESTING = 20
 
 
-class Rule(NamedTuple):
+class Rule(Struct, frozen=True):
     """What one rule says of its targets."""
 
     prerequisites: list[str]

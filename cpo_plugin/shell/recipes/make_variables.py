@@ -4,7 +4,8 @@ import re
 from collections import ChainMap
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from cpo_plugin.shell.recipes.candidates import (
     Candidates,
@@ -24,7 +25,7 @@ _MAX_EXPORTED = 100
 _MAX_REFERENCES = 50_000
 
 
-class Assignment(NamedTuple):
+class Assignment(Struct, frozen=True):
     """A line such as `export NAME ?= value`."""
 
     # Any of `export`, `override` and `private`.

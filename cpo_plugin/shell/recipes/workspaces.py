@@ -5,7 +5,9 @@ import os
 import re
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from cpo_plugin.paths.pure import join, normalize
 from cpo_plugin.paths.walk import Walk
@@ -20,7 +22,7 @@ _MAX_SEARCHED_FOLDERS = 2_000
 _PLAIN_FILTER = r"(?!.*\.\.\.)[\w@*./ -]+"
 
 
-class Package(NamedTuple):
+class Package(Struct, frozen=True):
     """A folder, and its package.json."""
 
     folder: str
