@@ -6,6 +6,7 @@ program runs twice that way, a call that needs one goes to a fork.
 
 import contextlib
 import gc
+import importlib
 import math
 import os
 import resource
@@ -16,9 +17,7 @@ from functools import lru_cache, partial
 from cpo_plugin.agents.decoding import likely_command
 from cpo_plugin.agents.hook import handle
 from cpo_plugin.engine.context import RunContext
-from cpo_plugin.language.values.registry import all_values
 from cpo_plugin.programs import shipped
-from cpo_plugin.shell import analyze as _  # noqa: F401 (loaded now, so that no call waits for it)
 from cpo_plugin.shell import shfmt
 from cpo_plugin.system import files, loaded_code
 from cpo_plugin.system.clock import Clock, HandOver
@@ -33,12 +32,17 @@ IDLE_SECONDS = 600.0
 SPARE_IDLE_SECONDS = 30.0
 POLL_SECONDS = 0.5
 MAX_MEMORY_BYTES = 55 * 2**20
+# What the default bundles need sooner or later. A hook of its own imports only what it uses.
+_USUAL_PACKAGES = (
+    *("engine", "engine.stores", "git", "language.effects", "language.values", "secrets"),
+    *("shell", "shell.git", "shell.handlers", "shell.inline", "shell.recipes", "undo"),
+)
 
 
 def main() -> None:
     """Serve in the slot that `folder.start_worker` has locked."""
     run, slot, root, lock = sys.argv[1:]
-    all_values()  # loaded now, so that no call waits for them
+    _load_ahead()
     with contextlib.suppress(OSError):  # its folder has gone, or its disk is full
         Worker(run, slot, root, int(lock)).serve()
 
@@ -165,6 +169,16 @@ class Worker:
         if os.fsdecode(request.root) != self.root:
             return True
         return not loaded_code.is_unchanged(self.code)
+
+
+def _load_ahead() -> None:
+    """Import the usual packages whole, so that no call waits for a part of one."""
+    importlib.import_module("subprocess")
+    for name in _USUAL_PACKAGES:
+        package = importlib.import_module(f"cpo_plugin.{name}")
+        for file in os.listdir(package.__path__[0]):
+            if file.endswith(".py") and file[0].isalpha():
+                importlib.import_module(f"{package.__name__}.{file.removesuffix('.py')}")
 
 
 def _clock_for(pair: PipePair) -> Clock:
