@@ -61,6 +61,12 @@ has_no_snapshot() {
   ! [ -e "$1" ]
 }
 
+# Sets $_payload, once. One byte over the limit is enough for the engine to refuse.
+read_payload() {
+  [ -n "$_has_payload" ] || _payload=$(export LC_ALL=C PATH="$_utilities" && exec head -c 16777217)
+  _has_payload=1
+}
+
 # The fields of LauncherRequest in cpo_plugin/worker/pipes.py, each ended by a NUL.
 send_request() {
   printf '%s\0' "$_hook" "$_call" "$_root" &&
@@ -90,11 +96,14 @@ ask_worker() {
     PATH=$_utilities rm -f "$_pipes.in" "$_pipes.out" "$_pipes.claim"
     return
   fi
+  # This wakes the worker, which gets ready while the payload is read.
+  echo >&4
   # With no spare reader, writing to a dead worker is an error.
   exec 3<&-
+  read_payload
   _call=$$-${_pipes##*/}
   # Unless the worker opens the reply pipe, the timer is its only writer, and so ends the wait.
-  PATH=$_utilities sleep 1 >&5 &
+  LC_ALL=C PATH=$_utilities sleep 1 >&5 &
   _timer=$!
   exec 5>&-
   (
@@ -147,6 +156,7 @@ try_workers() {
 
 # Runs the engine in a new process, and exits with its answer. Returns only if it failed.
 run_engine() {
+  read_payload
   printf '%s' "$_payload" |
     "$_python" -I -S "$_root/hooks/main.py" hook "$_hook" "$_run" "$_root" "$_call"
   # Python exits with 2 by accident too, so a meant refusal comes as 3.
@@ -159,19 +169,18 @@ run_engine() {
 
 # shellcheck source=/dev/null
 if [ -O "$_run" ] && [ -r "$_run/idle" ] && { command . "$_run/idle"; } 2>/dev/null; then
-  PATH=$_utilities
+  # Loading a locale is a good part of a small utility's start.
+  export LC_ALL=C PATH="$_utilities"
   exec cat >/dev/null
 fi
 
-_call='' _cause='' _has_programs=''
+_call='' _cause='' _has_payload='' _has_programs=''
 
 # shellcheck source=hooks/runtime.sh
 . "$_root/hooks/runtime.sh"
 
-# One byte over the limit is enough for the engine to refuse.
-_payload=$(PATH=$_utilities && exec head -c 16777217)
-
 if ! runtime_ready; then
+  read_payload
   # An open session keeps its hooks. A new one that has them is meant to.
   if [ "$_event" != SessionStart ] && was_uninstalled; then
     case $_event in
@@ -188,7 +197,7 @@ if ! runtime_ready; then
   install_runtime || . "$_root/hooks/unavailable.sh"
 fi
 
-if [ "${CPO_WORKER-}" != 0 ] && [ "${#_payload}" -lt 1000000 ] && [ -O "$_run" ]; then
+if [ "${CPO_WORKER-}" != 0 ] && [ -O "$_run" ]; then
   try_workers 2>/dev/null
   if [ -n "$_status" ]; then
     printf '%s' "$_err" >&2

@@ -1,8 +1,8 @@
 """The worker's end of its protocol with hooks/launch.sh.
 
 A worker names a new pair of FIFOs in its slot's file for each call. A launcher claims the pair by
-creating PAIR.claim, and writes NUL-terminated fields to PAIR.in. Then it reads lines from PAIR.out
-for as long as anybody has that open for writing, which its own timer has for a second:
+creating PAIR.claim. To PAIR.in it writes a newline at once, and then NUL-terminated fields. It
+reads lines from PAIR.out while anybody has that open for writing, as its timer has for a second:
 
     oTEXT, eTEXT  a line of the answer's stdout, or of its stderr
     xSTATUS       the answer is complete
@@ -70,7 +70,7 @@ class PipePair:
             missing_fields -= chunk.count(b"\0")
         if missing_fields:
             return None
-        fields = b"".join(chunks).split(b"\0")[:-1]
+        fields = b"".join(chunks).removeprefix(b"\n").split(b"\0")[:-1]
         return LauncherRequest(*fields)
 
     def is_awaited(self) -> bool:

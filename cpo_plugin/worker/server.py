@@ -107,12 +107,13 @@ class Worker:
 
     def _serve_call(self) -> bool:
         """Answer one request, or hand it back. False if the worker should leave."""
+        if not loaded_code.is_unchanged(self.code):
+            return False
         request = self.pair.receive()
-        if request is None:
+        # Another root is another copy of CPO.
+        if request is None or os.fsdecode(request.root) != self.root:
             return False
         shfmt.begin(likely_command(request.payload))
-        if self._is_outdated(request):
-            return False
         try:
             environment = _read_environment(request.exports)
         except ValueError:
@@ -163,12 +164,6 @@ class Worker:
                 self._answer(request, pair, is_fork=True)
         finally:
             os._exit(0)
-
-    def _is_outdated(self, request: LauncherRequest) -> bool:
-        """Whether the launcher belongs to another copy of CPO, or this one's code has changed."""
-        if os.fsdecode(request.root) != self.root:
-            return True
-        return not loaded_code.is_unchanged(self.code)
 
 
 def _load_ahead() -> None:
