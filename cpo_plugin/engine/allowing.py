@@ -6,7 +6,7 @@ from typing import Any
 
 from cpo_plugin.engine.context import RunContext
 from cpo_plugin.engine.decision import strictest
-from cpo_plugin.engine.evaluate import OWN_WORK_SECONDS, dry_run
+from cpo_plugin.engine.evaluate import OWN_WORK_SECONDS, run_round
 from cpo_plugin.events import KINDS
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.derive import derive
@@ -176,7 +176,7 @@ def _might_object(call: Call, rules: Rulebook, context: RunContext, allowing: se
     reading_only = RunContext(
         state=context.state.reader(), environment=context.environment, clock=context.clock
     )
-    round = dry_run(call, rules, reading_only)
+    round = run_round(call, rules, reading_only)
     for trace in round.traces:
         needs_script = trace.outcome == "fired" and "hook" in trace.policy.then
         is_unknown = needs_script or trace.outcome in ("undecided", "spent")

@@ -117,7 +117,7 @@ def _add_standing_writes(call: Call, state: State) -> None:
 
     for write in _refused_writes(state):
         for step in earlier.commit_steps(call):
-            subject = Subject(call, call.events[0], step.command, {})
+            subject = Subject(call, call.events[0], step.command)
             repo = subject.repo
             if repo is None or subject.get("git.problem"):
                 continue

@@ -1,11 +1,12 @@
 """What the judging of one call may touch outside itself."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 from msgspec import Struct, field
 
 from cpo_plugin.engine.stores.state import State
+from cpo_plugin.system import jobs
 from cpo_plugin.system.clock import Clock, HandOver
 from cpo_plugin.system.environment import PROCESS, Environment
 
@@ -30,6 +31,12 @@ class RunContext(Struct, kw_only=True):
     # Cleaning up, to be done once the answer is out.
     afterwards: list[Callable[[], None]] = []
 
+    # What must not happen twice when the call is evaluated again, after a conflict or a rewrite.
+    # How each job ended, by the job and the occasion on which it ran.
+    ran: dict[tuple[jobs.Job, Hashable], jobs.JobResult | Exception] = {}
+    # For each `once` policy with a program: whether this call won the right to run it.
+    claims: dict[str, bool] = {}
+
     @property
     def in_worker(self) -> bool:
         """Whether a warm worker judges the call, rather than the hook's own process."""
@@ -42,3 +49,19 @@ class RunContext(Struct, kw_only=True):
         """
         if self.in_worker:
             raise HandOver
+
+    def run_once(self, job: jobs.Job, occasion: Hashable) -> jobs.JobResult | None:
+        """Run a job, unless it has run on this occasion. A dry run gets None instead."""
+        if not self.live:
+            return None
+        self.before_programs()
+        key = (job, occasion)
+        if key not in self.ran:
+            try:
+                self.ran[key] = jobs.run(job, self.environment)
+            except Exception as error:
+                self.ran[key] = error
+        result = self.ran[key]
+        if isinstance(result, Exception):
+            raise result
+        return result

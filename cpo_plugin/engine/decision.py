@@ -2,9 +2,10 @@
 
 from typing import Any, Literal, NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from cpo_plugin.engine.context_limit import MAX_CONTEXT, fit
+from cpo_plugin.engine.stores.tally import Answers
 from cpo_plugin.events.model import Event, Kind
 from cpo_plugin.language.effects import effect_of, group_by_effect
 from cpo_plugin.language.effects.base import Merge
@@ -47,10 +48,12 @@ class Judgement(Struct):
     traces: list[Trace] = []
     # Of a refused call that the user may let through.
     fingerprint: str = ""
-
-    def has(self, effect: str) -> bool:
-        """Whether an effect of this name fired."""
-        return any(finding.effect == effect for finding in self.findings)
+    # Whether the `allow`s cover the whole call.
+    allowed: bool = False
+    # Whether a question has been turned into a refusal.
+    could_not_ask: bool = False
+    # The questions that are put to the user, and those that got a yes.
+    answers: Answers = field(default_factory=Answers)
 
 
 def strictest(findings: list[Finding]) -> Verdict:

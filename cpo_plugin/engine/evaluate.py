@@ -4,18 +4,16 @@ import time
 
 from msgspec.structs import asdict
 
-from cpo_plugin.engine import matching
+from cpo_plugin.engine import matching, once
 from cpo_plugin.engine.context import RunContext
 from cpo_plugin.engine.decision import Trace, strictest
 from cpo_plugin.engine.on_error import fails_open
-from cpo_plugin.engine.once import OnceMarks
 from cpo_plugin.engine.plan import Planned, plan
-from cpo_plugin.engine.program_runs import History
 from cpo_plugin.engine.round import Round
 from cpo_plugin.engine.selection import admits_agent
 from cpo_plugin.engine.step import NeedsProgram, Step
 from cpo_plugin.engine.stores.state import SESSION
-from cpo_plugin.engine.subjects import Subjects
+from cpo_plugin.engine.subjects import subjects_of
 from cpo_plugin.engine.untrusted.view import HeldBack
 from cpo_plugin.events.actions import AFTER, FileRead
 from cpo_plugin.events.call import Call
@@ -38,16 +36,13 @@ class Evaluation:
         call: Call,
         rules: Rulebook,
         context: RunContext,
-        history: History,
         earlier: "Evaluation | None" = None,
     ) -> None:
         """`earlier` is the round before a rewrite.
 
         A policy that fired there may give its verdict again, but doesn't repeat its other effects.
         """
-        self.round = Round(call, rules, context, history, self._is_guarded)
-        self._subjects = Subjects(self.round)
-        self._once = OnceMarks(call.session, context, history)
+        self.round = Round(call, rules, context, self._is_guarded)
         # The policies with `stopOnFirst` that have refused.
         self._stoppers: list[Policy] = []
         self._fired_earlier = earlier.fired if earlier else set()
@@ -62,7 +57,7 @@ class Evaluation:
         with round.context.clock.limit(OWN_WORK_SECONDS):
             if round.call.kind.name in AFTER:
                 self._keep_track()
-            pairs = plan(round.call, round.rules, round.context, round.private_files)
+            pairs = plan(round)
         for pair in pairs:
             if self._is_due(pair.policy, pair.event):
                 self._run_pair(pair)
@@ -95,7 +90,7 @@ class Evaluation:
             return False  # it meets the new input in the next round
         for stopper in self._stoppers:
             if _stops(stopper, policy):
-                self.round.trace(policy, event, "cut", f"{self._stoppers[0].id} refused first")
+                self.round.trace(policy, event, "cut", f"{stopper.id} refused first")
                 return False
         return True
 
@@ -132,7 +127,7 @@ class Evaluation:
         policy, event, left_out = pair
         matched: list[Step] = []
         missed: list[Step] = []
-        for subject in self._subjects.of(policy, event):
+        for subject in subjects_of(policy, event, self.round):
             is_first = not matched and not missed
             if is_first and policy.once and self._is_spent(policy):
                 self.round.trace(policy, event, "spent", f"it has fired once this {policy.once}")
@@ -159,9 +154,7 @@ class Evaluation:
 
     def _is_spent(self, policy: Policy) -> bool:
         """Whether a `once` policy has fired, on this call or an earlier one."""
-        if policy.id in self.fired:
-            return True
-        return self._once.is_spent(policy)
+        return policy.id in self.fired or once.is_spent(policy, self.round)
 
     def _holds(self, step: Step) -> bool:
         """Whether the condition holds. A policy held back from one file still meets the others."""
@@ -188,7 +181,7 @@ class Evaluation:
         """Apply a policy's effects, with the values of the first subject that it matched."""
         step = matched[0]
         policy = step.policy
-        if policy.once and not self._once.spend(policy):
+        if policy.once and not once.spend(policy, self.round):
             return
         step.matched_commands = [each.subject.command for each in matched]
         is_repeat = policy.id in self._fired_earlier or step.subject.event.second_look
@@ -246,14 +239,14 @@ class Evaluation:
         call.add("file.read", FileRead(path=path, via=call.tool_use.tool_name), call.events[0])
 
         context = RunContext(environment=self.round.context.environment)
-        findings = dry_run(call, self.round.rules.derived(_read_guards), context).findings
+        findings = run_round(call, self.round.rules.derived(_read_guards), context).findings
         # A guard that failed open might have objected.
         return strictest(findings) >= Verdict.ASK or any(f.effect == "error" for f in findings)
 
 
-def dry_run(call: Call, rules: Rulebook, context: RunContext) -> Round:
+def run_round(call: Call, rules: Rulebook, context: RunContext) -> Round:
     """Run one round on a call that is not really being made, and return its results."""
-    evaluation = Evaluation(call, rules, context, History())
+    evaluation = Evaluation(call, rules, context)
     evaluation.run()
     return evaluation.round
 

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -13,9 +14,7 @@ from cpo_plugin.engine.decision import Judgement, carried, decide, strictest
 from cpo_plugin.engine.evaluate import OWN_WORK_SECONDS, Evaluation
 from cpo_plugin.engine.invalid_config import findings_for
 from cpo_plugin.engine.on_error import fails_open, own_failure
-from cpo_plugin.engine.program_runs import History
 from cpo_plugin.engine.round import Round
-from cpo_plugin.engine.stores import tally
 from cpo_plugin.engine.stores.commit import commit
 from cpo_plugin.engine.stores.state import Conflict
 from cpo_plugin.engine.watch_paths import watch_paths
@@ -60,18 +59,11 @@ class Pipeline:
         self._call = call
         self._rules = rules
         self._context = context
-        self._history = History()
         # What the current attempt has found.
         self._judgement = Judgement(Decision())
-        # Whether its `allow`s cover the whole call.
-        self._allowed = False
         # What a finished call has changed, if any policy needs to know.
         self._post_call: PostCallChanges | None = None
         self._unended_findings: list[Finding] | None = None
-        # The questions that the current attempt puts to the user, and those that got a yes.
-        self._answers = tally.Answers()
-        # Whether it has turned a question into a refusal.
-        self._could_not_ask = False
 
     def run(self) -> Judgement:
         """Judge and commit. If a parallel hook changed the state meanwhile, judge again."""
@@ -81,45 +73,45 @@ class Pipeline:
         early_failures = self._judgement.findings
         while True:
             self._judgement = Judgement(Decision(), list(early_failures))
-            self._allowed = False
-            self._answers = tally.Answers()
-            self._could_not_ask = False
-            self._attempt()
-            try:
-                commit(self._judgement, self._answers, self._call, self._rules, self._context)
-            except Conflict:
-                continue
-            return self._judgement
+            last_round = self._attempt()
+            self._decide(last_round)
+            decide_again = partial(self._decide, last_round)
+            with contextlib.suppress(Conflict):
+                commit(self._judgement, self._call, self._rules, self._context, decide_again)
+                return self._judgement
 
-    def _attempt(self) -> None:
-        """Reach a decision from the state as it is now."""
-        is_about_to_run = self._context.live and self._call.kind.name in BEFORE
+    def _attempt(self) -> Round:
+        """Gather the findings from the state as it is now. Return the last round."""
+        call, rules, context = self._call, self._rules, self._context
+        findings = self._judgement.findings
+        is_about_to_run = context.live and call.kind.name in BEFORE
+
         self._add_own_findings()
         last_round = self._evaluate()
-        if self._call.kind.keeps_working:
-            self._limit_gates()
+        if call.kind.keeps_working:
+            findings[:] = gates.within_max_blocks(findings, call, context.state)
+            findings[:] = gates.without_early_notice(findings)
         if is_about_to_run and self._is_refused():
-            self._honour_or_offer_override()
-        if self._context.live:
+            # Late: only a refusal needs it, and it brings in hmac and the audit log.
+            from cpo_plugin.engine import overrides
+
+            overrides.honour_or_offer(self._judgement, call, rules, context.state)
+        if context.live:
             with self._own_work():
                 self._follow_questions(last_round)
         self._let_effects_act(last_round)
         with self._own_work():
-            commits.note(last_round.call, self._rules, last_round.findings, self._context.state)
+            commits.note(last_round.call, rules, last_round.findings, context.state)
         if is_about_to_run and not self._is_refused():
             with self._own_work():
-                findings = self._judgement.findings
-                findings += file_changes.note_before(
-                    last_round.call, self._rules, findings, self._context
-                )
+                findings += file_changes.note_before(last_round.call, rules, findings, context)
         if self._post_call:
             with self._own_work():
-                findings = self._judgement.findings
                 programs_ran = effects.starts_programs(finding.effect for finding in findings)
                 findings += self._post_call.close(programs_ran)
-        if self._context.live:
+        if context.live:
             self._settle_unended()
-        self._decide(last_round)
+        return last_round
 
     def _follow_questions(self, last_round: Round) -> None:
         """Do this hook's part for questions: before a call, after it, or at the turn's end."""
@@ -133,11 +125,11 @@ class Pipeline:
                 findings[:0] = questions.offers(asked, last_round)
             if verdict is Verdict.ASK:
                 questions.await_answer(asked, call, state)
-                self._answers.asked = asked
+                self._judgement.answers.asked = asked
             elif not call.attended:
                 unattended.note_held_back(findings, call, self._rules, self._context)
         elif call.kind.name in AFTER:
-            self._answers.approved = questions.take_approved(call, state)
+            self._judgement.answers.approved = questions.take_approved(call, state)
         elif call.kind.name == "turn.end" and not any(map(gates.sends_back_to_work, findings)):
             findings += unattended.list_held_back(call, state)
 
@@ -162,7 +154,7 @@ class Pipeline:
         call = self._call
         if call.kind.name == "workspace.directory" and call.events[0].path:
             with self._own_work():
-                call.remember_folder(call.events[0].path)
+                call.agent.remember_folder(call.session, call.events[0].path, call.environment)
         if call.kind.name == "session.start":
             upkeep.prune(call.session.id, call.environment)
             with self._own_work():
@@ -185,35 +177,36 @@ class Pipeline:
     def _evaluate(self) -> Round:
         """Run the policies, and again after each rewrite. Return the last round."""
         call = self._call
+        judgement = self._judgement
         evaluation = None
         for _ in range(MAX_REWRITES + 1):
-            evaluation = Evaluation(call, self._rules, self._context, self._history, evaluation)
+            evaluation = Evaluation(call, self._rules, self._context, evaluation)
             with self._reporting_failure():  # each policy has a limit of its own
                 evaluation.run()
             found = self._collect(evaluation.round)
-            if not self._allowed:
-                self._allowed = self._is_covered(call, found)
+            if not judgement.allowed:
+                judgement.allowed = self._is_covered(call, found)
 
             rewrites = [finding for finding in found if effects.effect_of(finding).changes_input]
             new_input = evaluation.round.draft.tool_input
             is_unchanged = new_input == getattr(call.data, "tool_input", {})
             if not rewrites or is_unchanged or strictest(found) is Verdict.DENY:
                 # A check that failed, even one that failed open, might have refused.
-                if any(finding.failure for finding in self._judgement.findings):
-                    self._allowed = False
+                if any(finding.failure for finding in judgement.findings):
+                    judgement.allowed = False
                 return evaluation.round
 
             # An `allow` of the old input holds for the new only if it came with the rewrite.
             if not all(_comes_with_allow(rewrite) for rewrite in rewrites):
-                self._allowed = False
+                judgement.allowed = False
             call = call.with_input(new_input)
             with self._own_work():
                 derive(call)
 
         text = f"This call was rewritten over {MAX_REWRITES} times. Merge the policies that do so."
-        self._judgement.findings.append(Finding("deny", text, failure=True))
-        self._allowed = False
-        return Evaluation(self._call, self._rules, self._context, self._history).round
+        judgement.findings.append(Finding("deny", text, failure=True))
+        judgement.allowed = False
+        return Evaluation(self._call, self._rules, self._context).round
 
     def _collect(self, round: Round) -> list[Finding]:
         """Add a round's results to the judgement. Return the findings that count on this hook."""
@@ -226,7 +219,7 @@ class Pipeline:
             kept = downgrade_if_guessed(finding, round.call)
             if kept is not None and kept.verdict is Verdict.ASK and self._cannot_ask():
                 kept = unattended.as_refusal(kept)
-                self._could_not_ask = True
+                self._judgement.could_not_ask = True
             if kept is not None:
                 kept = carried(kept, kind)
             if kept is not None:
@@ -259,17 +252,6 @@ class Pipeline:
             return not was_questioned(call, self._rules, self._context, found)
         return False
 
-    def _limit_gates(self) -> None:
-        findings = self._judgement.findings
-        findings = gates.within_max_blocks(findings, self._call, self._context.state)
-        self._judgement.findings = gates.without_early_notice(findings)
-
-    def _honour_or_offer_override(self) -> None:
-        # Late: only a refusal needs it, and it brings in hmac and the audit log.
-        from cpo_plugin.engine import overrides
-
-        overrides.honour_or_offer(self._judgement, self._call, self._rules, self._context.state)
-
     def _let_effects_act(self, last_round: Round) -> None:
         """Let each effect do what had to wait for the verdict, or for the tool to have run."""
         conclusion = Conclusion(
@@ -277,7 +259,7 @@ class Pipeline:
             draft=last_round.draft,
             refused=self._is_refused(),
             live=self._context.live,
-            start=last_round.programs.run_effect,
+            start=last_round.run_effect,
             report=self._judgement.findings.append,
             put_back=self._put_back,
         )
@@ -299,9 +281,9 @@ class Pipeline:
 
         assistant = self._call.agent.assistant
         reason_is_context = self._call.kind.gate == "context"
-        decision = decide(judgement.findings, self._allowed, reason_is_context, assistant)
+        decision = decide(judgement.findings, judgement.allowed, reason_is_context, assistant)
         is_only_questioned = strictest(last_round.findings) is Verdict.ASK
-        if self._could_not_ask and is_only_questioned and decision.verdict is Verdict.DENY:
+        if judgement.could_not_ask and is_only_questioned and decision.verdict is Verdict.DENY:
             decision.reason += f"\n{unattended.how_to_go_on(self._call)}"
         decision.watch_paths = watched
         if decision.reason or decision.context or decision.message:

@@ -181,9 +181,7 @@ class _CompiledTest:
                 return True
 
         if not step.round.context.live:  # only a dry run says why a policy missed
-            if self._tests_for_secret:
-                value = step.view.shown_after_secret_test(value)
-            step.miss = Miss(test, value)
+            step.miss = Miss(test, MASK if test.operator == "secret" else value)
         return False
 
     def passes(self, step: Step, value: Any) -> bool:

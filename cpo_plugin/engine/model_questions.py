@@ -80,7 +80,7 @@ def ask(round: Round, policy: Policy, table: Table, values: dict[str, Any]) -> A
     turn = turns.present(call, round.context.state)["id"]
     with file.editing() as asked:
         _count(asked, turn, settings.per_turn)
-    result = round.programs.run_check(job)
+    result = round.run_check(job)
     assert result is not None, "a dry run never asks"
     answer = _read_answer(job, result, call)
     with file.editing() as asked:

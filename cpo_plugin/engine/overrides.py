@@ -44,7 +44,7 @@ def honour_or_offer(judgement: Judgement, call: Call, rules: Rulebook, state: St
         if state.get(SESSION, _granted_key(fingerprint)):
             state.write(SESSION, "unset", _granted_key(fingerprint))
             state.write(SESSION, "add", _uses_key(fingerprint), 1)
-            judgement.findings = [_overridden(finding) for finding in judgement.findings]
+            judgement.findings[:] = [_overridden(finding) for finding in judgement.findings]
         else:
             code = _code_for(fingerprint, state, call.environment)
             name = _name_of(call)

@@ -5,9 +5,8 @@ an untrusted policy must not depend on a value that is withheld from that policy
 policy's guesses at a secret would get an answer.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
-from cpo_plugin.engine.context import RunContext
 from cpo_plugin.engine.prefilter_indexes import (
     LiteralIndex,
     PathIndex,
@@ -16,15 +15,13 @@ from cpo_plugin.engine.prefilter_indexes import (
     RegexIndex,
     Values,
 )
-from cpo_plugin.engine.untrusted.private_files import PrivateFiles
+from cpo_plugin.engine.round import Round
 from cpo_plugin.engine.untrusted.view import may_be_held_back
-from cpo_plugin.events.call import Call
 from cpo_plugin.events.model import Event
 from cpo_plugin.language.model import Policy, Test
 from cpo_plugin.language.operators import listed
 from cpo_plugin.language.path_matching import NAME_VALUES
 from cpo_plugin.language.values.registry import PARSES
-from cpo_plugin.shell.model import Command
 from cpo_plugin.system.clock import Clock
 
 
@@ -43,28 +40,20 @@ class Prefilter:
         for rank, policy in ranked:
             self._add(1 << rank, policy)
 
-    def candidates(
-        self,
-        call: Call,
-        event: Event,
-        commands: Callable[[], list[Command]],
-        context: RunContext,
-        private: PrivateFiles,
-    ) -> Iterator[int]:
-        """Yield the ranks of the policies that might match. `commands` is called only if needed."""
-        remaining = self._all & ~self._by_path.ruled_out(call, event)
+    def candidates(self, round: Round, event: Event) -> Iterator[int]:
+        """Yield the ranks of the policies that might match."""
+        remaining = self._all & ~self._by_path.ruled_out(round.call, event)
 
         # A script's secrets may turn up in any word or path, so don't test those for the untrusted.
         exempt: PolicySet = 0
-        if self._untrusted and private.script_secrets:
+        if self._untrusted and round.private_files.script_secrets:
             exempt = self._untrusted
             remaining &= ~exempt
 
         # A folder's event also stands for the files in it, whose values differ.
         is_recursive = event.access is not None and event.access.recursive
         if not is_recursive:
-            values = Values(call, event, commands, context.given)
-            remaining = self._narrow_by_values(remaining, values, context.clock)
+            remaining = self._narrow_by_values(remaining, Values(round, event), round.context.clock)
         return _ranks(remaining | exempt)
 
     def _narrow_by_values(self, remaining: PolicySet, values: Values, clock: Clock) -> PolicySet:

@@ -1,15 +1,15 @@
 """The tables of the prefilter. Each rules policies out by one thing that they require."""
 
 import re
-from collections.abc import Callable, Collection, Iterable
-from functools import cache
-from typing import Any
+from collections.abc import Collection, Iterable
+from functools import cache, cached_property
 
+from cpo_plugin.engine.round import Round
+from cpo_plugin.engine.subjects import commands_of
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.model import Event
 from cpo_plugin.language.model import Glob, Test
 from cpo_plugin.language.operators import leaves, listed
-from cpo_plugin.language.values.registry import Subject
 from cpo_plugin.paths import gitignore, wildcards
 from cpo_plugin.paths.gitignore import literal_prefix
 from cpo_plugin.paths.spelling import fold
@@ -27,47 +27,32 @@ Scalar = str | int | float
 class Values:
     """The values of one event. A value of `command` is taken from all its commands together."""
 
-    def __init__(
-        self, call: Call, event: Event, commands: Callable[[], list[Command]], given: dict[str, Any]
-    ) -> None:
-        self._call = call
+    def __init__(self, round: Round, event: Event) -> None:
+        self._round = round
         self._event = event
-        self._commands = commands
-        self._given = given
-        self._event_subjects = [Subject(call, event, None, given)]
-        self._command_subjects: list[Subject] | None = None
+
+    @cached_property
+    def _commands(self) -> list[Command]:
+        return with_scripts(commands_of(self._round.call, self._event))
 
     def at(self, path: str) -> list[Scalar]:
         """List the texts, numbers and booleans at a dotted path, with lists flattened."""
         scalars = []
-        for subject in self._subjects_for(path):
-            for leaf in leaves(subject.get(path)):
+        for command in self._commands if path.startswith("command.") else [self._event.command]:
+            for leaf in leaves(self._round.subject(self._event, command).get(path)):
                 if isinstance(leaf, Scalar):
                     scalars.append(leaf)
         if path == "command.flags":
-            for command in self._all_commands():
+            for command in self._commands:
                 scalars += command.flag_spellings()
         return scalars
 
     def words_in_any_spelling(self) -> set[Scalar]:
         """Collect each word that a pattern could find in the event's commands."""
         words = set(self.at("command.words"))
-        for command in self._all_commands():
+        for command in self._commands:
             words.update(*command.other_spellings())
         return words
-
-    def _all_commands(self) -> list[Command]:
-        return [subject.command for subject in self._subjects_for("command.") if subject.command]
-
-    def _subjects_for(self, path: str) -> list[Subject]:
-        if not path.startswith("command."):
-            return self._event_subjects
-        if self._command_subjects is None:
-            self._command_subjects = [
-                Subject(self._call, self._event, command, self._given)
-                for command in with_scripts(self._commands())
-            ]
-        return self._command_subjects
 
 
 class PathIndex:
@@ -95,10 +80,7 @@ class PathIndex:
         if access and access.recursive and access.operation == "delete":
             return 0
 
-        names = [event.path, event.alias]
-        if access:
-            names.append(access.alias)
-        text = fold("/\n".join(name for name in names if name))
+        text = fold("/\n".join(name for name in (event.path, event.alias) if name))
         kept = _union([policies for needle, policies in self._by_needle.items() if needle in text])
 
         if access and access.recursive:

@@ -1,11 +1,11 @@
 """What the steps of one evaluation share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cached_property, partial
 
 from cpo_plugin.engine.context import RunContext
 from cpo_plugin.engine.decision import Outcome, Trace
-from cpo_plugin.engine.program_runs import History, ProgramRunner
+from cpo_plugin.engine.file_changes import planned_checkpoint
 from cpo_plugin.engine.stores.state import SESSION
 from cpo_plugin.engine.untrusted.private_files import PrivateFiles
 from cpo_plugin.engine.untrusted.view import RUN_TRUST, HeldBack, UntrustedView, View
@@ -17,32 +17,24 @@ from cpo_plugin.language.findings import Finding, Verdict
 from cpo_plugin.language.model import Policy, Rulebook
 from cpo_plugin.language.values.registry import Subject
 from cpo_plugin.shell.model import Command
+from cpo_plugin.system.jobs import Job, JobResult
 
 
 class Round:
     """One pass of the policies over a call, and its results so far. A rewrite starts another."""
 
     def __init__(
-        self,
-        call: Call,
-        rules: Rulebook,
-        context: RunContext,
-        history: History,
-        is_guarded: Callable[[str], bool],
+        self, call: Call, rules: Rulebook, context: RunContext, is_guarded: Callable[[str], bool]
     ) -> None:
         """`is_guarded` says whether a trusted policy would object to a file's being read."""
         call.secret_options = rules.secret_options
         self.call = call
         self.rules = rules
         self.context = context
-        self.programs = ProgramRunner(context, history)
         result = getattr(call.data, "tool_response", None)
         if isinstance(call.data, ToolError):
             result = call.data.error
-        self.draft = Draft(
-            tool_input=getattr(call.data, "tool_input", {}),
-            tool_result=result,
-        )
+        self.draft = Draft(getattr(call.data, "tool_input", {}), result)
         self.findings: list[Finding] = []
         # What observed policies would have done.
         self.observed: list[Finding] = []
@@ -50,6 +42,30 @@ class Round:
         # By policy: what it fired on.
         self.fired_on: dict[str, list[Subject]] = {}
         self._is_guarded = is_guarded
+        self._effects_run = 0
+        # By the event's number, the command's identity and the policy's folder.
+        self._subjects: dict[tuple[int, int, str | None], Subject] = {}
+
+    def subject(self, event: Event, command: Command | None, folder: str | None = None) -> Subject:
+        """Return a subject. Policies and the prefilter share it, and so its values."""
+        key = (event.seq, id(command), folder)
+        if key not in self._subjects:
+            call = self.call.seen_from(folder)
+            given = self.context.given
+            checkpoint = partial(planned_checkpoint, call, self.findings, self.context)
+            self._subjects[key] = Subject(
+                call, event, command, given, self.rules.policies, checkpoint, self.has_questioned
+            )
+        return self._subjects[key]
+
+    def run_check(self, job: Job) -> JobResult | None:
+        """Run a `let`'s program. Its result serves until an effect may have changed the files."""
+        return self.context.run_once(job, self._effects_run)
+
+    def run_effect(self, owner: Hashable, job: Job) -> JobResult | None:
+        """Run an effect's program, once for each owner: a policy, or a policy and a path."""
+        self._effects_run += 1
+        return self.context.run_once(job, owner)
 
     @cached_property
     def private_files(self) -> PrivateFiles:

@@ -70,8 +70,7 @@ def targets(policy: Policy, call: Call, event: Event) -> Iterator[Event]:
     # A link or a surrounding folder can bring a call under a rule, but never under an `allow`.
     if policy.can_allow:
         return
-    link = _link_to(event)
-    if link and admits_path(policy, call, link, is_folder):
+    if event.alias and admits_path(policy, call, event.alias, is_folder):
         yield event
     elif access and is_recursive and policy.paths:
         yield from _events_inside(policy, call, event, access)
@@ -93,15 +92,6 @@ def _views(policy: Policy, call: Call) -> list[Call]:
     if policy.layer == "project" or policy.can_allow:
         return [call.seen_from(policy.folder)]
     return [call.seen_from(folder) for folder in call.project_folders]
-
-
-def _link_to(event: Event) -> str | None:
-    """Return the link by which the call named the event's file, if it used one."""
-    if event.alias:
-        return event.alias
-    if event.access:
-        return event.access.alias
-    return None
 
 
 def _events_inside(policy: Policy, call: Call, event: Event, access: Access) -> Iterator[Event]:

@@ -35,17 +35,6 @@ class NeedsProgram(Exception):
 class Step:
     """The `LetScope` that a policy's `let`s get, and the `Firing` that its effects get."""
 
-    __slots__ = (
-        "_lets",
-        "_remarks",
-        "matched_commands",
-        "miss",
-        "policy",
-        "round",
-        "subject",
-        "view",
-    )
-
     matched_commands: list[Command | None]  # set once the policy fires
 
     def __init__(self, round: Round, policy: Policy, subject: Subject) -> None:
@@ -160,7 +149,7 @@ class Step:
     def result_of(self, table: dict[str, Any]) -> JobResult:
         """Run a `let`'s program. Raise NeedsProgram in a dry run."""
         job = self._job(table)
-        ran = self.round.programs.run_check(job)
+        ran = self.round.run_check(job)
         if ran is None:
             raise NeedsProgram(f"it needs the result of `{' '.join(job.argv)}`")
         return ran
@@ -180,13 +169,13 @@ class Step:
         if self.policy.observed:
             return None
         owner = (self.policy.id, self.subject.event.path)
-        return self.round.programs.run_effect(owner, self._job(table))
+        return self.round.run_effect(owner, self._job(table))
 
     def start_job(self, job: Job) -> JobResult | None:
         """Run a job once for this policy. Return None in a dry run, or if it only observes."""
         if self.policy.observed:
             return None
-        return self.round.programs.run_effect(self.policy.id, job)
+        return self.round.run_effect(self.policy.id, job)
 
     def _job(self, table: dict[str, Any]) -> Job:
         """Fill in a table of `run`, `stdin`, `cwd`, `timeout` and `wait`."""

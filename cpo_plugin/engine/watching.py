@@ -8,28 +8,25 @@ from msgspec import Struct
 from cpo_plugin.events import KINDS
 from cpo_plugin.events.actions import AFTER, BEFORE
 from cpo_plugin.events.model import Kind
-from cpo_plugin.language.model import Condition, Policy, Rulebook, Test
-from cpo_plugin.language.operators import listed
+from cpo_plugin.language.model import Policy, Rulebook
 from cpo_plugin.language.values.earlier import judges_commits
 
 # The events that CPO needs for itself, whatever the policies are.
 _ALWAYS_WATCHED = (
     "session.start",  # to warn, and to prune old files
     "turn.prompt",  # to begin a turn, and to read override codes
-    "turn.end",  # to list what an unattended turn has held back
+    "turn.end",  # to keep the agent's reply, and to list what an unattended turn has held back
     "session.end",  # to stop the worker
     "workspace.directory",  # to learn of folders added to the session
 )
 _FIXED_VALUES = ("data", "options", "rules")
 
-# Tools, sections, agents or skills. None stands for any.
-Names = list[str] | None
-
 
 class Watch(Struct):
     """What the policies want of one event. Only the hooks module's events are narrowed."""
 
-    names: Names = None
+    # Tools, sections, agents or skills. None stands for any.
+    names: list[str] | None = None
     # Whether the first reply stands for the same input, until a policy file changes.
     steady: bool = False
 
@@ -61,8 +58,6 @@ def _find_watched_events(rules: Rulebook) -> dict[str, Watch]:
     names = set(_ALWAYS_WATCHED)
     if rules.faults or rules.warnings or rules.untrusted:
         names.update(BEFORE)
-    if rules.derived(reads_conversation):
-        names.add("turn.end")  # to keep the agent's reply
     for policy in rules.policies:
         for event in policy.events:
             if event == "file.written" and not policy.watches_written:
@@ -81,7 +76,9 @@ def _watch(kind: Kind, rules: Rulebook) -> Watch:
     if not kind.in_module:
         return Watch()
     policies = [policy for policy in rules.policies if kind.name in policy.events]
-    names = _union([_names(policy.when, kind) for policy in policies])
+    names = None
+    if all(kind.name in policy.required_names for policy in policies):
+        names = [name for policy in policies for name in policy.required_names[kind.name]]
     return Watch(names, _is_steady(kind, policies))
 
 
@@ -92,33 +89,3 @@ def _is_steady(kind: Kind, policies: list[Policy]) -> bool:
     if kind.gate != "offer":
         return False
     return all(path.startswith(_FIXED_VALUES) for policy in policies for path in policy.reads)
-
-
-def _names(condition: Condition, kind: Kind) -> Names:
-    """List the only names for which the condition can hold. None if it doesn't list them."""
-    if isinstance(condition, Test):
-        return _names_in_test(condition, kind)
-    parts = [_names(member, kind) for member in condition.members]
-    if condition.mode == "all":
-        return next((part for part in parts if part is not None), None)
-    if condition.mode == "any":
-        return _union(parts)
-    return None
-
-
-def _names_in_test(test: Test, kind: Kind) -> Names:
-    naming_paths = [f"data.{kind.named_by}"]
-    if kind.has_commands:
-        naming_paths.append("data.toolName")
-    if test.path in naming_paths and test.operator in ("eq", "in") and not test.operand_path:
-        return listed(test.operand)
-    return None
-
-
-def _union(parts: list[Names]) -> Names:
-    names = []
-    for part in parts:
-        if part is None:
-            return None
-        names.extend(part)
-    return names

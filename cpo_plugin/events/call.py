@@ -96,6 +96,7 @@ class Call:
         event = Event(name, len(self.events), None, self.hook, self.session, data)
         event.command = command
         event.access = access
+        event.alias = access.alias if access else None
         path_field = KINDS[name].path_field
         if path_field:
             event.path = getattr(data, path_field) or None
@@ -241,11 +242,6 @@ class Call:
         """The session as the agent reported it, even in a view."""
         return (self.original or self).session
 
-    @property
-    def root_session_id(self) -> str:
-        """The id of the session that the user started, for a subagent's call too."""
-        return self.session.id
-
     @cached_property
     def attended(self) -> bool:
         """Whether somebody can answer a question. CPO_ATTENDED outranks the agent's own signs."""
@@ -279,10 +275,6 @@ class Call:
         names = msgspec.convert(self.secret_options or shipped_options(), Names)
         project = self.project_folders[-1]
         return Secrets(names, project, self.session.cwd, self.environment, self.repos)
-
-    def remember_folder(self, folder: str) -> None:
-        """Note a folder that the user has just added, for the session's later calls."""
-        self.agent.remember_folder(self.session, folder, self.environment)
 
     # Paths
 

@@ -79,7 +79,7 @@ def test_a_subagents_subagent_in_copilot_belongs_to_the_users_session(bare):
         ids = {"session_id": child, "agent_id": child, "parent_agent_id": parent}
         agent.fire("SubagentStart", **ids)
         call = call_of(agent, "PreToolUse", **ids, **agent.translate("Bash", {"command": "ls"}))
-        assert call.root_session_id == agent.session
+        assert call.session.id == agent.session
 
 
 def test_a_command_finds_the_session_that_started_it():

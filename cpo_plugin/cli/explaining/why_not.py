@@ -6,7 +6,7 @@ import msgspec
 
 from cpo_plugin.cli import output, wording
 from cpo_plugin.cli.workspace import Workspace
-from cpo_plugin.engine import plan, selection
+from cpo_plugin.engine import selection, subjects
 from cpo_plugin.engine.context import RunContext
 from cpo_plugin.engine.decision import Judgement
 from cpo_plugin.engine.judge import judge
@@ -89,7 +89,7 @@ def _why_not_tried(policy: Policy, call: Call, event: Event) -> str:
         return f"agents is {wording.literal(policy.agents)}, and this is {agent}"
     if event.path and not any(selection.targets(policy, call, event)):
         return _why_not_this_path(policy, call, event.path)
-    commands = plan.commands_of(call, event)
+    commands = subjects.commands_of(call, event)
     if policy.needs_command and not commands:
         return "it tests a command, and this event has none"
     if policy.scope != "any":

@@ -11,8 +11,7 @@ from cpo_plugin.agents.registry import DEFAULT
 from cpo_plugin.cli.scanning.changes import FileChange
 from cpo_plugin.cli.scanning.rules import Project
 from cpo_plugin.engine.context import RunContext
-from cpo_plugin.engine.evaluate import Evaluation
-from cpo_plugin.engine.program_runs import History
+from cpo_plugin.engine.evaluate import run_round
 from cpo_plugin.events.actions import FileWrite, FileWritten
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.contents import Contents
@@ -97,10 +96,9 @@ class Judge:
             )
             call.add(name, data, call.events[0])
         context = RunContext(live=True, environment=self._environment)
-        evaluation = Evaluation(call, rules, context, History())
         with context.clock.running():
-            evaluation.run()
-        found = evaluation.round.findings + evaluation.round.observed
+            round = run_round(call, rules, context)
+        found = round.findings + round.observed
         for finding in found:
             finding.text = call.secrets.mask(finding.text)
         return [finding for finding in found if finding.effect in _LEVELS]

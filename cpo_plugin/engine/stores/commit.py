@@ -1,21 +1,26 @@
 """Saves a judgement: first its audit records, then its writes to the state."""
 
 import contextlib
+from collections.abc import Callable
 
 from cpo_plugin.engine.context import RunContext
-from cpo_plugin.engine.decision import Judgement, decide
+from cpo_plugin.engine.decision import Judgement
 from cpo_plugin.engine.gates import sends_back_to_work
 from cpo_plugin.engine.on_error import fails_open, own_failure
 from cpo_plugin.engine.stores import tally
 from cpo_plugin.engine.stores.state import Conflict
 from cpo_plugin.events.call import Call
-from cpo_plugin.language.findings import Decision, Finding, Verdict
+from cpo_plugin.language.findings import Finding
 from cpo_plugin.language.model import Policy, Rulebook
 from cpo_plugin.system.errors import describe
 
 
 def commit(
-    judgement: Judgement, answers: tally.Answers, call: Call, rules: Rulebook, context: RunContext
+    judgement: Judgement,
+    call: Call,
+    rules: Rulebook,
+    context: RunContext,
+    decide_again: Callable[[], None],
 ) -> None:
     """Save a judgement, or raise Conflict, having saved nothing, if the call must be judged again.
 
@@ -31,12 +36,18 @@ def commit(
             _log(unlogged, judgement, call, rules, context)
             unlogged = []
             with contextlib.suppress(OSError):  # only `cpo report` would miss it
-                tally.add_answers(answers, call.session.project, call.environment)
+                tally.add_answers(judgement.answers, call.session.project, call.environment)
     except Conflict:
         raise
     except Exception as error:
         failure = _save_failure(error, judgement, call, rules, written_spaces)
-        judgement.decision = _decide_again(judgement, call, failure)
+        is_repeated_stop = call.kind.keeps_working and getattr(call.data, "stop_hook_active", True)
+        if is_repeated_stop:
+            # Without the state that counts them, refusals to stop could go on for ever.
+            judgement.findings = [_without_blocking(finding) for finding in judgement.findings]
+        judgement.findings.append(failure)
+        judgement.allowed = False
+        decide_again()
         _log([*unlogged, failure], judgement, call, rules, context)
 
 
@@ -46,7 +57,7 @@ def _save_failure(
     """Make the finding for state that could not be saved. It refuses only if the loss matters."""
     writer = _first_writer(judgement.findings, written_spaces)
     # An override that isn't marked as used could be used again.
-    loss_matters = writer is not None or judgement.has("override")
+    loss_matters = writer is not None or any(it.effect == "override" for it in judgement.findings)
     lets_through = not loss_matters or fails_open(writer or rules, call.environment)
     text = f"CPO could not save the session's state: {describe(error)}"
     return own_failure(text, call.kind, lets_through, writer)
@@ -59,24 +70,6 @@ def _first_writer(findings: list[Finding], written_spaces: set[str]) -> Policy |
         if policy and (policy.once or policy.bundle in written_spaces):
             return policy
     return None
-
-
-def _decide_again(judgement: Judgement, call: Call, failure: Finding) -> Decision:
-    """Make a decision that includes the failure, and keeps what the old one had changed."""
-    findings = judgement.findings
-    is_repeated_stop = call.kind.keeps_working and getattr(call.data, "stop_hook_active", True)
-    if is_repeated_stop:
-        # Without the state that counts them, refusals to stop could go on for ever.
-        findings = [_without_blocking(finding) for finding in findings]
-
-    old = judgement.decision
-    new = decide([*findings, failure], allowed=False, assistant=call.agent.assistant)
-    new.updated_output = old.updated_output
-    new.watch_paths = old.watch_paths
-    new.replaced = old.replaced
-    if new.verdict is not Verdict.DENY:
-        new.updated_input = old.updated_input
-    return new
 
 
 def _without_blocking(finding: Finding) -> Finding:

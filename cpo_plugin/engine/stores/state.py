@@ -14,6 +14,7 @@ from msgspec import Struct
 from cpo_plugin.engine.stores import session_files
 from cpo_plugin.engine.stores.session_files import SessionFile, SessionRecord
 from cpo_plugin.language.findings import Decision
+from cpo_plugin.language.operators import listed
 from cpo_plugin.system.environment import PROCESS, Environment
 
 RECEIPT_SECONDS = 30
@@ -194,18 +195,12 @@ def _plus(old: Any, added: Any) -> Any:
         total = old if isinstance(old, int | float) else 0
         return total + added
     items = old if isinstance(old, list) else []
-    return items + [item for item in _as_list(added) if item not in items]
+    return items + [item for item in listed(added) if item not in items]
 
 
 def _without(old: Any, removed: Any) -> list[Any]:
     """Remove one item, or several, from a list."""
     if not isinstance(old, list):
         return []
-    unwanted = _as_list(removed)
+    unwanted = listed(removed)
     return [item for item in old if item not in unwanted]
-
-
-def _as_list(value: Any) -> list[Any]:
-    if isinstance(value, list):
-        return value
-    return [value]

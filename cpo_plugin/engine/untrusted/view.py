@@ -69,10 +69,6 @@ class View:
         """Return a value for the test `secret`. Only the test's result may be shown."""
         return self._subject.get(path)
 
-    def shown_after_secret_test(self, value: Any) -> Any:
-        """Return what a dry run may show of that value."""
-        return value
-
     def check_event_path(self) -> None:
         """Raise HeldBack if `paths` and `exclude` may not be tried on the event's path."""
 
@@ -115,9 +111,6 @@ class UntrustedView(View):
         if root_of(path) == "env":
             return self.get(path)
         return self._subject.get(path)
-
-    def shown_after_secret_test(self, value: Any) -> Any:
-        return MASK
 
     def check_event_path(self) -> None:
         """With `paths`, a policy could guess at a secret that is part of a path."""

@@ -97,7 +97,7 @@ def _doubt(call: Call, run: Command) -> str:
         return "the call failed"
     if run.background or call.still_running or (call.shell and call.shell.background):
         return "it ran in the background"
-    if Subject(call, call.events[0], run, {}).get("command.statusHidden"):
+    if Subject(call, call.events[0], run).get("command.statusHidden"):
         return "a `|`, `;` or `||` after it hid its exit status. Run it alone, or join it with `&&`"
     return ""
 

@@ -99,7 +99,7 @@ def judges_commits(policy: Policy) -> bool:
 
 def writes_before_commit(call: Call) -> bool:
     """Whether a call may change files, or stage unknown ones, before its last commit."""
-    subject = Subject(call, call.events[0], commit_steps(call)[-1].command, {})
+    subject = Subject(call, call.events[0], commit_steps(call)[-1].command)
     return bool(earlier_writes(subject)) or any(
         _acts_unseen(it, call) for it in earlier_commands(subject)
     )

@@ -2,7 +2,6 @@
 
 import os
 
-from cpo_plugin.events.model import Event
 from cpo_plugin.language.values.registry import IN_MEMORY, READS_DISK, Subject, value
 from cpo_plugin.paths import pure
 from cpo_plugin.paths.pure import join, normalize, within
@@ -68,7 +67,7 @@ def _from_folder(subject: Subject, config: str) -> str | None:
     if within(subject.place, resolved_config):
         return pure.relative(subject.place, resolved_config)
     # A file there may be a link to somewhere else, as with dotfiles.
-    as_named = alias_of(subject.event) or subject.place
+    as_named = subject.event.alias or subject.place
     if within(as_named, config):
         return pure.relative(as_named, config)
     return None
@@ -116,12 +115,3 @@ def if_empty(subject: Subject) -> str | None:
     if access is None:
         return None
     return access.if_empty
-
-
-def alias_of(event: Event) -> str | None:
-    """Return the event's path as the call named it, if that leads through a link."""
-    if event.alias:
-        return event.alias
-    if event.access:
-        return event.access.alias
-    return None

@@ -49,7 +49,7 @@ def _discards(call: Call, checkpoint: PlannedCheckpoint | None) -> Iterator[Subj
     for event in call.events:
         is_move = event.access is not None and event.access.moved_to is not None
         if getattr(event.data, "operation", None) in ("overwrite", "delete") and not is_move:
-            yield Subject(call, event, event.command, {}, checkpoint=lambda: checkpoint)
+            yield Subject(call, event, event.command, checkpoint=lambda: checkpoint)
 
 
 def _can_stash(repo: Repo, path: str) -> bool:

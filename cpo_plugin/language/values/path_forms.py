@@ -1,7 +1,6 @@
 """A path in each way that it can be written, for rules that match its text."""
 
 from cpo_plugin.events.call import Call
-from cpo_plugin.language.values.path import alias_of
 from cpo_plugin.language.values.registry import READS_DISK, Subject, value
 from cpo_plugin.paths.pure import as_folder, join, with_tilde, within
 
@@ -11,7 +10,7 @@ def forms(subject: Subject) -> list[str]:
     """The path as `/absolute`, `~/from/home` and `./from/project`, where those apply, both through
     a link and resolved. A folder's forms end in `/`. Unlike `paths`, a folder stands for itself."""
     found = []
-    for path in (subject.event.path, alias_of(subject.event)):
+    for path in (subject.event.path, subject.event.alias):
         if path:
             found += _forms_of(subject.call, path)
     return found

@@ -45,39 +45,19 @@ class PlannedCheckpoint(NamedTuple):
     turn_id: str | None
 
 
-class Subject:
+class Subject(Struct, eq=False):
     """What a policy is tested against: an event, and one of its commands if it looks at those."""
 
-    __slots__ = (
-        "call",
-        "checkpoint",
-        "command",
-        "event",
-        "given",
-        "has_questioned",
-        "known",
-        "policies",
-    )
-
-    def __init__(
-        self,
-        call: Call,
-        event: Event,
-        command: Command | None,
-        given: Mapping[str, Any],
-        policies: Sequence[Policy] = (),
-        checkpoint: Callable[[], PlannedCheckpoint | None] = lambda: None,
-        has_questioned: Callable[[Command], bool] = lambda _: False,
-    ) -> None:
-        """`given` holds values to assume, by path. `policies` are those in force."""
-        self.call = call
-        self.event = event
-        self.command = command
-        self.given = given
-        self.known = dict(given)
-        self.policies = policies
-        self.checkpoint = checkpoint
-        self.has_questioned = has_questioned
+    call: Call
+    event: Event
+    command: Command | None
+    # Values to assume, by path.
+    given: Mapping[str, Any] = {}
+    # Those in force.
+    policies: Sequence[Policy] = ()
+    checkpoint: Callable[[], PlannedCheckpoint | None] = lambda: None
+    has_questioned: Callable[[Command], bool] = lambda _: False
+    _known: dict[str, Any] = {}
 
     @property
     def place(self) -> str:
@@ -95,9 +75,9 @@ class Subject:
 
     def get(self, path: str) -> Any:
         """Return the value at a dotted path. Each is computed once."""
-        if path not in self.known:
-            self.known[path] = self._compute(path)
-        return self.known[path]
+        if path not in self._known:
+            self._known[path] = self.given[path] if path in self.given else self._compute(path)
+        return self._known[path]
 
     def _compute(self, path: str) -> Any:
         _load_values(path.partition(".")[0])

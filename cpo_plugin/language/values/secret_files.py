@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from cpo_plugin.events import writing
 from cpo_plugin.events.actions import FileRead, FileWrite
 from cpo_plugin.events.call import Call
-from cpo_plugin.language.values.path import alias_of
 from cpo_plugin.language.values.registry import ASKS_GIT, PARSES, READS_DISK, Subject, value
 from cpo_plugin.paths.pure import join, within
 from cpo_plugin.paths.walk import names_in
@@ -28,7 +27,7 @@ _BLANK = "\ue000"
 @value("secrets.file", READS_DISK)
 def is_file_of_secrets(subject: Subject) -> bool:
     """Whether the event's path has the name of a file of secrets, by the options of `secrets`."""
-    paths = (subject.event.path, alias_of(subject.event))
+    paths = (subject.event.path, subject.event.alias)
     return any(subject.call.secrets.is_named(path) for path in paths if path)
 
 

@@ -108,6 +108,15 @@ def test_with_nowhere_to_save_state_only_tool_calls_are_refused(bare):
     ]
 
 
+def test_a_secret_is_masked_in_the_answer_that_reports_unsaved_state(bare):
+    bare.write(".env", "API_SECRET=k3Jf9Qz7Lm2Xv8Rb4Tn6\n")
+    bare.policy(SHELL, "then.add.n = 1", 'then.steer = "You ran {data.command}."')
+    bare.write(bare.store, "a file where the folder should be")
+    reply = bare.bash("echo k3Jf9Qz7Lm2Xv8Rb4Tn6")
+    assert "could not save the session's state" in reply.reason
+    assert reply.context == "You ran echo [REDACTED]."
+
+
 def test_a_write_cut_short_leaves_the_old_state(bare, monkeypatch):
     bare.policy(SHELL, "then.add.n = 1")
     bare.bash("ls")
