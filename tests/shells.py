@@ -2,10 +2,19 @@
 
 import os
 import shutil
+import subprocess
+
+import pytest
 
 # Read at import, since the `box` fixture empties the environment.
 EXTRA_SHELL = os.environ.get("CPO_TEST_SHELL")
 SHELLS = ["dash", "bash", "busybox", *([EXTRA_SHELL] if EXTRA_SHELL else [])]
+
+_BASH = shutil.which("bash")
+needs_bash_4 = pytest.mark.skipif(
+    not _BASH or b"version 3." in subprocess.run([_BASH, "--version"], capture_output=True).stdout,
+    reason="compares with bash 4 or newer, and macOS ships 3.2",
+)
 
 
 def as_sh(shell, folder):

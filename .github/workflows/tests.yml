@@ -38,6 +38,8 @@ jobs:
       - uses: astral-sh/setup-uv@cec208311dfd045dd5311c1add060b2062131d57 # v8.0.0
         with:
           python-version: "3.13"
+      - name: Install a recent bash to compare with, while sh stays 3.2
+        run: brew install bash
       - run: scripts/just test
 
   windows:

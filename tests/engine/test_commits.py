@@ -93,7 +93,7 @@ def test_a_refused_file_may_be_committed_once_the_right_program_has_written_it(c
         'then.deny = "Use sed."',
     )
     assert crate.run_bash(f"{UNSEEN} Cargo.lock b").verdict == "deny"
-    assert crate.run_bash("sed -i s/b/c/ Cargo.lock").silent
+    assert crate.run_bash("perl -pi -e s/b/c/ Cargo.lock").silent
     assert crate.bash("python3 -V; git commit -am x").silent
 
 

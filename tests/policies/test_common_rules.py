@@ -63,7 +63,7 @@ def test_the_formatter_must_have_run_since_the_last_change(box, monkeypatch):
     box.write("the-users.rs")
     write(box, "notes.md")
     assert not reason()
-    box.run_bash("sed -i s/a/b/ a.rs")
+    box.run_bash("perl -pi -e s/a/b/ a.rs")
     assert "a.rs" in reason()
     box.run_bash("cargo fmt 2>&1 | tail")
     assert "hid its exit status" in reason()
@@ -146,7 +146,7 @@ def test_released_notes_never_change(changes):
     assert changes.bash("echo '- More' >> CHANGELOG.md").verdict == "deny"
     assert edit(changes, "CHANGELOG.md", "- New", "- Newer\n- More") == "pass"
     assert edit(changes, "CHANGELOG.md", "- New", "## [1.2.0]\n\n- New") == "pass"
-    assert changes.run_bash("sed -i /Old/d CHANGELOG.md").verdict == "deny"
+    assert changes.run_bash("perl -pi -e s/Old/Gone/ CHANGELOG.md").verdict == "deny"
     assert changes.bash("git commit -am x").verdict == "deny"
 
 
@@ -231,4 +231,4 @@ def test_an_aliased_import_is_refused_whichever_tool_writes_it(box):
     box.repository({"a.ts": "import { a as b } from './a'\n"})
     assert edit(box, "a.ts", "a as b", "a as b, c") == "pass"
     assert box.bash("echo 'import * as d from \"d\"' >> a.ts").verdict == "deny"
-    assert box.run_bash("sed -i 's/ }/, e as f }/' a.ts").verdict == "deny"
+    assert box.run_bash("perl -pi -e 's/ }/, e as f }/' a.ts").verdict == "deny"

@@ -6,6 +6,8 @@ import subprocess
 
 import pytest
 
+from tests.shells import needs_bash_4
+
 FIRST = 1000 * int(os.environ.get("CPO_FUZZ_SEED", "0"))
 SEEDS = range(FIRST, FIRST + int(os.environ.get("CPO_FUZZ", "1")))
 STUB = """#!/bin/sh\nprintf '%s\\0' "$(pwd -P)" "$@" '<end>' >> "$RECORD"\n"""
@@ -54,6 +56,7 @@ def command(rng, home, depth=2):
     )
 
 
+@needs_bash_4
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_analysis_agrees_with_bash(sh, seed):
     for name in ("a.txt", "b.txt", "c d.txt", "r.md", ".dot.txt", "sub/s.txt"):

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from cpo_plugin.shell.model import ShellError
+from tests.shells import needs_bash_4
 
 KEYS = " ".join(f"[k {number}]=v" for number in range(30))
 
@@ -26,9 +27,8 @@ KEYS = " ".join(f"[k {number}]=v" for number in range(30))
         "x=$(\ncat <<EOF\nno\nEOF); touch a",
     ],
 )
+@needs_bash_4
 def test_the_files_are_those_that_bash_makes(sh, text):
-    if b"bash, version 3" in subprocess.check_output(["bash", "--version"]):
-        pytest.skip("needs bash 4")
     expected = {sh.short(access.path) for access in sh.accesses(text)}
     before = set(sh.box.project.iterdir())
     subprocess.run(["bash", "-c", text], cwd=sh.project, capture_output=True, check=False)

@@ -164,7 +164,7 @@ def test_root_leaves_files_to_their_owners(repo, cpo):
     repo.write("docs/plan.md", page("plan"))
     repo.git("config", "--global", "safe.directory", "*")
     subprocess.run(["chown", "-R", "1234:1234", repo.project], check=True)
-    run(repo, "rm -r docs api; echo x > app.py; sed -i 1d notes.md")
+    run(repo, "rm -r docs api; echo x > app.py; perl -ni -e 'print if $. > 1' notes.md")
     assert cpo("undo", "--yes").status == 0
     names = ("docs", "docs/plan.md", "api", "api/users.py", "app.py", "notes.md")
     assert {(os.stat(name).st_uid, os.stat(name).st_gid) for name in names} == {(1234, 1234)}

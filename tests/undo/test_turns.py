@@ -6,6 +6,11 @@ from tests.undo.calls import begin, end, page, prompt, run, text
 from tests.undo.wrecking import command_in, shell, tree
 
 
+def sed(script, *names):
+    """Edits in place, in the one way that GNU's and BSD's sed share."""
+    return "; ".join(f"sed -i.bak {script} {name}; rm {name}.bak" for name in names)
+
+
 @pytest.fixture
 def repo(box):
     box.repository({f"src/m{number}.py": page(f"m{number}x") for number in range(8)})
@@ -23,7 +28,7 @@ def test_one_command_takes_back_twenty_calls_and_leaves_the_users_edits(repo, cp
     expected = tree(repo.project)
     prompt(repo, "Refactor it all")
     for number in range(5):
-        run(repo, f"sed -i s/line/row{number}/ src/m{number}.py")
+        run(repo, sed(f"s/line/row{number}/", f"src/m{number}.py"))
         run(repo, f"mkdir -p lib && mv src/m{number}.py lib/")
         repo.write("mine.md", f"draft {number}")
         repo.fire("UserPromptSubmit", prompt="<task-notification>done</task-notification>")
@@ -56,9 +61,10 @@ def test_a_subagents_calls_belong_to_the_turn(repo, cpo):
 
 def test_the_users_edit_of_the_same_file_stays(repo, cpo):
     prompt(repo)
-    run(repo, "sed -i 1s/line/agent/ src/m0.py src/m1.py")
-    shell(repo, "sed -i 20s/line/user/ src/m0.py; sed -i 1s/agent/user/ src/m1.py")
-    run(repo, "sed -i 40s/line/agent/ src/m0.py src/m1.py")
+    run(repo, sed("1s/line/agent/", "src/m0.py", "src/m1.py"))
+    shell(repo, sed("20s/line/user/", "src/m0.py"))
+    shell(repo, sed("1s/agent/user/", "src/m1.py"))
+    run(repo, sed("40s/line/agent/", "src/m0.py", "src/m1.py"))
     assert "-m0x0 agent" in cpo("undo", "--turn", "--diff").out
     ran = cpo("undo", "--turn", "--yes")
     assert text(repo, "src/m0.py") == page("m0x").replace("m0x19 line", "m0x19 user")

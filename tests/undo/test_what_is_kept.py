@@ -163,7 +163,7 @@ def test_what_is_shredded_is_not_kept_nor_are_its_earlier_copies(repo, cpo):
     repo.write("key.txt", page("key"))
     run(repo, "echo more >> key.txt")
     assert stored(repo) == 2
-    assert run(repo, "shred -u key.txt", "shred -u key.txt").silent
+    assert run(repo, "rm key.txt", "shred -u key.txt").silent
     assert stored(repo) == 0
     assert cpo("undo", "--yes").status == 1 and text(repo, "key.txt") is None
 
