@@ -3,7 +3,7 @@
 import os
 
 from cpo_plugin.paths.pure import is_root, relative, with_slashes, within
-from cpo_plugin.system import places
+from cpo_plugin.system.environment import PROCESS
 
 
 def count(number: int, noun: str) -> str:
@@ -18,7 +18,7 @@ def count(number: int, noun: str) -> str:
 def short_path(path: str) -> str:
     """Return a path for display: from the working folder if it lies there, else from home."""
     here = with_slashes(os.getcwd())
-    home = places.home()
+    home = PROCESS.home
     if within(path, here) and here not in (path, home) and not is_root(here):
         return relative(path, here)
     if within(path, home) and not is_root(home):

@@ -62,11 +62,6 @@ def installed_program(name: str, beside: str) -> str:
     return normalize(f"{packages}/../../../bin/{name}")  # from lib/python3.x/site-packages
 
 
-def home(environment: Environment = PROCESS) -> str:
-    """Return the user's home folder."""
-    return environment.home
-
-
 def config_dir(environment: Environment = PROCESS) -> str:
     """Return the folder of the user's policies and settings."""
     named = environment.get(_CONFIG_DIR_VARIABLE)

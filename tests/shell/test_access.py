@@ -23,6 +23,18 @@ from cpo_plugin.shell.model import Fetch
         ("gzip old", "create old.gz, delete old"),
         ("curl -sSo old x; wget -P dir http://x/y.zip", "overwrite old, create dir/y.zip"),
         ("rsync -an --delete dir/ ~", ""),
+        ("rsync -a --delay-updates dir/ new/", "create new"),
+        ("rsync -ai dir/a old", "overwrite old"),
+        ("scp -i key host:a old", "overwrite old"),
+        ("ln -sfn dir/a old", "overwrite old"),
+        ("ln -sfn /etc/hosts dir", "create dir/hosts"),
+        ("ln -s dir to; ln -sfn old to", "create to, overwrite to"),
+        ("tar -cmf out.tar old", "create out.tar"),
+        ("zip -m out.zip old", "create out.zip, delete old"),
+        ("fd -t f -t l '^(link|old)$' -X rm", "delete link, delete old"),
+        ("set -e; cd gone; rm a", "delete gone/a"),
+        ("set -eu; set +eu; cd gone; rm old", "delete old"),
+        ("set +x -e -- a; cd gone; rm $1", "delete gone/a"),
         ("rm -rf dir/../old ~/x", "delete old, delete ~/x"),
         ("rm -rf dir/*", "delete dir"),
         ("rm link; echo > link2", "delete link, overwrite old"),
@@ -41,7 +53,14 @@ def test_changes_to_files_are_reported_in_order(sh, text, changes):
 
 @pytest.mark.parametrize(
     "text",
-    ["cat f | sort", "echo $(< f)", "x=$(head f); printf %s $x", "cp f g; cat g", "curl -d @f x"],
+    [
+        "cat f | sort",
+        "echo $(< f)",
+        "x=$(head f); printf %s $x",
+        "cp f g; cat g",
+        "curl -d @f x",
+        "curl --data-urlencode text@f x",
+    ],
 )
 def test_content_that_reaches_the_output_or_leaves_is_shown(sh, text):
     assert "f" in sh.shown(text)
@@ -69,6 +88,34 @@ def test_what_the_text_made_or_copied_is_expendable(sh):
     sh.write("kept")
     text = "mkdir d e; cp kept k2; mv old e; rm -r d kept e"
     assert [a.expendable for a in sh.accesses(text)[-3:]] == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("copy", "is_saved"),
+    [
+        ("cp -r work copy", True),
+        ("tar cf copy.tar work", True),
+        ("cp work copy", False),
+        ("tar cf /dev/null work", False),
+    ],
+)
+def test_only_a_copy_that_would_be_made_saves_a_folder(sh, copy, is_saved):
+    sh.write("work/a")
+    assert sh.accesses(f"{copy}; rm -r work")[-1].expendable == is_saved
+
+
+@pytest.mark.parametrize(
+    ("options", "shown"),
+    [("set -x", [".env"]), ("set -o xtrace", [".env"]), ("set -ex; set +ex", [])],
+)
+def test_tracing_shows_the_settings_that_are_loaded(sh, options, shown):
+    sh.write(".env", "KEY=1\n")
+    assert sh.shown(f"{options}; . ./.env") == shown
+
+
+def test_each_pattern_of_a_search_has_its_own_groups(sh):
+    command = sh.last(r"printf 'aa\nbb\nab\n' | grep -e '\(a\)\1' -e '\(b\)\1' | xargs stub")
+    assert command.args == ["aa", "bb"]
 
 
 def test_http_clients_fetch(sh):

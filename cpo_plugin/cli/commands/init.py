@@ -10,7 +10,8 @@ from cpo_plugin.cli.editing.settings_editor import SettingsEditor
 from cpo_plugin.cli.proposals import BundleProposer, Proposal
 from cpo_plugin.cli.workspace import Workspace
 from cpo_plugin.paths.spelling import resolve_links
-from cpo_plugin.system import display, places
+from cpo_plugin.system import display
+from cpo_plugin.system.environment import PROCESS
 
 _NEW_FILE = """\
 # Which of CPO's bundles are in force here. `cpo list` shows them all.
@@ -30,7 +31,7 @@ def command(yes: bool, dry_run: bool, as_json: bool) -> None:
     give --yes. It never changes what a cpo.toml says already.
     """
     workspace = Workspace()
-    if "project" not in workspace.folders or workspace.project == resolve_links(places.home()):
+    if "project" not in workspace.folders or workspace.project == resolve_links(PROCESS.home):
         raise output.Misuse("this is your home folder. Run `cpo init` in a project.")
     editor = SettingsEditor(workspace, user=False, start=_NEW_FILE)
     is_new = editor.file.content is None

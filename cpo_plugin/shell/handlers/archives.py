@@ -101,10 +101,11 @@ def _pack(
         else:
             run.write(archive, "overwrite", content=content)
 
-    if run.options.has("--remove-files", "-m", "--move"):
+    removing_flags = ["--remove-files"] if run.options.entry.name == "tar" else ["-m", "--move"]
+    if run.options.has(*removing_flags):
         for name in names:
             run.write(name, "delete", recursive=True, moved_to=run.resolve(archive) or archive)
-    elif not excluded:
+    elif not excluded and archive != "/dev/null":
         paths = [run.resolve(name) for name in names]
         run.analysis.disk.copied.update(path for path in paths if path)
     return output

@@ -99,21 +99,18 @@ def set_options(run: Run) -> Output:
     args = run.argv[1:]
     if not args:
         return _list_variables(scope)
-    if run.options.has("-x"):
-        scope.traces = True
-    elif "+x" in args:
-        scope.traces = False
-
-    if "pipefail" in args:
-        scope.pipefail = args[args.index("pipefail") - 1].startswith("-")
-    if "--" in args:
-        scope.arguments = args[args.index("--") + 1 :]
-    elif args[0] and args[0][0] not in "-+":
-        scope.arguments = args
-    elif run.options.has("-e") or "errexit" in args:
-        scope.errexit = args[0][0] == "-"
-    elif "+e" in args:
-        scope.errexit = False
+    while args and args[0].startswith(("-", "+")) and args[0] != "--":
+        letters = args.pop(0)
+        name = args.pop(0) if "o" in letters and args else ""
+        is_on = letters[0] == "-"
+        if "e" in letters or name == "errexit":
+            scope.errexit = is_on
+        if "x" in letters or name == "xtrace":
+            scope.traces = is_on
+        if name == "pipefail":
+            scope.pipefail = is_on
+    if args:
+        scope.arguments = args[1:] if args[0] == "--" else args
     return Output()
 
 

@@ -30,14 +30,15 @@ def mkdir(run: Run) -> Output:
 def copy(run: Run) -> Output:
     """Record `cp`, and remember that each source now has a copy."""
     output = Output()
-    recursive = run.options.has(*run.options.entry.row.recursive_flags)
+    recursive = run.options.recursive
     for source, target in sources_and_targets(run):
         content = run.read(source, recursive=recursive)
         if target in _TERMINAL_NAMES:
             output.extend(content)
         place(run, source, target, content)
         origin = run.resolve(source)
-        if origin:
+        is_left_out = is_folder(run, origin) and not recursive
+        if origin and not is_left_out and target != "/dev/null":
             run.analysis.disk.copied.add(origin)
     return output
 
@@ -168,7 +169,7 @@ def _sync_one(run: Run, source: str, target: str) -> None:
             _mark_sent(content)
         return
     destination = _sync_destination(run, source, target)
-    if any(flag.startswith("--del") for flag in options.flags):
+    if any(flag == "--del" or flag.startswith("--delete") for flag in options.flags):
         _delete_extra_files(run, source, destination)
     place(run, source, destination, content)
 

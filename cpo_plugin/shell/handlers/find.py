@@ -74,19 +74,13 @@ def _fd_tests(options: Options) -> list[str]:
         choices = "|".join(re.escape(extension.lstrip(".")) for extension in extensions)
         words += ["-iregex", rf".*\.(?:{choices})"]
 
-    types = options.all_of(["-t", "--type"])
-    if types:
-        words += _fd_type_test(types[0])
+    # To fd, the type `x` is an executable file, and `e` narrows the others to what is empty.
+    letters = {name[:1].replace("x", "f") for name in options.all_of(["-t", "--type"])}
+    if "e" in letters:
+        words.append("-empty")
+    if letters - {"e"}:
+        words += ["-type", ",".join(letters - {"e"})]
     return words
-
-
-def _fd_type_test(name: str) -> list[str]:
-    letter = name[:1]
-    if letter == "e":
-        return ["-empty"]
-    if letter == "x":  # executable
-        return ["-type", "f"]
-    return ["-type", letter]
 
 
 def _fd_action(command: list[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """HTTP clients: what they fetch, send and save."""
 
 import os
+import re
 
 from cpo_plugin.paths.pure import join
 from cpo_plugin.shell.handlers.generic import STDOUT_NAMES
@@ -70,6 +71,8 @@ def _record_curl_uploads(run: Run) -> None:
         value = field.partition("=")[2]
         if value.startswith(("@", "<")):
             names.append(value[1:].partition(";")[0])
+    for field in options.all_of(["--data-urlencode"]):  # `NAME@FILE`
+        names += re.findall(r"^[^=@]+@(.+)", field)
     names += options.all_of(["-T", "--upload-file"])
     for name in names:
         run.read(name).show(sent=True)

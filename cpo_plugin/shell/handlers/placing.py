@@ -3,7 +3,7 @@
 import os
 
 from cpo_plugin.paths.pure import join
-from cpo_plugin.shell.access import Change
+from cpo_plugin.shell.access import Change, locate
 from cpo_plugin.shell.globs import TooMany, list_folder
 from cpo_plugin.shell.limits import MAX_NAMES
 from cpo_plugin.shell.model import Reach
@@ -15,6 +15,8 @@ from cpo_plugin.shell.unknowns import unknown_text
 # Stands for the files in a folder that can't be listed.
 _SOME_FILES = unknown_text("…", filled=True)
 _KEEPS_OLD = ("-n", "--no-clobber", "-i", "--interactive", "-b", "--backup", "--ignore-existing")
+# By program: the one of those that means something else to it.
+_MEANS_OTHERWISE = {"ln": "-n", "rsync": "-i", "scp": "-i"}
 
 
 def is_folder(run: Run, path: str | None) -> bool:
@@ -24,7 +26,8 @@ def is_folder(run: Run, path: str | None) -> bool:
 
 def keeps_old(run: Run) -> bool:
     """Tell whether a flag keeps the command from losing a file that is in its way."""
-    return run.options.has(*_KEEPS_OLD) or run.options.value("--update") == "none"
+    flags = set(_KEEPS_OLD) - {_MEANS_OTHERWISE.get(run.options.entry.name)}
+    return run.options.has(*flags) or run.options.value("--update") == "none"
 
 
 def sources_and_targets(run: Run) -> list[tuple[str, str]]:
@@ -40,16 +43,19 @@ def sources_and_targets(run: Run) -> list[tuple[str, str]]:
     if options.has("-S") and len(sources) == 2 and not target_is_folder:
         del sources[0]  # GNU's -S takes a backup suffix, where BSD's takes nothing
     goes_inside = len(sources) > 1 or target.endswith("/") or target_is_folder
-    if goes_inside and not _takes_target_as_name(run):
+    if goes_inside and not _takes_target_as_name(run, target):
         return _into_folder(sources, target)
     return [(sources[0], target)]
 
 
-def _takes_target_as_name(run: Run) -> bool:
+def _takes_target_as_name(run: Run, target: str) -> bool:
     """Tell whether a flag makes the target the new name even if it is a folder."""
-    if run.options.entry.name == "ln" and run.options.has("-n", "-h"):
+    if run.options.has("-T", "--no-target-directory"):
         return True
-    return run.options.has("-T", "--no-target-directory")
+    if run.options.entry.name != "ln" or not run.options.has("-n", "-h", "--no-dereference"):
+        return False
+    link = locate(run.scope, target, "", follow=False)  # these flags spare only a link to one
+    return link is not None and (os.path.islink(link.path) or link.path in run.analysis.disk.links)
 
 
 def _into_folder(sources: list[str], folder: str) -> list[tuple[str, str]]:

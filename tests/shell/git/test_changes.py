@@ -22,6 +22,8 @@ def repo(sh):
         ("git clean -fdx -e new", "delete a.o"),
         ("git clean -fdx -e /new", "delete a.o, delete dir"),
         ("git clean -d", ""),
+        ("git clean -fn; git rm -n edited; git mv -n edited staged", ""),
+        ("git read-tree -n --reset -u HEAD", ""),
         ("git stash && git reset --hard", ""),
         ("git commit -m x && git reset --hard", "overwrite edited"),
         ("git add new && git clean -f", ""),
