@@ -1,7 +1,6 @@
 import os
 import re
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
@@ -13,13 +12,6 @@ INSTALLER_VARIABLES = re.compile(
     r"(PIP|UV|SSL|PYENV|PYTEST)_.*|.*_(PROXY|CA_BUNDLE)", re.IGNORECASE
 )
 WINDOWS_VARIABLES = re.compile(r"SYSTEM(ROOT|DRIVE)|WINDIR|COMSPEC|PATHEXT|PROGRAM.*|TE?MP")
-
-
-def pytest_configure():
-    # macOS's temp folder is one only by TMPDIR, which a sandbox drops. Without that variable, a
-    # sandbox there would count as part of the system.
-    if sys.platform == "darwin":
-        os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", "/tmp")
 
 
 @pytest.fixture
