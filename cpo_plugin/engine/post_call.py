@@ -60,10 +60,12 @@ class PostCallChanges:
         """Work out when the tool itself ran, which leaves out any wait for the user."""
         call = self._call
         context = self._context
-        if call.session.permission_mode == "bypassPermissions" and not snapshot.was_asked:
-            return attribution.Run(snapshot.taken_ns)
         if call.duration_ms is None or not HOOKS_START_PROMPTLY:
             return attribution.Run(None)
+        # With no wait to allow for, it doesn't matter how late this hook has started.
+        may_prompt = call.session.permission_mode != "bypassPermissions" or snapshot.was_asked
+        if not (may_prompt and call.attended):
+            return attribution.Run(snapshot.taken_ns)
         # As after an update: this hook may have waited for the install, for who knows how long.
         if places.runtime_installed_ns() > snapshot.taken_ns:
             return attribution.Run(None)

@@ -60,6 +60,14 @@ def test_what_happens_while_a_prompt_waits_is_left_out(repo, cpo):
     assert text(repo, "app.py").endswith("mine\n")
 
 
+def test_where_nobody_is_asked_a_hook_that_starts_late_still_tells_the_loss(repo, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ATTENDED", "0")
+    call = begin(repo)
+    os.remove("notes.md")
+    time.sleep(1.2)
+    assert "destroyed uncommitted work in notes.md" in end(repo, call, seconds=0.01).message
+
+
 @pytest.mark.parametrize("name", ["copilot", "gemini"])
 def test_where_the_wait_for_an_answer_has_no_known_end_a_change_is_in_doubt(repo, cpo, name):
     repo.policy('on = "shell.exec"', 'when.command = "deploy"', 'then.ask = "Now?"')
