@@ -1,9 +1,12 @@
 """The secret values that one call could meet: in files, in variables, and by their shape."""
 
+import contextlib
 import os
+import re
 import stat
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property, lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from cpo_plugin.git.process import GitError
@@ -24,6 +27,9 @@ MAX_FILE_BYTES = 2**20
 # Stands for the text of a file that can't be read, which is secret as a whole.
 _UNREADABLE = "\0"
 _TEMPLATE_ENDINGS = (".example", ".sample", ".template", ".dist")
+# An agent that no shell has started lacks these files' variables, and may well read the files.
+_PROFILES = (".zshenv", ".zprofile", ".zshrc", ".bash_profile", ".bashrc", ".profile")
+_EXPORT = r"""export[ \t]++(\w++)=["']?([^\s"'$`;]++)(?![$`])"""
 
 
 class SecretsFile(NamedTuple):
@@ -138,6 +144,17 @@ class Secrets:
         """Whether there is any value to look for."""
         return bool(self._sources)
 
+    def are_named_in(self, code: str) -> bool:
+        """Whether a program's code names a secret's variable or file, or a loader of `.env`."""
+        names = {"dotenv"}
+        for source in chain.from_iterable(self._sources.values()):
+            if source.name.isupper():
+                names.add(source.name)
+            if within(source.path, self._project):
+                names.add(os.path.basename(source.path))
+        any_name = "|".join(map(re.escape, names))
+        return re.search(rf"(?<![A-Za-z0-9])(?:{any_name})(?![\w.])", code) is not None
+
     @cached_property
     def paths(self) -> list[str]:
         """The files of secrets that there are."""
@@ -169,11 +186,17 @@ class Secrets:
         return sources
 
     def _in_variables(self) -> Iterator[tuple[str, Source]]:
-        for name, value in self._environment.items():
+        for name, value in chain(self._environment.items(), self._in_profiles()):
             if len(value) < values.MIN_SEARCHED_LENGTH or _is_path(value):
                 continue
             for spelling in _variable_spellings(self.names, name, value):
                 yield spelling, Source(name)
+
+    def _in_profiles(self) -> Iterator[tuple[str, str]]:
+        for name in _PROFILES if self.names.files else ():
+            with contextlib.suppress(files.TooLarge, OSError):
+                text = files.read_text(join(self._environment.home, name), MAX_FILE_BYTES)
+                yield from re.findall(_EXPORT, text) if text else ()
 
     def _is_private(self, source: Source) -> bool:
         """Ask git whether a value is public. Only those that turn up in a text cost this."""

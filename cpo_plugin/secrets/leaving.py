@@ -3,9 +3,10 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from itertools import accumulate
 from typing import NamedTuple
 
-from cpo_plugin.git import index
+from cpo_plugin.git import history, index
 from cpo_plugin.git.process import GitError
 from cpo_plugin.git.repo import Repo
 from cpo_plugin.paths.pure import below, join, within
@@ -13,14 +14,17 @@ from cpo_plugin.secrets import contents
 from cpo_plugin.secrets.files import is_fixture
 from cpo_plugin.secrets.known import Secrets, Source
 from cpo_plugin.secrets.shapes import is_placeholder
+from cpo_plugin.system import files
 
 MAX_COMMITS = 2000
 _MAX_REMOTE_TIPS = 10
-_PATCH = ("-U0", "-M", "--no-prefix", "--no-color", "--no-ext-diff", "--no-textconv")
+_PATCH = (*history.PLAIN_DIFF, "-M", "-U0", "--no-prefix", "--full-index")
+# For all the files that git shows no lines of, in one commit or push. The small ones come first.
+_MAX_BINARY_BYTES = 8 * 2**20
 _LOG_SECONDS = 20
 _MANUAL_ENDINGS = (".md", ".mdx", ".rst", ".adoc")
 _MARKED_AS_MADE_UP = ("gitleaks:allow", "pragma: allowlist secret")
-# What the text of a binary file's addition is taken to be.
+# A binary file's text holds this. It stands for all of one that is too large to read.
 _BINARY = "\0"
 
 
@@ -31,6 +35,8 @@ class Addition(NamedTuple):
     text: str
     is_new: bool = False
     commit: str = ""
+    # Git's id for the file, if it is binary or marked as such.
+    blob: str = ""
 
 
 class Leak(NamedTuple):
@@ -52,7 +58,7 @@ class Leak(NamedTuple):
 def in_diff(repo: Repo, *arguments: str) -> Iterator[Addition]:
     """Yield what `git diff` with these arguments adds. Raises GitError."""
     patch = repo.run("diff", *_PATCH, *arguments, "--")
-    return _in_patch(patch.decode(errors="replace"), "")
+    return _with_binary_files(repo, list(_in_patch(patch.decode(errors="replace"), "")))
 
 
 def in_commits(repo: Repo, *revisions: str) -> Iterator[Addition]:
@@ -60,21 +66,34 @@ def in_commits(repo: Repo, *revisions: str) -> Iterator[Addition]:
     flags = ("--cc", "--root", "--reverse", "--topo-order", f"--max-count={MAX_COMMITS}")
     arguments = ("-p", *_PATCH, *flags, "--format=%n%x01%h %B%x02", *revisions, "--")
     log = repo.run("log", *arguments, seconds=_LOG_SECONDS)
+    additions = []
     for record in log.decode(errors="replace").split("\n\x01")[1:]:
         heading, _, patch = record.partition("\x02")
         commit, _, message = heading.partition(" ")
-        yield Addition("", message, commit=commit)
-        yield from _in_patch(patch, commit)
+        additions += [Addition("", message, commit=commit), *_in_patch(patch, commit)]
+    return _with_binary_files(repo, additions)
+
+
+def _with_binary_files(repo: Repo, additions: list[Addition]) -> Iterator[Addition]:
+    """Give each binary file its whole content: a database or a bundle may hold a secret too."""
+    blobs = [addition.blob for addition in additions if addition.blob]
+    sizes = history.blob_sizes(repo, blobs) if blobs else {}
+    by_size = sorted(sizes, key=lambda blob: sizes[blob])
+    totals = zip(by_size, accumulate(sizes[blob] for blob in by_size), strict=True)
+    read = history.read_blobs(repo, [blob for blob, total in totals if total <= _MAX_BINARY_BYTES])
+    for addition in additions:
+        content = read.get(addition.blob)
+        yield addition._replace(text=files.as_text(content)) if content else addition
 
 
 def _in_patch(patch: str, commit: str) -> Iterator[Addition]:
     for part in f"\n{patch}".split("\ndiff --")[1:]:
         header, _, hunks = part.partition("\n@@")
         is_new = "\nnew file mode" in header
-        binary = re.search(r"\nBinary files .* and (.*) differ", header)
+        binary = re.search(r"\.\.(\w+).*\nBinary files .* and (.*) differ", header)
         name = re.search(r"\n\+\+\+ (.*)", header)
         if binary:
-            yield Addition(binary[1].strip('"'), _BINARY, is_new, commit)
+            yield Addition(binary[2].strip('"'), _BINARY, is_new, commit, binary[1])
         elif name:
             # A merge has a column for each parent, and its own lines are new to both.
             marks = "++" if header.startswith("cc ") else "+"
@@ -100,7 +119,7 @@ def without_published(leaks: Iterable[Leak], repo: Repo, revisions: list[str]) -
         return leaks
     try:
         # On stdin, since other users can see a process's arguments.
-        flags = ("-F", "-h", "-I", "--no-color", "-f", "-")
+        flags = ("-F", "-h", "-a", "-o", "--no-color", "-f", "-")
         found = repo.run("grep", *flags, *revisions, "--", stdin=wanted.encode(errors="replace"))
     except GitError:  # it also fails when it finds none
         return leaks
@@ -132,7 +151,8 @@ def _in_file_of_secrets(addition: Addition, path: str) -> Iterator[Leak]:
     for entry in contents.secrets_in(path, text):
         if is_placeholder(entry.value[:100]) or _is_marked(text, entry.span[0]):
             continue
-        evidence = entry.value if entry.searched else _line_at(text, entry.span[0])
+        is_unique = entry.searched or _BINARY in text
+        evidence = entry.value if is_unique else _line_at(text, entry.span[0])
         if addition.is_new:
             yield Leak(addition, "a new file of secrets", _longest_line(evidence))
         elif entry.name and entry.searched:

@@ -232,6 +232,66 @@ def test_the_real_commit_is_checked_afterwards(shop):
     assert "out.txt in commit" in reply.context and "API_KEY from .env" in reply.message
 
 
+@pytest.mark.parametrize("command", ["./ship.sh", "python3 ship.py"])
+def test_a_commit_that_a_script_makes_is_checked_afterwards(shop, command):
+    steps = f"printf %s {SECRET[::-1]} | python3 -c 'print(input()[::-1])' > out.txt; {COMMIT}"
+    shop.write("ship.sh", f"#!/bin/sh\n{steps}\n").chmod(0o755)
+    shop.write("ship.py", "import os\nos.system('./ship.sh')\n")
+    assert "out.txt in commit" in shop.run_bash(command).message
+
+
+def test_what_a_script_or_a_recipe_writes_and_commits_is_judged_first(shop):
+    steps = f"cp .env copy.txt && {COMMIT}"
+    release = f"date > VERSION && {COMMIT} && git push"
+    shop.write("ship.sh", steps)
+    shop.write("Makefile", f"ship:\n\t{steps}\nrelease:\n\t{release}\n")
+    shop.write("package.json", json.dumps({"scripts": {"copy": "cp .env copy.txt"}}))
+    leaking = [f"bash -c '{steps}'", "sh ship.sh", "make ship", f"npm run copy && {COMMIT}"]
+    assert stopped(shop, [*leaking, "make release"]) == leaking
+
+
+def test_a_push_waits_for_what_a_program_that_handles_secrets_writes(shop):
+    shop.write("dump.py", "open('out.txt', 'w').write(open('.env').read())\n")
+    shop.write("build.js", "save(process.env.API_KEY)\n")
+    shop.write("tidy.js", "tidy(process.env.HOME, '.env.example')\n")
+    risky = ["python3 dump.py", "node build.js", "bundler --env-file .env"]
+    risky.append("python3 - <<< 'from dotenv import load_dotenv'")
+    usual = ["node tidy.js", "pytest", "ruff format dump.py", "grep -c API_KEY .env && pytest"]
+    commands = [f"{program} && {COMMIT} && git push" for program in risky + usual]
+    commands += [f"python3 dump.py && {COMMIT}", "python3 dump.py && git commit -m x && git push"]
+    assert stopped(shop, commands) == commands[: len(risky)]
+
+
+def test_a_secret_in_a_binary_file_is_neither_committed_nor_pushed(shop):
+    commit(shop, {".gitattributes": "*.min.js -diff\n", "logo.png": b"\x89PNG\0rows"})
+    assert stopped(shop, ["git push"]) == []
+    shop.write("dev.sqlite", f"SQLite format 3\0{SECRET}\0".encode())
+    shop.write("app.min.js", f"t='{TOKEN}'")
+    shop.git("add", "dev.sqlite", "app.min.js")
+    assert "dev.sqlite: API_KEY from .env" in shop.bash("git commit -m x").reason
+    shop.git("commit", "-m", "x")
+    reason = shop.bash("git push").reason
+    assert "dev.sqlite in commit" in reason and "app.min.js in commit" in reason
+    shop.git("push")
+    commit(shop, {"dev.sqlite": f"SQLite format 3\0{SECRET}\0more".encode()})
+    assert stopped(shop, ["git push"]) == []
+    commit(shop, {"store.p12": b"project\n\0\x82key"})
+    assert "a new file of secrets" in shop.bash("git push").reason
+
+
+def test_a_push_to_a_new_repository_is_judged(shop):
+    create = "gh repo create shop --private --source ."
+    assert stopped(shop, [f"{create} --push"]) == []
+    commit(shop, {"k.py": f"T = '{TOKEN}'\n"})
+    assert stopped(shop, [create, f"{create} --push"]) == [f"{create} --push"]
+
+
+def test_the_secrets_that_a_shells_profile_exports_are_masked(shop):
+    profile = 'export EDITOR=Vi9xPlainOne22\nexport MAPS_API_KEY="Pr7fInvented63Kq" # mine\n'
+    shop.write(shop.home / ".zshrc", profile + "export GH_TOKEN=$(gh auth token)\n")
+    assert shown(shop, profile) == profile.replace("Pr7fInvented63Kq", "[REDACTED]")
+
+
 def test_a_post_is_stopped_and_a_login_is_not(shop):
     shop.write("report.md", f"The key is {SECRET}\n")
     leaking = [

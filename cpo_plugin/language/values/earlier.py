@@ -67,6 +67,7 @@ def earlier_writes(subject: Subject) -> list[Access]:
     earlier = {id(command) for command in earlier_commands(subject)}
     # A redirection of a whole group has no command, and is taken to come first.
     writes = writing.writes_of(script)
+    writes += [it for it in script.recipe_effects if isinstance(it, Access) and it.operation]
     return [write for write in writes if write.command is None or id(write.command) in earlier]
 
 
@@ -117,6 +118,11 @@ def is_decided_afterwards(subject: Subject) -> bool:
         return False
     if any(command.begins_with(["git", "push"]) for command in script.commands):
         return False
+    return may_carry_more(subject)
+
+
+def may_carry_more(subject: Subject) -> bool:
+    """Whether the subject's commit may take in changes that can't be known before it runs."""
     unsure = {id(it.command) for it in earlier_writes(subject) if not _has_known_files(it)}
     stagings = {id(it.command): it for it in earlier_steps(subject) if it.action == "stage"}
     has_unseen_writes = False

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import time
 from collections.abc import Iterable, Iterator
 from functools import cache
 
@@ -15,10 +16,15 @@ from cpo_plugin.git.process import GitError
 from cpo_plugin.git.repo import Repo
 from cpo_plugin.git.status import StatusEntry, status
 from cpo_plugin.language.values import pushes
-from cpo_plugin.language.values.earlier import commit_steps, earlier_commands, writes_and_steps
+from cpo_plugin.language.values.earlier import (
+    commit_steps,
+    earlier_commands,
+    may_carry_more,
+    writes_and_steps,
+)
 from cpo_plugin.language.values.registry import ASKS_GIT, Subject, value
 from cpo_plugin.paths import gitignore
-from cpo_plugin.paths.pure import below, join, upward, within
+from cpo_plugin.paths.pure import below, from_folder, join, upward, within
 from cpo_plugin.secrets import leaving
 from cpo_plugin.secrets.leaving import Addition, Leak
 from cpo_plugin.shell.excerpts import after_steps
@@ -29,6 +35,9 @@ from cpo_plugin.system import files
 _MAX_LISTED = 10
 # How far back a commit may be the call's own, where the agent doesn't say how long that ran.
 _USUAL_CALL_MS = 600_000
+# From a call's end until its hook runs.
+_DELAY_SECONDS = 5
+_UNSEEN = "not written yet, so CPO can't look at it. Push in a call of its own"
 # What these write is empty, or comes from files that are known.
 _ONLY_MOVE_CONTENT = ("git", "cp", "mv", "touch", "mkdir", "ln", "install", "rsync")
 
@@ -46,7 +55,7 @@ def carried(subject: Subject) -> list[str]:
         leaks = _in_written_file(subject, data)
     elif repo is None:
         leaks = _in_first_commit(subject)
-    elif pushes.git_command(subject, "push"):
+    elif subject.command and _is_push(subject.command):
         leaks = _in_push(subject, repo)
     elif pushes.git_command(subject, "commit"):
         leaks = _in_commit(subject, repo)
@@ -57,17 +66,28 @@ def carried(subject: Subject) -> list[str]:
 
 @value("secrets.committed", ASKS_GIT)
 def committed(subject: Subject) -> list[str]:
-    """After a call that ran `git commit`: the secrets that its commits really add."""
+    """After a call that committed, itself or by a program: the secrets that it really added."""
     call = subject.call
-    # Parsing starts a process, which the results of most calls can do without.
-    if call.kind.name not in AFTER or "commit" not in (call.shell_text or ""):
+    if call.kind.name not in AFTER or call.shell_text is None:
         return []
-    commits = [command for command in _commands(call) if _is_git(command, "commit")]
-    repos = [call.repos.seen_by(command, command.cwd) for command in commits]
+    # Parsing starts a process, which the results of most calls can do without.
+    commands = _commands(call) if "commit" in call.shell_text else []
+    repos = [call.repos.seen_by(it, it.cwd) for it in commands if _is_git(it, "commit")]
+    repos = repos or [_just_committed_to(call)]
     leaks = []
     for repo in filter(None, dict.fromkeys(repos)):
         leaks += _in_latest_commits(call, repo, repos.count(repo))
     return _one_for_each_place(leaks)
+
+
+def _just_committed_to(call: Call) -> Repo | None:
+    """Return the session's repository if a commit was made there during the call."""
+    repo = call.repos.of(call.session.cwd)
+    started = time.time() - (call.duration_ms or 0) / 1000 - _DELAY_SECONDS
+    with contextlib.suppress(OSError):
+        if repo and os.path.getmtime(f"{repo.git_dir}/COMMIT_EDITMSG") > started:
+            return repo
+    return None
 
 
 def _one_for_each_place(leaks: list[Leak]) -> list[str]:
@@ -116,6 +136,8 @@ def _in_written_file(subject: Subject, write: FileWrite) -> list[Leak]:
 
 
 def _in_push(subject: Subject, repo: Repo) -> list[Leak]:
+    if subject.command and subject.command.program == "gh":  # to a repository that is new
+        return _leaks(subject.call, repo, leaving.in_commits(repo, "HEAD")) if repo.head else []
     revisions = pushes.pushed_revisions(subject)
     if not revisions or subject.command is None:
         return []
@@ -129,7 +151,7 @@ def _in_latest_commits(call: Call, repo: Repo, count: int) -> list[Leak]:
     """Look at so many commits, as far as they were made during the call."""
     if repo.head is None:
         return []
-    seconds = (call.duration_ms or _USUAL_CALL_MS) // 1000 + 5
+    seconds = (call.duration_ms or _USUAL_CALL_MS) // 1000 + _DELAY_SECONDS
     own = ("--first-parent", f"--max-count={count}", f"--since={seconds} seconds ago", "HEAD")
     leaks = _leaks(call, repo, leaving.in_commits(repo, *own))
     # Not the remote's tips, since the same call may have pushed.
@@ -144,6 +166,11 @@ def _is_git(command: Command, subcommand: str) -> bool:
     return command.program == "git" and command.words[:1] == [subcommand]
 
 
+def _is_push(command: Command) -> bool:
+    creates = command.begins_with(["gh", "repo", "create"]) and "--push" in command.flags
+    return creates or _is_git(command, "push")
+
+
 # A commit that is yet to be made
 
 
@@ -155,12 +182,28 @@ def _in_commit(subject: Subject, repo: Repo) -> list[Leak]:
     if leaks := _leaks(call, repo, additions):
         # With no remote, what is committed is all that there is to go by.
         leaks = leaving.without_published(leaks, repo, leaving.remote_tips(repo) or ["HEAD"])
-    if any(_is_git(command, "push") for command in _commands(call)) and call.secrets.knows_any():
-        what = "not written yet, so CPO can't look at it. Push in a call of its own"
-        for addition in additions:
-            if any(map(_is_unseen, writes.get(join(repo.root, addition.name), []))):
-                leaks.append(Leak(addition, what, ""))
+    commit = subject.command
+    is_pushed = any(map(_is_push, _commands(call)))
+    # A task's steps can't be run one by one, so there `secrets.committed` has to do.
+    if commit is None or commit.in_recipe or not is_pushed or not call.secrets.knows_any():
+        return leaks
+    for addition in additions:
+        if any(map(_is_unseen, writes.get(join(repo.root, addition.name), []))):
+            leaks.append(Leak(addition, _UNSEEN, ""))
+    if not commit.in_script and may_carry_more(subject):
+        programs = [it.program for it in earlier_commands(subject) if _handles_secrets(call, it)]
+        leaks += [Leak(Addition(f"The output of {it}", ""), _UNSEEN, "") for it in programs]
     return leaks
+
+
+def _handles_secrets(call: Call, command: Command) -> bool:
+    """Whether a program may write files, and its arguments or its own code name a secret."""
+    if command.program in _ONLY_MOVE_CONTENT or command.keeps_files():
+        return False
+    texts = [*command.args, command.stdin or ""]
+    if command.cwd and (command.script or "/" in command.invoked):
+        texts.append(text_on_disk(from_folder(command.cwd, (command.script or command).invoked)))
+    return call.secrets.are_named_in("\n".join(texts))
 
 
 def _additions(call: Call, repo: Repo, acts: list[Access | GitStep]) -> Iterator[Addition]:
