@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+import zipfile
 
 import pytest
 
@@ -37,3 +38,16 @@ def test_a_pip_install_does_the_main_job_with_the_shipped_bundles(fresh_lab, pac
     session = lab.run(use("Read", file_path=str(lab.project / ".env")))
     assert "[secrets/" in session.results[0].text and not session.model_saw("must-stay-unseen")
     wait_until(lambda: not lab.processes())
+
+
+def test_the_wheel_holds_every_file_of_the_package_the_hooks_and_the_bundles(fresh_lab):
+    source = shutil.copytree(fresh_lab.plugin, fresh_lab.folder / "source")
+    places = {"cpo_plugin": "", "hooks": "cpo_plugin/_plugin/", "policies": "cpo_plugin/_plugin/"}
+    expected = {
+        f"{prefix}{path.relative_to(source)}"
+        for folder, prefix in places.items()
+        for path in (source / folder).rglob("*")
+        if path.is_file() and path.suffix != ".pyc"
+    }
+    with zipfile.ZipFile(wheel(fresh_lab, source)) as archive:
+        assert {name for name in archive.namelist() if ".dist-info/" not in name} == expected
