@@ -17,6 +17,9 @@ GitAction = Literal["stage", "unstage", "untrack", "commit", "stash", "unstash"]
 # What a filter makes of a text.
 Step = Callable[[str], str]
 
+# Stands for the whole environment among the variables that a command prints.
+EVERY_VARIABLE = "*"
+
 _HELP_FLAGS = frozenset({"--help", "-help", "-WhatIf"})
 # With one of these as its value, a flag such as `--dry-run` is off.
 _TURNED_OFF = ("none", "false", "0")
@@ -372,6 +375,11 @@ class Printed(Access, kw_only=True):
     """Stands among an output's reads for a command's own text. It is no file and no event."""
 
     printout: Printout
+
+    def show(self, *, sent: bool = False) -> None:
+        # One variable in a request is a key in use. The whole environment is a leak.
+        if sent and EVERY_VARIABLE in self.printout.variables:
+            self.printout.on_screen = True
 
     def through(self, step: Step) -> Access:
         return self

@@ -2,12 +2,10 @@
 
 import re
 
-from cpo_plugin.shell.model import Printed, Printout
+from cpo_plugin.shell.model import EVERY_VARIABLE, Printed, Printout
 from cpo_plugin.shell.output import Output
 from cpo_plugin.shell.run import Run
 from cpo_plugin.shell.unknowns import OPAQUE, as_written, known, unknowns_in
-
-EVERY_VARIABLE = "*"
 
 # An expansion that gives the whole value. A length, a short slice and `${NAME:+set}` don't.
 _WHOLE_VALUE = r"\$(?:env:)?\{?([A-Za-z_]\w*)(?:\}|:?[-=?].*|[#%/^,].*)?"

@@ -5,7 +5,7 @@ import re
 
 from cpo_plugin.language.values.registry import PARSES, Subject, value
 from cpo_plugin.secrets.names import USUAL_SECRETS
-from cpo_plugin.shell.model import Command, Printed, Printout, Search
+from cpo_plugin.shell.model import EVERY_VARIABLE, Command, Printed, Printout, Search
 
 _EVERY = "*"
 _LISTERS = ("ps", "lsof", "jps", "Get-Process")
@@ -30,7 +30,7 @@ def shown_variables(subject: Subject) -> list[str]:
     printed = command.printout if command else None
     if command is None or printed is None or not printed.on_screen:
         return []
-    if _EVERY not in printed.variables:
+    if EVERY_VARIABLE not in printed.variables:
         return printed.variables
     values = dict.fromkeys(USUAL_SECRETS, "")
     for search, is_inverted in printed.filters:

@@ -4,11 +4,13 @@ import os
 
 from cpo_plugin.git.status import work
 from cpo_plugin.paths.pure import join
-from cpo_plugin.shell.git.discarding import write_together, write_unknown
+from cpo_plugin.shell.git.discarding import discard, write_together, write_unknown
 from cpo_plugin.shell.git.ledger import Ledger
 from cpo_plugin.shell.git.repository import current_branch, repo_of, root_of
+from cpo_plugin.shell.handlers.generic import by_table
 from cpo_plugin.shell.junctions import delete_through_junctions
 from cpo_plugin.shell.limits import MAX_NAMES
+from cpo_plugin.shell.output import Output
 from cpo_plugin.shell.run import Run
 from cpo_plugin.shell.unknowns import unknown_text
 
@@ -55,6 +57,13 @@ def target_branch(run: Run) -> str | None:
     if detaches or is_remote or is_ancestor:
         return _DETACHED
     return target
+
+
+def pull_request(run: Run) -> Output:
+    """Follow `gh pr checkout`, which resets the branch and its files if it is forced."""
+    if run.options.has("-f", "--force"):
+        discard(run, [], staged_too=True)
+    return by_table(run)
 
 
 def clone(run: Run) -> None:

@@ -3,6 +3,7 @@
 import os
 
 from cpo_plugin.paths.pure import join
+from cpo_plugin.shell.git.discarding import discard
 from cpo_plugin.shell.handlers.archive_members import members_test
 from cpo_plugin.shell.model import Reach
 from cpo_plugin.shell.options import parse_options, split_before
@@ -39,7 +40,17 @@ def tar(run: Run) -> Output:
         given = options.value("--strip-components") or ""
         strip = int(given[:3]) if given.isdecimal() else 0
         _unpack(run, archive, folder or ".", keeps_old=keeps_old, strip=strip)
+        if archive == "-" and run.resolve(folder or ".") and not keeps_old and not strip:
+            _unpack_commit(run, folder)
     return opaque()
+
+
+def _unpack_commit(run: Run, folder: str) -> None:
+    """Record what `git archive REVISION PATH… | tar -x` replaces, as a checkout would."""
+    for source in run.scope.upstream:
+        if source.begins_with(["git", "archive"]) and "--prefix" not in source.flags:
+            paths = source.words[2:] or ["."]
+            discard(run, [join(folder, path) for path in paths], staged_too=True)
 
 
 def _with_dashes(args: list[str]) -> list[str]:
