@@ -23,6 +23,8 @@ _ORDINARY_PIECE = r"\d{1,12}[A-Za-z]{0,3}|(?:[a-z]{1,16}|[A-Z]{1,16})\d{0,3}|\w{
 _ORDINARY_PIECE += r"|[a-z]{0,12}(?:[A-Z][a-z]{2,12}){1,4}|utf8\w{0,3}"
 _UNPRONOUNCEABLE = r"(?i)[b-df-hj-np-tv-xz]{6}"
 _MAX_PLAIN_WORD = 24
+# A JWT's header and claims. Other tokens have the same, so only its signature is its own.
+_SHARED_BY_TOKENS = r"(?<![\w-])eyJ[\w-]++\."
 # What people choose where nothing is at stake.
 _COMMON_SECRET = (
     r"[A-Z]?[a-z]{1,12}|[A-Z]{1,12}|\d{1,11}|(?=.{0,15}$)[a-z]+(?:[-_. ][a-z]+)+"
@@ -79,8 +81,8 @@ def searched_parts(secret: str) -> set[str]:
     """
     parts = {secret, *re.findall(_INNER_SECRET, secret)}
     parts.update(url["password"] or "" for url in re.finditer(_URL, secret[:2000]))
-    unescaped = secret.replace("\\n", "\n")
-    parts.update(unescaped[start:end] for start, end in random_words(unescaped, 16))
+    private = re.sub(_SHARED_BY_TOKENS, "", secret.replace("\\n", "\n"))
+    parts.update(private[start:end] for start, end in random_words(private, 16))
     return set(filter(_is_distinctive, parts))
 
 

@@ -188,6 +188,13 @@ def test_a_commit_is_judged_with_what_the_same_call_writes_and_stages(shop):
     assert stopped(shop, leaking + harmless) == leaking
 
 
+def test_a_token_is_not_taken_for_a_secret_one_that_begins_alike(shop):
+    start = "eyJhbGciOiJIUzI1NiIsInR5cCI6IkpXVCJ9.eyJyb2xlIjoibWFkZS11cCJ9."
+    shop.write(".env", f"SERVICE_KEY={start}{SECRET}\n")
+    commands = [f"echo {start}{end} > tests/jwt.txt && {COMMIT}" for end in (SECRET, SECRET[::-1])]
+    assert stopped(shop, commands) == commands[:1]
+
+
 def test_the_first_commit_of_a_new_repository_is_judged(box):
     box.write(".env", SETTINGS)
     first = f"git init && {COMMIT}"
