@@ -84,7 +84,7 @@ def _change(
     if was_absent and not deleted:
         operation = "create"
     contents = Contents(lambda: before, lambda _: file_text(path), fragments, deleted)
-    return RecordedChange(given, operation, lambda: contents, applied=True)
+    return RecordedChange(given, operation, lambda: contents)
 
 
 def _written_paths(call: Call, actions: Iterable[Action]) -> Iterator[str]:

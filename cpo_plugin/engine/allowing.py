@@ -150,7 +150,7 @@ def _has_side_effect(command: Command, policy: Policy, writes_more: bool) -> boo
 
 
 def was_questioned(
-    call: Call, rules: Rulebook, context: RunContext, findings: Sequence[Finding] = ()
+    call: Call, rules: Rulebook, context: RunContext, findings: Sequence[Finding]
 ) -> bool:
     """Whether this is a permission prompt that a policy asked for, which no `allow` may answer."""
     data = call.data

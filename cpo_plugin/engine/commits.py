@@ -66,11 +66,9 @@ class _AwaitedCommit(Struct):
 
 def add_events(call: Call, state: State) -> None:
     """Add the events for a second look, if the call commits."""
-    if not earlier.commit_steps(call):
-        return
-    if call.kind.name in BEFORE:
+    if call.kind.name in BEFORE and earlier.commit_steps(call):
         _add_standing_writes(call, state)
-    elif call.kind.name in AFTER:
+    elif _ends_awaited_commit(call, state):
         _add_real_commits(call, state)
 
 
@@ -78,12 +76,17 @@ def note(call: Call, rules: Rulebook, findings: list[Finding], state: State) -> 
     """Store what a later hook needs for its second look."""
     if call.kind.name in AFTER:
         _note_refused_writes(call, findings, state)
-    if not earlier.commit_steps(call):
-        return
-    if state.get(SESSION, _AWAITED_COMMIT):
+    will_commit = call.kind.name in BEFORE and bool(earlier.commit_steps(call))
+    if _ends_awaited_commit(call, state) or (will_commit and state.get(SESSION, _AWAITED_COMMIT)):
         state.write(SESSION, "unset", _AWAITED_COMMIT)
-    if call.kind.name in BEFORE:
+    if will_commit:
         _await_commit(call, rules, findings, state)
+
+
+def _ends_awaited_commit(call: Call, state: State) -> bool:
+    # The state is asked first, so that the text of the usual finished call is not parsed again.
+    is_awaited = call.kind.name in AFTER and state.get(SESSION, _AWAITED_COMMIT)
+    return bool(is_awaited and earlier.commit_steps(call))
 
 
 def _refused_writes(state: State) -> list[_RefusedWrite]:
@@ -169,10 +172,7 @@ def _add_real_commits(call: Call, state: State) -> None:
     """Raise `shell.exec` again, with git's values taken from the commits that the call made."""
     from cpo_plugin.git import history
 
-    stored = state.get(SESSION, _AWAITED_COMMIT)
-    if not stored:
-        return
-    awaited = convert(stored, _AwaitedCommit)
+    awaited = convert(state.get(SESSION, _AWAITED_COMMIT), _AwaitedCommit)
     for root, head in awaited.heads.items():
         repo = call.repos.of(root)
         moves = history.moves_between(repo, head, repo.head, awaited.since) if repo else []

@@ -257,7 +257,6 @@ class Pipeline:
         conclusion = Conclusion(
             call=last_round.call,
             draft=last_round.draft,
-            refused=self._is_refused(),
             live=self._context.live,
             start=last_round.run_effect,
             report=self._judgement.findings.append,

@@ -11,7 +11,7 @@ from cpo_plugin.events.lifecycle import TurnPrompt
 from cpo_plugin.language.findings import Finding
 from cpo_plugin.language.model import Rulebook
 from cpo_plugin.system import files, places
-from cpo_plugin.system.environment import PROCESS, Environment
+from cpo_plugin.system.environment import Environment
 from cpo_plugin.system.text import printable
 
 FETCH_SECONDS = 15
@@ -86,7 +86,7 @@ def drop_notes(call: Call) -> None:
         session_files.remove_calls(call.session.id, call.environment)
 
 
-def prune(session_id: str, environment: Environment = PROCESS) -> None:
+def prune(session_id: str, environment: Environment) -> None:
     """Remove old state, tallies and caches. This session's state stays, however old it is."""
     session_files.prune(session_id, environment)
     files.remove_older(tally.folder(environment), tally.KEPT_SECONDS)

@@ -177,8 +177,8 @@ class Agent(ABC):
         return None
 
 
-class GivenActions(Agent):
-    """Stands in for an agent where a call comes from no hook, and its actions are known.
+class NoAgent(Agent):
+    """Stands in for an agent where a call comes from no hook, and its events are added directly.
 
     `speaker` is the agent in whose terms a tool call or a hook script's input is spelled.
     """
@@ -187,19 +187,18 @@ class GivenActions(Agent):
     product = "CPO"
     assistant = "the agent"
 
-    def __init__(self, actions: Sequence[Action], speaker: Agent) -> None:
+    def __init__(self, speaker: Agent) -> None:
         super().__init__(speaker.agent_folders)
-        self.speaker = speaker
-        self._actions = actions
+        self._speaker = speaker
 
     def actions(self, call: "Call") -> Iterable[Action]:
-        return self._actions
+        return ()
 
     def shell(self, use: "ToolUse") -> Shell | None:
-        return next((action for action in self._actions if isinstance(action, Shell)), None)
+        return None
 
     def make_tool_call(self, verb: Verb, subject: str, **details: Any) -> "ToolCall":
-        return self.speaker.make_tool_call(verb, subject, **details)
+        return self._speaker.make_tool_call(verb, subject, **details)
 
     def script_runs(self, call: "Call", event: "Event", matcher: str) -> list[ScriptRun]:
-        return self.speaker.script_runs(call, event, matcher)
+        return self._speaker.script_runs(call, event, matcher)

@@ -2,22 +2,22 @@
 
 import copy
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from cpo_plugin.events.agent import Agent, Coverage, GivenActions
-from cpo_plugin.events.lifecycle import ToolCall, ToolError, ToolResult, ToolUse
+from cpo_plugin.events.agent import Agent, Coverage
+from cpo_plugin.events.lifecycle import ToolError, ToolResult, ToolUse
 from cpo_plugin.events.model import KINDS, Data, Event, Kind, Session
-from cpo_plugin.events.typed_actions import Action, Shell
+from cpo_plugin.events.typed_actions import Shell
 from cpo_plugin.git.repo import Repos
 from cpo_plugin.paths.pure import from_folder, within
 from cpo_plugin.paths.spelling import ignores_case, real_path
 from cpo_plugin.shell.model import Access, Command, Script
 from cpo_plugin.system import places
-from cpo_plugin.system.environment import PROCESS, Environment
+from cpo_plugin.system.environment import Environment
 
 if TYPE_CHECKING:
     from cpo_plugin.secrets.known import Secrets
@@ -71,19 +71,6 @@ class Call:
 
         self.add(kind.name, data, None)
 
-    @classmethod
-    def of_actions(
-        cls,
-        actions: Sequence[Action],
-        session: Session,
-        speaker: Agent,
-        environment: Environment = PROCESS,
-        via: str = "",
-    ) -> "Call":
-        """Make a call that comes from no hook. `via` stands where a tool's name would."""
-        data = ToolCall(tool_name=via, tool_input={})
-        return cls(KINDS["tool.call"], session, data, environment, GivenActions(actions, speaker))
-
     def add(
         self,
         name: str,
@@ -125,13 +112,7 @@ class Call:
 
     def reading(self, path: str) -> "Call":
         """Make the call by which the agent would read a file."""
-        speaker = self.agent
-        if isinstance(speaker, GivenActions):
-            speaker = speaker.speaker
-        use = speaker.make_tool_call("read", path)
-        call = Call(KINDS["tool.call"], self.session, use, self.environment, speaker)
-        call.repos = self.repos
-        return call
+        return self.at(KINDS["tool.call"], self.agent.make_tool_call("read", path))
 
     def seen_from(self, folder: str | None) -> "Call":
         """View this call as a policy of an outer folder does, with that folder as the project."""

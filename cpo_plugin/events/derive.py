@@ -4,6 +4,8 @@ import os
 from collections.abc import Callable
 from typing import assert_never
 
+from msgspec.structs import asdict
+
 from cpo_plugin.events import typed_actions as typed
 from cpo_plugin.events.actions import (
     AgentSpawn,
@@ -53,10 +55,9 @@ def _derive_action(call: Call, action: typed.Action) -> None:
         case typed.UseWeb():
             _fetch(call, action)
         case typed.UseMcp():
-            data = McpCall(server=action.server, tool=action.tool, input=action.input)
-            call.add("mcp.call", data, call.events[0])
+            call.add("mcp.call", McpCall(**asdict(action)), call.events[0])
         case typed.Spawn():
-            _spawn(call, action)
+            call.add("agent.spawn", AgentSpawn(**asdict(action)), call.events[0])
         case _:
             assert_never(action)
 
@@ -110,12 +111,8 @@ def _move(call: Call, move: typed.Move) -> None:
 
 
 def _change(call: Call, change: typed.RecordedChange) -> None:
-    path = call.resolve(change.path)
-    if not change.applied:
-        _add_write(call, change.path, path, change.operation, change.contents)
-        return
     data = FileWritten(
-        path=path,
+        path=call.resolve(change.path),
         operation=change.operation,
         via=_writer(call, change.operation),
         applied=True,
@@ -155,17 +152,6 @@ def _fetch(call: Call, fetch: typed.UseWeb) -> None:
     if fetch.url:
         data.host = host_of(str(fetch.url))
     call.add("net.fetch", data, call.events[0])
-
-
-def _spawn(call: Call, spawn: typed.Spawn) -> None:
-    data = AgentSpawn(
-        type=spawn.type,
-        prompt=spawn.prompt,
-        model=spawn.model,
-        background=spawn.background,
-        unknown=spawn.unknown,
-    )
-    call.add("agent.spawn", data, call.events[0])
 
 
 def _writer(call: Call, operation: Operation) -> str:

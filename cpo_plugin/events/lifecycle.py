@@ -1,6 +1,7 @@
 """The lifecycle events, one for each hook, in the order in which a session meets them.
 
-A class's docstring is the event's entry in the reference. Each adapter names its own hook for it.
+A class's docstring is the event's entry in the reference. The hook's name is Claude Code's, which
+the reference gives, hook scripts expect and most agents have copied. An adapter may have another.
 """
 
 from __future__ import annotations
@@ -12,14 +13,14 @@ from cpo_plugin.events.model import Data, lifecycle, usually
 STEERS = "deny message steer"
 
 
-@lifecycle("session.setup", "none")
+@lifecycle("session.setup", "Setup", "none")
 class SessionSetup(Data):
     """Claude Code was started with --init or --maintenance. To steer, use `session.start`."""
 
     trigger: Annotated[str, usually("init", "maintenance")] = ""
 
 
-@lifecycle("session.start", "context", STEERS)
+@lifecycle("session.start", "SessionStart", "context", STEERS)
 class SessionStart(Data):
     """A session starts, resumes, or goes on after /clear or a compaction."""
 
@@ -31,7 +32,7 @@ class SessionStart(Data):
     estimated_cache_write_usd: float | None = None
 
 
-@lifecycle("context.instructions", "none", path_field="file_path")
+@lifecycle("context.instructions", "InstructionsLoaded", "none", path_field="file_path")
 class ContextInstructions(Data):
     """A CLAUDE.md or a rules file was loaded."""
 
@@ -43,7 +44,7 @@ class ContextInstructions(Data):
     parent_file_path: str | None = None
 
 
-@lifecycle("turn.prompt", "decision", STEERS)
+@lifecycle("turn.prompt", "UserPromptSubmit", "decision", STEERS)
 class TurnPrompt(Data):
     """A prompt is about to reach Claude. `typed` is false if no person sent it."""
 
@@ -55,7 +56,7 @@ class TurnPrompt(Data):
         return self.source in (None, "user", "sdk") and "<task-notification>" not in self.prompt
 
 
-@lifecycle("turn.expand", "decision", STEERS)
+@lifecycle("turn.expand", "UserPromptExpansion", "decision", STEERS)
 class TurnExpand(Data):
     """A slash command or an MCP prompt is about to be expanded."""
 
@@ -75,12 +76,16 @@ class ToolUse(Data):
     mcp_server: dict[str, Any] | None = None
 
 
-@lifecycle("tool.call", "permission", f"{STEERS} ask allow rewrite", has_commands=True)
+@lifecycle(
+    "tool.call", "PreToolUse", "permission", f"{STEERS} ask allow rewrite", has_commands=True
+)
 class ToolCall(ToolUse):
     """A tool is about to run. `toolInput` keeps the tool's own field names."""
 
 
-@lifecycle("skill.shell", "permission", "deny ask message", has_commands=True)
+@lifecycle(
+    "skill.shell", "PreSkillShellCommand", "permission", "deny ask message", has_commands=True
+)
 class SkillShell(ToolUse):
     """A shell command written inside a skill is about to run. A skill can't wait for an answer, so
     `ask` refuses."""
@@ -92,6 +97,7 @@ class SkillShell(ToolUse):
 
 @lifecycle(
     "tool.permission",
+    "PermissionRequest",
     "permission-request",
     "deny allow message",
     has_commands=True,
@@ -102,14 +108,14 @@ class ToolPermission(ToolUse):
     permission_suggestions: list[Any] | None = None
 
 
-@lifecycle("tool.denied", "none", has_commands=True)
+@lifecycle("tool.denied", "PermissionDenied", "none", has_commands=True)
 class ToolDenied(ToolUse):
     """Auto mode denied a tool call."""
 
     reason: str = ""
 
 
-@lifecycle("mcp.elicit", "elicitation")
+@lifecycle("mcp.elicit", "Elicitation", "elicitation")
 class McpElicit(Data):
     """An MCP server asks the user for input."""
 
@@ -121,7 +127,7 @@ class McpElicit(Data):
     requested_schema: dict[str, Any] | None = None
 
 
-@lifecycle("mcp.answer", "elicitation")
+@lifecycle("mcp.answer", "ElicitationResult", "elicitation")
 class McpAnswer(Data):
     """The user's reply is about to go to an MCP server."""
 
@@ -132,7 +138,7 @@ class McpAnswer(Data):
     content: dict[str, Any] | None = None
 
 
-@lifecycle("tool.result", "decision", f"{STEERS} redact", has_commands=True)
+@lifecycle("tool.result", "PostToolUse", "decision", f"{STEERS} redact", has_commands=True)
 class ToolResult(ToolUse):
     """A tool has succeeded. A refusal is feedback: Claude still sees the result."""
 
@@ -140,7 +146,7 @@ class ToolResult(ToolUse):
     duration_ms: float | None = None
 
 
-@lifecycle("tool.error", "decision", f"{STEERS} redact", has_commands=True)
+@lifecycle("tool.error", "PostToolUseFailure", "decision", f"{STEERS} redact", has_commands=True)
 class ToolError(ToolUse):
     """A tool has failed, or a command has exited with a status other than 0."""
 
@@ -149,14 +155,14 @@ class ToolError(ToolUse):
     duration_ms: float | None = None
 
 
-@lifecycle("tool.batch", "decision", STEERS)
+@lifecycle("tool.batch", "PostToolBatch", "decision", STEERS)
 class ToolBatch(Data):
     """All the tool calls of one model response have ended. A refusal ends the turn."""
 
     tool_calls: list[Any] = []
 
 
-@lifecycle("agent.start", "context", STEERS)
+@lifecycle("agent.start", "SubagentStart", "context", STEERS)
 class AgentStart(Data):
     """A subagent has started. To prevent that, refuse `agent.spawn`."""
 
@@ -173,7 +179,7 @@ class Stopping(Data):
     session_crons: list[Any] | None = None
 
 
-@lifecycle("agent.stop", "decision", STEERS, keeps_working=True)
+@lifecycle("agent.stop", "SubagentStop", "decision", STEERS, keeps_working=True)
 class AgentStop(Stopping):
     """A subagent wants to stop. The agent that compacts the context raises no policy."""
 
@@ -192,17 +198,17 @@ class Task(Data):
     team_name: str | None = None
 
 
-@lifecycle("task.create", "decision")
+@lifecycle("task.create", "TaskCreated", "decision")
 class TaskCreate(Task):
     """A task is being added to the task list."""
 
 
-@lifecycle("task.complete", "exit", STEERS, keeps_working=True)
+@lifecycle("task.complete", "TaskCompleted", "exit", STEERS, keeps_working=True)
 class TaskComplete(Task):
     """A task is being marked as done."""
 
 
-@lifecycle("turn.display", "none")
+@lifecycle("turn.display", "MessageDisplay", "none")
 class TurnDisplay(Data):
     """A line of Claude's answer is being shown."""
 
@@ -213,12 +219,12 @@ class TurnDisplay(Data):
     delta: str = ""
 
 
-@lifecycle("turn.end", "decision", STEERS, keeps_working=True)
+@lifecycle("turn.end", "Stop", "decision", STEERS, keeps_working=True)
 class TurnEnd(Stopping):
     """Claude wants to stop."""
 
 
-@lifecycle("turn.fail", "none")
+@lifecycle("turn.fail", "StopFailure", "none")
 class TurnFail(Data):
     """The turn ended in an API error."""
 
@@ -227,7 +233,7 @@ class TurnFail(Data):
     last_assistant_message: str | None = None
 
 
-@lifecycle("turn.interrupt", "none")
+@lifecycle("turn.interrupt", "Interrupt", "none")
 class TurnInterrupt(Data):
     """The turn was interrupted."""
 
@@ -236,7 +242,7 @@ class TurnInterrupt(Data):
     via: str | None = None
 
 
-@lifecycle("agent.idle", "exit", STEERS, keeps_working=True)
+@lifecycle("agent.idle", "TeammateIdle", "exit", STEERS, keeps_working=True)
 class AgentIdle(Data):
     """A teammate is about to go idle."""
 
@@ -244,7 +250,7 @@ class AgentIdle(Data):
     team_name: str = ""
 
 
-@lifecycle("context.compact", "decision", "deny steer")
+@lifecycle("context.compact", "PreCompact", "decision", "deny steer")
 class ContextCompact(Data):
     """The context is about to be compacted. A `steer` instructs the summary."""
 
@@ -252,7 +258,7 @@ class ContextCompact(Data):
     custom_instructions: str | None = None
 
 
-@lifecycle("context.compacted", "none")
+@lifecycle("context.compacted", "PostCompact", "none")
 class ContextCompacted(Data):
     """The context was compacted. To tell Claude something then, use `session.start`."""
 
@@ -260,7 +266,7 @@ class ContextCompacted(Data):
     compact_summary: str = ""
 
 
-@lifecycle("session.notify", "none")
+@lifecycle("session.notify", "Notification", "none")
 class SessionNotify(Data):
     """Claude Code notifies the user, as when it waits for input."""
 
@@ -283,17 +289,17 @@ class ModelChange(Data):
     pricing: str | None = None
 
 
-@lifecycle("model.switch", "model", "deny ask message")
+@lifecycle("model.switch", "PreModelSwitch", "model", "deny ask message")
 class ModelSwitch(ModelChange):
     """The model is about to change."""
 
 
-@lifecycle("model.switched", "context", STEERS)
+@lifecycle("model.switched", "PostModelSwitch", "context", STEERS)
 class ModelSwitched(ModelChange):
     """The model has changed."""
 
 
-@lifecycle("workspace.config", "decision", path_field="file_path")
+@lifecycle("workspace.config", "ConfigChange", "decision", path_field="file_path")
 class WorkspaceConfig(Data):
     """A settings file has changed. A refusal keeps the change out of this session."""
 
@@ -304,7 +310,7 @@ class WorkspaceConfig(Data):
     file_path: str | None = None
 
 
-@lifecycle("workspace.cwd", "none", path_field="new_cwd")
+@lifecycle("workspace.cwd", "CwdChanged", "none", path_field="new_cwd")
 class WorkspaceCwd(Data):
     """The working directory has changed. Raised only if a settings file has this hook too."""
 
@@ -312,7 +318,7 @@ class WorkspaceCwd(Data):
     new_cwd: str = ""
 
 
-@lifecycle("workspace.directory", "none", path_field="directory")
+@lifecycle("workspace.directory", "DirectoryAdded", "none", path_field="directory")
 class WorkspaceDirectory(Data):
     """A directory was added to the session."""
 
@@ -320,7 +326,7 @@ class WorkspaceDirectory(Data):
     source: str = ""
 
 
-@lifecycle("workspace.file", "none", path_field="file_path")
+@lifecycle("workspace.file", "FileChanged", "none", path_field="file_path")
 class WorkspaceFile(Data):
     """A file named by the policy's `paths` has changed, whoever changed it."""
 
@@ -330,6 +336,7 @@ class WorkspaceFile(Data):
 
 @lifecycle(
     "workspace.worktree.create",
+    "WorktreeCreate",
     "none",
     unregistered="its hook would take the making of worktrees over from git",
 )
@@ -341,6 +348,7 @@ class WorktreeCreate(Data):
 
 @lifecycle(
     "workspace.worktree.remove",
+    "WorktreeRemove",
     "exit",
     path_field="worktree_path",
     unregistered="its hook would change how Claude Code removes worktrees",
@@ -351,7 +359,7 @@ class WorktreeRemove(Data):
     worktree_path: str = ""
 
 
-@lifecycle("session.end", "none")
+@lifecycle("session.end", "SessionEnd", "none")
 class SessionEnd(Data):
     """The session ends. Claude Code allows its hooks 1.5 seconds."""
 

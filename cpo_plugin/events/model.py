@@ -84,6 +84,8 @@ class Kind(Struct, kw_only=True):
 
     name: str
     data: type[Data]
+    # For a lifecycle event: the customary name of its hook.
+    hook: str = ""
     gate: Gate = "none"
     # For an action event: the lifecycle events it derives from, the usual one first.
     sources: tuple[str, ...] = ()
@@ -112,13 +114,13 @@ DataClass = TypeVar("DataClass", bound=type[Data])
 
 
 def lifecycle(
-    name: str, gate: Gate, carries: str = "deny message", **traits: Any
+    name: str, hook: str, gate: Gate, carries: str = "deny message", **traits: Any
 ) -> Callable[[DataClass], DataClass]:
     """Declare an event that a hook raises. `traits` are further fields of its Kind."""
 
     def declare(data: DataClass) -> DataClass:
         effects = frozenset(carries.split())
-        KINDS[name] = Kind(name=name, data=data, gate=gate, carries=effects, **traits)
+        KINDS[name] = Kind(name=name, data=data, hook=hook, gate=gate, carries=effects, **traits)
         return data
 
     return declare

@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 from msgspec import Struct
 
 from cpo_plugin.events.lifecycle import ToolUse
-from cpo_plugin.events.model import Data, lifecycle, usually
+from cpo_plugin.events.model import Data, DataClass, Gate, lifecycle, usually
 
 EDITS = "append replace message"
+
+
+def _in_module(
+    name: str, gate: Gate, carries: str = "deny message", **traits: Any
+) -> Callable[[DataClass], DataClass]:
+    return lifecycle(name, name, gate, carries, in_module=True, **traits)
 
 
 class FieldGroup(Struct, rename="camel", kw_only=True):
@@ -62,7 +69,7 @@ class Editable(Data):
         return [getattr(self, "text", None) or ""]
 
 
-@lifecycle("prompt.compose", "text", EDITS, in_module=True)
+@_in_module("prompt.compose", "text", EDITS)
 class PromptCompose(Editable):
     """The system prompt is put together. `append` adds a section at its end."""
 
@@ -82,7 +89,7 @@ class PromptCompose(Editable):
         return [section.text for section in self.sections] or [self.text]
 
 
-@lifecycle("prompt.section", "text", EDITS, in_module=True, named_by="name")
+@_in_module("prompt.section", "text", EDITS, named_by="name")
 class PromptSection(Editable):
     """One named section of the system prompt is computed. `replace = ""` drops it."""
 
@@ -90,7 +97,7 @@ class PromptSection(Editable):
     text: str | None = None
 
 
-@lifecycle("tool.describe", "text", EDITS, in_module=True, named_by="tool")
+@_in_module("tool.describe", "text", EDITS, named_by="tool")
 class ToolDescribe(Editable):
     """A tool is described to Claude."""
 
@@ -104,7 +111,7 @@ class ToolDescribe(Editable):
         return [self.description]
 
 
-@lifecycle("agent.offer", "offer", in_module=True, named_by="agent")
+@_in_module("agent.offer", "offer", named_by="agent")
 class AgentOffer(Data):
     """A subagent type is offered to Claude. A refusal hides it."""
 
@@ -114,7 +121,7 @@ class AgentOffer(Data):
     provider: Provider | None = None
 
 
-@lifecycle("skill.prompt", "text", EDITS, in_module=True, named_by="skill")
+@_in_module("skill.prompt", "text", EDITS, named_by="skill")
 class SkillPrompt(Editable):
     """A skill's text is about to reach Claude."""
 
@@ -135,7 +142,7 @@ class Metered(Data):
     cost_usd: float | None = None
 
 
-@lifecycle("turn.step", "step", "deny steer message", in_module=True)
+@_in_module("turn.step", "step", "deny steer message")
 class TurnStep(Metered):
     """A request is about to go to the model. `index` counts from 0 in each turn, and `usage` is
     the previous step's. A refusal ends the turn without the request. A `steer` goes with the
@@ -147,14 +154,7 @@ class TurnStep(Metered):
     message_count: int = 0
 
 
-@lifecycle(
-    "tool.check",
-    "check",
-    "deny ask allow message",
-    in_module=True,
-    named_by="tool",
-    has_commands=True,
-)
+@_in_module("tool.check", "check", "deny ask allow message", named_by="tool", has_commands=True)
 class ToolCheck(ToolUse):
     """Claude Code has reached its own `decision` on a tool call. A policy can tighten it, or
     settle an `ask` that no hook or permission rule asked for."""
@@ -187,7 +187,7 @@ class ToolCheck(ToolUse):
         return self.decision == "allow"
 
 
-@lifecycle("turn.complete", "none", "steer message", in_module=True)
+@_in_module("turn.complete", "none", "steer message")
 class TurnComplete(Metered):
     """A turn has ended, and `usage` is its total. Claude reads a `steer` in its next turn."""
 

@@ -67,7 +67,7 @@ class Move(Struct):
 
 
 class RecordedChange(Struct):
-    """A change that a record describes, such as a tool's result or a git diff.
+    """A change that a tool call has just made, as its result or a note on it describes it.
 
     Unlike the other actions, it is not compared with the file as it is now.
     """
@@ -75,8 +75,6 @@ class RecordedChange(Struct):
     path: str
     operation: shell.Operation
     contents: Callable[[], Contents]
-    # Whether a tool call has just made it.
-    applied: bool = False
 
 
 class Read(Struct):

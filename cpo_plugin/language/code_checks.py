@@ -21,7 +21,7 @@ def check_code(document: Document, key: Key, policy: Policy) -> None:
         with document.at((*key, "when", "data", "code")):
             try:
                 _check_operand(test.operand, _languages(policy))
-            except (ImportError, CpoError):
+            except CpoError:
                 return  # without ast-grep, only this policy fails, when it is tried
 
 

@@ -131,9 +131,7 @@ def _language_of(path: str) -> str | None:
 
 
 def parses(pattern: str, language: str) -> bool:
-    """Whether a pattern is whole, valid code. Raises ImportError if ast-grep is missing."""
-    from ast_grep_py import SgRoot
-
+    """Whether a pattern is whole, valid code. Raises CpoError if ast-grep is missing."""
     if not _alternatives(pattern, language):
         return False
     # A metavariable may stand for a name, or `$$$` for nothing.
@@ -144,7 +142,7 @@ def parses(pattern: str, language: str) -> bool:
         surroundings.pop()
     for text in (as_name, as_nothing):
         for around in (*surroundings, _AROUND_A_CALL.get(language, "%s")):
-            if _is_whole(SgRoot(around % text, language).root()):
+            if _is_whole(_parse(around % text, language)):
                 return True
     return False
 

@@ -3,11 +3,12 @@
 import re
 from typing import Any
 
-from cpo_plugin.language import facts
+from cpo_plugin.language import effects, facts
 from cpo_plugin.language.code_checks import check_code
 from cpo_plugin.language.conditions import read_when, with_exceptions
 from cpo_plugin.language.document import Document, Invalid, convert, unknown
 from cpo_plugin.language.effects.registry import EFFECTS, VERDICTS
+from cpo_plugin.language.findings import Verdict
 from cpo_plugin.language.globs import compile_glob
 from cpo_plugin.language.lets import check_lets, keep_used_shared, read_lets
 from cpo_plugin.language.line_numbers import Key
@@ -98,12 +99,14 @@ class PolicyCompiler:
             max_blocks=entry.max_blocks,
             once=entry.once,
             needs_command=needs_command,
+            can_allow=effects.can_give(then, Verdict.ALLOW),
+            changes_call=effects.changes_input(then) or effects.changes_result(then),
         )
         if entry.agents is not None:
             policy.agents = listed(entry.agents)
         if entry.paths is not None:
             # `allow` with paths = ["*.md"] must not open up every Markdown file on the machine.
-            beyond_project = not facts.can_allow(then) or "scope" in table
+            beyond_project = not policy.can_allow or "scope" in table
             policy.paths = self._read_globs((*key, "paths"), entry.paths, beyond_project)
         policy.exclude = self._read_globs((*key, "exclude"), entry.exclude, beyond_project=True)
         self._add_facts(policy, vocabulary)
@@ -124,11 +127,9 @@ class PolicyCompiler:
         policy.pinned_values = facts.pinned_values(when)
         policy.required_names = facts.required_names(when, policy.events)
         policy.sees_applied = facts.sees_applied(policy.events, when, policy.then)
-        policy.can_allow = facts.can_allow(policy.then)
         policy.asks_model = bool(facts.model_questions(policy.lets.values()))
         is_off = facts.is_switched_off(when, self.options)
         policy.watches_written = (policy.sees_applied or bool(policy.tracks)) and not is_off
-        policy.changes_call = facts.changes_call(policy.then)
         # Switching an effect on takes trust, so it need not keep its bundle from being enabled.
         policy.needs_trust = facts.needs_trust(
             () if is_off else policy.then,

@@ -9,16 +9,14 @@ from itertools import chain
 from typing import Any
 
 from cpo_plugin.events import KINDS
-from cpo_plugin.language.effects import can_give
 from cpo_plugin.language.effects.registry import EFFECTS
-from cpo_plugin.language.findings import Verdict
-from cpo_plugin.language.let_forms import form_of
 from cpo_plugin.language.let_forms.base import Table
 from cpo_plugin.language.model import Condition, Group, Test, root_of
-from cpo_plugin.language.operators import command_words, listed
+from cpo_plugin.language.operators import listed
 from cpo_plugin.language.templates import placeholders
 from cpo_plugin.paths.pure import join, within
 from cpo_plugin.paths.spelling import real_path
+from cpo_plugin.shell.command_pattern import CommandPattern
 from cpo_plugin.system.environment import Environment
 
 _EQUALITY = ("eq", "in")
@@ -128,7 +126,8 @@ def required_starts(condition: Condition) -> list[tuple[str, str]] | None:
         if test.path == "command.program":
             return [(program, "") for program in listed(test.operand)]
         starts = []
-        for program, *words in filter(None, map(command_words, listed(test.operand))):
+        for pattern in listed(test.operand):
+            program, *words = CommandPattern(pattern).start
             plain_words = [word for word in words if "*" not in word]
             starts.append((program, plain_words[-1] if plain_words else ""))
         return starts
@@ -192,11 +191,6 @@ def _rules_out_applied(test: Test) -> bool:
     return (test.path, test.operator) == ("data.applied", "eq") and test.operand is False
 
 
-def can_allow(effects: Collection[str]) -> bool:
-    """Whether the policy can skip a permission prompt."""
-    return can_give(effects, Verdict.ALLOW)
-
-
 def is_switched_off(when: Condition, options: Mapping[str, Any]) -> bool:
     """Whether the condition requires an option to be true that is false, or the reverse."""
     for test in required_tests(when):
@@ -207,16 +201,9 @@ def is_switched_off(when: Condition, options: Mapping[str, Any]) -> bool:
     return False
 
 
-def changes_call(effects: Collection[str]) -> bool:
-    """Whether the policy can change a tool's input or result."""
-    return any(EFFECTS[name].changes_input or EFFECTS[name].changes_result for name in effects)
-
-
 def programs_started(lets: dict[str, Table], then: dict[str, Any]) -> list[Table]:
     """Return a table of `run`, `timeout` and so on for each program that a policy may start."""
-    programs = []
-    for let in lets.values():
-        programs += form_of(let).programs(let)
+    programs = [let for let in lets.values() if "run" in let]
     for name, value in then.items():
         programs += EFFECTS[name].programs(value)
     return programs
@@ -236,15 +223,13 @@ def needs_trust(
 ) -> list[str]:
     """Return each reason why the policy needs `cpo trust` in a project, such as "uses run"."""
     reasons = [f"uses {name}" for name in effects if EFFECTS[name].needs_trust]
-    if any(form_of(let).programs(let) for let in lets):
+    if any("run" in let for let in lets):
         reasons.append("uses run")
     if model_questions(lets):
         reasons.append("asks a model")
     if "env" in roots:
         reasons.append("reads env")
-    files = []
-    for let in lets:
-        files += form_of(let).files(let)
+    files = [let["file"] for let in lets if let.get("file")]
     if not all(_stays_inside(file, project, environment) for file in files):
         reasons.append("may read a file outside the project")
     return list(dict.fromkeys(reasons))

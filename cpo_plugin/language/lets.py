@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from cpo_plugin.language.document import Document, Invalid, convert
+from cpo_plugin.language.document import Document, Invalid
 from cpo_plugin.language.let_forms import FORMS, form_of
 from cpo_plugin.language.let_forms.base import Form, Table
 from cpo_plugin.language.line_numbers import Key
@@ -80,10 +80,9 @@ def keep_used_shared(document: Document, vocabulary: Vocabulary, own: Iterable[s
     vocabulary.lets = {name: let for name, let in vocabulary.lets.items() if name in used}
 
 
-def _read_let(document: Document, key: Key, name: str, written: Any) -> Table:
-    if not isinstance(written, dict):
+def _read_let(document: Document, key: Key, name: str, table: Any) -> Table:
+    if not isinstance(table, dict):
         raise Invalid(f"let.{name} must say how to compute a value. Put a fixed one in [options].")
-    table: Table = convert(written, dict[str, Any], f"let.{name}")
     try:
         msgspec.convert(table, Let)
     except msgspec.ValidationError:

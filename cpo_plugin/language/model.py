@@ -147,7 +147,7 @@ class Policy(Struct, kw_only=True, dict=True, omit_defaults=True):
     scan: bool = True
     recipes: bool = False
 
-    # Facts that are worked out at load. The functions of these names in `facts` describe them.
+    # Facts that are worked out at load. Most have a function of their name in `facts`.
     # Every value that it mentions, in its condition, its lets or its effects.
     reads: list[str] = []
     per_command: bool = False

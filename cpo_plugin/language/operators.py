@@ -242,11 +242,6 @@ def code_tests(operand: Any) -> list[CodeTest]:
     return [CodeTest(item) if isinstance(item, str) else item for item in items]
 
 
-def command_words(form: str) -> list[str]:
-    """Return the program's name and the words before any flag, of a pattern such as "git push"."""
-    return CommandPattern(form).start
-
-
 def leaves(value: Any) -> Iterator[Any]:
     """Yield all that nested lists and tables hold. Any other value is its own one leaf."""
     if isinstance(value, dict):

@@ -1,21 +1,23 @@
 """Reads `on`, and checks that the policy can fire on each event that it names."""
 
 import itertools
-from collections.abc import Collection
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
 from cpo_plugin.events import KINDS
 from cpo_plugin.events.hook_names import BY_HOOK
 from cpo_plugin.events.model import Kind
 from cpo_plugin.language.document import Document, Invalid, closest, unknown
 from cpo_plugin.language.effects.registry import EFFECTS
+from cpo_plugin.language.effects.rewrite import INPUT_FIELDS
 from cpo_plugin.language.facts import required_tests
 from cpo_plugin.language.line_numbers import Key
 from cpo_plugin.language.model import Group, Test
-from cpo_plugin.language.operators import command_words, listed
+from cpo_plugin.language.operators import listed
 from cpo_plugin.language.syntax import PolicyEntry
 from cpo_plugin.language.vocabulary import Vocabulary
 from cpo_plugin.paths import wildcards
+from cpo_plugin.shell.command_pattern import CommandPattern
 
 # Fields of a tool's input that people write in camel case, as they do CPO's own values.
 _SNAKE_CASE_INPUTS = {"filepath": "file_path", "oldstring": "old_string", "newstring": "new_string"}
@@ -61,7 +63,8 @@ def check_against_events(
         _warn_of_wrong_spelling(document, (*key, "when"), events, test)
     with document.at((*key, "when")):
         _check_commands_agree(tests)
-    _check_effect_keys(document, (*key, "then"), entry.then, events)
+    if isinstance(entry.then.get("rewrite"), dict):
+        _check_rewritten_fields(document, (*key, "then", "rewrite"), entry.then["rewrite"], events)
 
 
 def _events_named(pattern: str) -> list[str]:
@@ -165,22 +168,22 @@ def _check_commands_agree(tests: list[Test]) -> None:
 
 def _can_both_match(one: str, other: str) -> bool:
     """Whether one command can fit two patterns, as `git push` fits "git" and "git push"."""
-    for word, other_word in zip(command_words(one), command_words(other), strict=False):
+    pairs = zip(CommandPattern(one).start, CommandPattern(other).start, strict=False)
+    for word, other_word in pairs:
         has_wildcard = "*" in word or "*" in other_word
         if word != other_word and not has_wildcard:
             return False
     return True
 
 
-def _check_effect_keys(
-    document: Document, key: Key, then: dict[str, Any], events: list[str]
+def _check_rewritten_fields(
+    document: Document, key: Key, fields: Iterable[str], events: list[str]
 ) -> None:
-    """Check the keys of each effect whose table depends on the events."""
-    for name, value in then.items():
-        if name not in EFFECTS or not isinstance(value, dict):
-            continue
-        known = EFFECTS[name].known_keys(events)
-        for written in value:
-            with document.at((*key, name, written)):
-                if known is not None and written not in known.names:
-                    raise unknown(known.noun, written, known.names)
+    """Check the fields that a `rewrite` sets, if the tools behind all the events are known."""
+    if not all(event in INPUT_FIELDS for event in events):
+        return
+    known = [name for event in events for name in INPUT_FIELDS[event].split()]
+    for field in fields:
+        with document.at((*key, field)):
+            if field not in known:
+                raise unknown("field of the tool's input", field, known)

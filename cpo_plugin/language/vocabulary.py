@@ -98,7 +98,8 @@ class Vocabulary:
             return all_values()[value].cost
         if root == "let":
             let = self.lets.get(name, {})  # an unknown one has its fault already
-            return form_of(let).cost(let, self.cost)
+            cost = form_of(let).cost
+            return self.cost(let["from"]) if cost is None else cost
         if root == "state" or value in CONTENT_VALUES:
             return READS_DISK
         if root == "command":

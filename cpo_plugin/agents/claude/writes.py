@@ -41,7 +41,7 @@ def finished(call: Call, path: str, result: ToolResult) -> RecordedChange:
         fragments = _patch_sides(response) or expected.fragments
         return Contents(lambda: before, lambda _: file_text(resolved), fragments)
 
-    return RecordedChange(path, operation, contents, applied=True)
+    return RecordedChange(path, operation, contents)
 
 
 def _contents(tool: str, fields: Json, before: LazyText) -> Contents:

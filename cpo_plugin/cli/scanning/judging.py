@@ -12,9 +12,12 @@ from cpo_plugin.cli.scanning.changes import FileChange
 from cpo_plugin.cli.scanning.rules import Project
 from cpo_plugin.engine.context import RunContext
 from cpo_plugin.engine.evaluate import run_round
+from cpo_plugin.events import KINDS
 from cpo_plugin.events.actions import FileWrite, FileWritten
+from cpo_plugin.events.agent import NoAgent
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.contents import Contents
+from cpo_plugin.events.lifecycle import ToolCall
 from cpo_plugin.events.model import Session
 from cpo_plugin.git.repo import Repos
 from cpo_plugin.language import facts
@@ -84,7 +87,8 @@ class Judge:
         self, folder: str, rules: Rulebook, change: FileChange, contents: Contents
     ) -> list[Finding]:
         session = Session(cwd=folder, project=folder)
-        call = Call.of_actions([], session, DEFAULT, self._environment, via="scan")
+        use = ToolCall(tool_name="scan", tool_input={})
+        call = Call(KINDS["tool.call"], session, use, self._environment, NoAgent(DEFAULT))
         call.repos = self._repos
         for name, kind in (("file.write", FileWrite), ("file.written", FileWritten)):
             data = kind(

@@ -134,7 +134,7 @@ class Runner:
             result.events = [event.name for event in call.events]
             shells = [event.data for event in call.events if isinstance(event.data, ShellExec)]
             result.commands = shells[0].commands if shells else []
-            own = [finding for finding in result.judgement.findings if _is_from(policy, finding)]
+            own = [finding for finding in result.judgement.findings if finding.label == policy.id]
             result.said = "\n".join(finding.said for finding in own)
 
             # A last step that expects nothing itself answers to the example as a whole.
@@ -207,10 +207,6 @@ def _mismatch(example: Example, judgement: Judgement, findings: list[Finding]) -
     if example.says and example.says not in said:
         return f"expected it to say {example.says!r}, but it said {said!r}"
     return ""
-
-
-def _is_from(policy: Policy, finding: Finding) -> bool:
-    return finding.policy is not None and finding.policy.id == policy.id
 
 
 def _is_as_expected(expect: str | None, fired: set[str]) -> bool:

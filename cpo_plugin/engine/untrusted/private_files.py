@@ -11,11 +11,10 @@ from cpo_plugin.engine.untrusted.script_secrets import secrets_of_scripts
 from cpo_plugin.events.call import Call
 from cpo_plugin.git import index
 from cpo_plugin.git.repo import Repo
-from cpo_plugin.paths.pure import below, names_of, within
+from cpo_plugin.paths.pure import names_of, within
 from cpo_plugin.secrets.files import may_be_private
 from cpo_plugin.secrets.records import literal_secrets_in
 from cpo_plugin.system.errors import CpoError
-from cpo_plugin.system.files import as_text
 
 
 class PrivateFiles:
@@ -65,8 +64,7 @@ class PrivateFiles:
 
     def _has_uncommitted_secret(self, path: str, text: str) -> bool:
         """Look for a secret in the lines that are not in HEAD. The repository knows the rest."""
-        repo = self._call.repos.of(path)
-        committed = _committed_lines(repo, path) if repo else set()
+        committed = set(self._call.secrets.committed_text(path).splitlines())
         return self.holds_a_secret(line for line in text.splitlines() if line not in committed)
 
     def _state_in_git(self, path: str) -> index.FileState:
@@ -87,12 +85,3 @@ class PrivateFiles:
         """Whether the repository around this one, if there is any, tracks it."""
         outer = self._call.repos.of(os.path.dirname(repo.root))
         return outer is None or bool(index.tracks(outer, repo.root))
-
-
-def _committed_lines(repo: Repo, path: str) -> set[str]:
-    """Return the file's lines as they are in HEAD."""
-    try:
-        content = repo.run("cat-file", "blob", f"HEAD:{below(path, repo.root)}")
-    except CpoError:
-        return set()  # so every line counts as private
-    return set(as_text(content).splitlines())

@@ -18,13 +18,6 @@ from cpo_plugin.system.jobs import Job, JobResult
 FindingT = TypeVar("FindingT", bound=Finding)
 
 
-class KnownKeys(Struct):
-    """The keys that an effect's table may have, and what to call one in an error."""
-
-    noun: str
-    names: list[str]
-
-
 class Draft(Struct):
     """The tool's input and result and the event's text, as effects have changed them so far."""
 
@@ -89,7 +82,6 @@ class Conclusion(Struct, kw_only=True):
     # With its final input.
     call: Call
     draft: Draft
-    refused: bool
     # False in a dry run, which must change nothing outside the draft.
     live: bool
     # Runs a job for the policy with this label, at most once for this call.
@@ -161,10 +153,6 @@ class Effect(Generic[FindingT]):
         """Return the regexes in the value, for the loader to check."""
         return []
 
-    def known_keys(self, events: list[str]) -> KnownKeys | None:
-        """Return the keys that its table may have on these events, or None for any."""
-        return None
-
     def programs(self, value: Any) -> list[dict[str, Any]]:
         """Return a table, as for `Firing.start`, of each program that the value starts."""
         return []
@@ -172,8 +160,9 @@ class Effect(Generic[FindingT]):
     # When a policy fires.
 
     def apply(self, firing: Firing, value: Any) -> None:
-        """Report what the policy does. By default, that is the value as a filled-in text."""
-        firing.report(Finding(self.name, firing.text(value)))
+        """Report what the policy does. By default, that is the value's text, if it is one."""
+        text = firing.text(value) if isinstance(value, str) else ""
+        firing.report(Finding(self.name, text))
 
     def after_failure(self, draft: Draft) -> Finding | None:
         """Return a finding to add to the refusal, if a policy with this effect fails closed."""

@@ -5,7 +5,7 @@ import shlex
 from typing import Any, Literal
 
 from cpo_plugin.events.model import Kind
-from cpo_plugin.language.effects.base import Draft, Effect, Firing, KnownKeys
+from cpo_plugin.language.effects.base import Draft, Effect, Firing
 from cpo_plugin.language.findings import Finding
 from cpo_plugin.language.model import Policy, root_of
 from cpo_plugin.language.operators import listed, texts_in
@@ -59,14 +59,6 @@ class Rewrite(Effect[NewInput]):
 
     def regexes(self, value: dict[str, Any]) -> list[str]:
         return [new.get("matches", "") for new in value.values() if isinstance(new, dict)]
-
-    def known_keys(self, events: list[str]) -> KnownKeys | None:
-        names = []
-        for event in events:
-            if event not in INPUT_FIELDS:
-                return None
-            names += INPUT_FIELDS[event].split()
-        return KnownKeys("field of the tool's input", names)
 
     def apply(self, firing: Firing, value: dict[str, Any]) -> None:
         fields = {}

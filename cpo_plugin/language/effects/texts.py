@@ -1,7 +1,7 @@
 """`steer`, `message` and `log`: a text for the agent, for the user or for the audit log."""
 
 from cpo_plugin.events.model import Kind
-from cpo_plugin.language.effects.base import Effect, Firing, Merge
+from cpo_plugin.language.effects.base import Effect, Merge
 from cpo_plugin.language.findings import Finding, joined, lines_of
 
 
@@ -38,7 +38,3 @@ class Log(Effect[Finding]):
     name = "log"
     takes = str | bool
     audited = True
-
-    def apply(self, firing: Firing, value: str | bool) -> None:
-        text = firing.text(value) if isinstance(value, str) else ""
-        firing.report(Finding(self.name, text))

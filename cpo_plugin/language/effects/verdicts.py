@@ -1,11 +1,10 @@
 """`deny`, `ask` and `allow`. They merge by `Verdict`'s order: the strictest wins."""
 
+from cpo_plugin.events.actions import AFTER
 from cpo_plugin.events.model import Kind
 from cpo_plugin.language.effects.base import Effect, Firing
 from cpo_plugin.language.findings import Finding, Verdict
 from cpo_plugin.shell.model import Command
-
-_AFTER_THE_CALL = ("tool.result", "tool.error")
 
 
 class Deny(Effect[Finding]):
@@ -30,7 +29,7 @@ class Ask(Effect[Finding]):
 
     def without_hook(self, finding: Finding, kind: Kind) -> Finding:
         """Refuse where nobody can be asked, or tell the user if it is too late for that."""
-        if kind.name in _AFTER_THE_CALL:
+        if kind.name in AFTER:
             return finding.recast("message", finding.text)
         return finding.recast("deny", finding.text)
 
@@ -69,6 +68,3 @@ class Withhold(Effect[Finding]):
     name = "withhold"
     takes = bool
     only_before_call = True
-
-    def apply(self, firing: Firing, value: bool) -> None:
-        firing.report(Finding(self.name, ""))

@@ -1,6 +1,5 @@
 """What a form of `let` declares, and what the engine hands to it."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
 from msgspec import Struct
@@ -100,6 +99,8 @@ class Form:
     keys: tuple[FormKey, ...] = ()
     # The type of its value, against which the loader checks tests and placeholders.
     gives: Any = Any
+    # How costly it is, so that cheaper tests go first. None: as costly as the value at `from`.
+    cost: int | None = READS_DISK
 
     # When a policy is loaded.
 
@@ -109,23 +110,11 @@ class Form:
 
     def reads(self, table: Table) -> list[str]:
         """Return the paths of the values that it is computed from."""
-        return []
+        return placeholders_in(table)
 
     def regexes(self, table: Table) -> list[str]:
         """Return the regexes in the table, for the loader to check."""
         return []
-
-    def programs(self, table: Table) -> list[Table]:
-        """Return a table, as for `LetScope.result_of`, of each program that it starts."""
-        return []
-
-    def files(self, table: Table) -> list[str]:
-        """Return the templates of the paths that it reads, if they can lead out of the project."""
-        return []
-
-    def cost(self, table: Table, cost_of: Callable[[str], int]) -> int:
-        """Return how costly it is, so that cheaper tests go first. `cost_of` takes a path."""
-        return READS_DISK
 
     # When a policy first reads the value.
 

@@ -50,6 +50,9 @@ class Changed(Form):
     )
     gives = list[str]
 
+    def reads(self, table: Table) -> list[str]:
+        return []  # braces belong to its patterns
+
     def compute(self, scope: LetScope, name: str, table: Table) -> list[str]:
         subject = scope.subject
         track = Track(**scope.recall(state_key(table)) or {})

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from cpo_plugin.language.let_forms.base import Form, FormKey, LetScope, Table, placeholders_in
+from cpo_plugin.language.let_forms.base import Form, FormKey, LetScope, Table
 from cpo_plugin.language.templates import fill, render
 from cpo_plugin.paths.pure import join, normalize, within
 from cpo_plugin.paths.spelling import real_path, spelled
@@ -24,12 +24,6 @@ class File(Form):
     name = "file"
     keys = (FormKey("file", str | None, "A file, from the project's root. Gives exists and text."),)
     gives = FileFields
-
-    def reads(self, table: Table) -> list[str]:
-        return placeholders_in(table["file"])
-
-    def files(self, table: Table) -> list[str]:
-        return [table["file"]] if table["file"] else []
 
     def compute(self, scope: LetScope, name: str, table: Table) -> dict[str, Any]:
         policy = scope.policy

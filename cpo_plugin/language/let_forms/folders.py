@@ -1,9 +1,7 @@
 """The folders in which `first` and `which` look, nearest first."""
 
-import os
-
 from cpo_plugin.language.values.registry import Subject
-from cpo_plugin.paths.pure import within
+from cpo_plugin.paths.pure import upward, within
 
 
 def folders_around(subject: Subject, root: str) -> list[str]:
@@ -15,8 +13,4 @@ def folders_around(subject: Subject, root: str) -> list[str]:
 
 def folders_up_to(root: str, folder: str) -> list[str]:
     """Return a folder and its parents as far as the root, or only the root if it lies outside."""
-    folders = []
-    while folder != root and within(folder, root):
-        folders.append(folder)
-        folder = os.path.dirname(folder)
-    return [*folders, root]
+    return [each for each in upward(folder) if within(each, root)] or [root]

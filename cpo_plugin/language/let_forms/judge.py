@@ -1,7 +1,5 @@
 """`let.NAME.judge`: a model's answer to a yes-or-no question."""
 
-from collections.abc import Callable
-
 from cpo_plugin.language.let_forms.base import TIMEOUT, Answer, Form, FormKey, LetScope, Table
 from cpo_plugin.language.templates import placeholders
 from cpo_plugin.language.values.registry import ASKS_MODEL
@@ -17,6 +15,7 @@ class Judge(Form):
         TIMEOUT,
     )
     gives = Answer
+    cost = ASKS_MODEL
 
     def mistake(self, table: Table) -> str | None:
         if not table["judge"].strip():
@@ -29,9 +28,6 @@ class Judge(Form):
 
     def reads(self, table: Table) -> list[str]:
         return list(table["about"])
-
-    def cost(self, table: Table, cost_of: Callable[[str], int]) -> int:
-        return ASKS_MODEL
 
     def compute(self, scope: LetScope, name: str, table: Table) -> Answer:
         return scope.answer_to(table)

@@ -4,18 +4,22 @@ import re
 from collections.abc import Iterator
 
 from cpo_plugin.events.actions import FileWrite
-from cpo_plugin.language.let_forms.base import Form, FormKey, LetScope, Table
-from cpo_plugin.language.let_forms.text import FROM
+from cpo_plugin.language.let_forms.base import FormKey, LetScope, Table
+from cpo_plugin.language.let_forms.text import FROM, FromValue
 from cpo_plugin.language.operators import listed
+from cpo_plugin.language.values.registry import READS_DISK
 
 _SIDES = ("data.added", "data.removed")
 _COMMENT_OR_ATTRIBUTE = r"\s*(//|/\*|\*(\s|/|$)|#|--|@)"
 
 
-class _ByPlace(Form):
+class _ByPlace(FromValue):
     """Keeps those of `from`'s lines that the change adds, or removes, in certain places."""
 
     gives = list[str]
+    cost = READS_DISK
+    # Whether it keeps the lines that are not in those places instead.
+    is_inverted = False
 
     def mistake(self, table: Table) -> str | None:
         if table["from"] not in _SIDES and not table["from"].startswith("let."):
@@ -25,9 +29,6 @@ class _ByPlace(Form):
 
     def reads(self, table: Table) -> list[str]:
         return [table["from"], "data.before", "data.after"]
-
-    def regexes(self, table: Table) -> list[str]:
-        return listed(table[self.name])
 
     def compute(self, scope: LetScope, name: str, table: Table) -> list[str]:
         candidates = listed(scope.get_whole(table["from"]))
@@ -47,6 +48,8 @@ class _ByPlace(Form):
             return candidates  # where they stand is unknown, so any may count
         lines = whole.replace("\r\n", "\n").split("\n")
         fitting = set(self.places(lines, listed(table[self.name])))
+        if self.is_inverted:
+            fitting = set(range(len(lines))) - fitting
         wanted = set(candidates)
         return [
             text for number, text in numbered.items() if number - 1 in fitting and text in wanted
@@ -92,9 +95,7 @@ class NotBetween(Between):
 
     name = "notBetween"
     keys = (FROM, FormKey("notBetween", list[str] | None, "Gives the other lines."))
-
-    def places(self, lines: list[str], regexes: list[str]) -> Iterator[int]:
-        return iter(set(range(len(lines))).difference(super().places(lines, regexes)))
+    is_inverted = True
 
 
 class Follows(_ByPlace):
@@ -129,9 +130,7 @@ class NotFollows(Follows):
 
     name = "notFollows"
     keys = (FROM, FormKey("notFollows", str | None, "Gives the other lines."))
-
-    def places(self, lines: list[str], regexes: list[str]) -> Iterator[int]:
-        return iter(set(range(len(lines))).difference(super().places(lines, regexes)))
+    is_inverted = True
 
 
 class Precedes(Follows):

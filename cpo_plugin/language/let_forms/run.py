@@ -1,7 +1,5 @@
 """`let.NAME.run`: a program's status and output."""
 
-from collections.abc import Callable
-
 from cpo_plugin.language.let_forms.base import (
     CWD,
     TIMEOUT,
@@ -9,7 +7,6 @@ from cpo_plugin.language.let_forms.base import (
     FormKey,
     LetScope,
     Table,
-    placeholders_in,
 )
 from cpo_plugin.language.values.registry import RUNS_PROGRAM
 from cpo_plugin.system.errors import CpoError
@@ -34,20 +31,12 @@ class RunForm(Form):
         ),
     )
     gives = JobResult
+    cost = RUNS_PROGRAM
 
     def mistake(self, table: Table) -> str | None:
         if not table["run"]:
             return '"run" is empty. Name a program, as in run = ["make", "test"].'
         return None
-
-    def reads(self, table: Table) -> list[str]:
-        return placeholders_in(table["run"], table.get("stdin"), table.get("cwd"))
-
-    def programs(self, table: Table) -> list[Table]:
-        return [table]
-
-    def cost(self, table: Table, cost_of: Callable[[str], int]) -> int:
-        return RUNS_PROGRAM
 
     def compute(self, scope: LetScope, name: str, table: Table) -> JobResult:
         ran = scope.result_of(table)

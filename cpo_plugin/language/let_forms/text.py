@@ -1,7 +1,6 @@
 """`capture`, `count`, `numbers`, `keep` and `drop`: a regex applied to the value at `from`."""
 
 import re
-from collections.abc import Callable
 from typing import Any
 
 from cpo_plugin.language.let_forms.base import Form, FormKey, LetScope, Table
@@ -11,8 +10,10 @@ from cpo_plugin.language.templates import render
 FROM = FormKey("from", str | None, "The value that capture, keep and their like work on.")
 
 
-class _FromValue(Form):
+class FromValue(Form):
     """A form whose own key holds its regex, or several."""
+
+    cost: int | None = None
 
     def reads(self, table: Table) -> list[str]:
         return [table["from"]]
@@ -20,11 +21,8 @@ class _FromValue(Form):
     def regexes(self, table: Table) -> list[str]:
         return listed(table[self.name])
 
-    def cost(self, table: Table, cost_of: Callable[[str], int]) -> int:
-        return cost_of(table["from"])
 
-
-class Capture(_FromValue):
+class Capture(FromValue):
     """Takes the first match out of a value."""
 
     name = "capture"
@@ -47,7 +45,7 @@ class Capture(_FromValue):
         return None
 
 
-class Count(_FromValue):
+class Count(FromValue):
     """Counts the matches in a value."""
 
     name = "count"
@@ -61,7 +59,7 @@ class Count(_FromValue):
         return count
 
 
-class Numbers(_FromValue):
+class Numbers(FromValue):
     """Takes numbers out of a value."""
 
     name = "numbers"
@@ -85,7 +83,7 @@ class Numbers(_FromValue):
         return numbers
 
 
-class Keep(_FromValue):
+class Keep(FromValue):
     """Filters a value down to the items that match."""
 
     name = "keep"

@@ -2,7 +2,7 @@
 
 import os
 
-from cpo_plugin.language.let_forms.base import Form, FormKey, LetScope, Table, placeholders_in
+from cpo_plugin.language.let_forms.base import Form, FormKey, LetScope, Table
 from cpo_plugin.language.let_forms.folders import folders_around
 from cpo_plugin.language.templates import fill_argv
 from cpo_plugin.language.values.registry import Subject
@@ -26,21 +26,10 @@ class Which(Form):
     )
     gives = list[str]
 
-    def reads(self, table: Table) -> list[str]:
-        return placeholders_in(table["which"])
-
     def compute(self, scope: LetScope, name: str, table: Table) -> list[str]:
-        return which(fill_argv(table["which"], scope.get), scope.subject, scope.root)
-
-
-def which(argv: tuple[str, ...], subject: Subject, root: str) -> list[str]:
-    """Return the argv with its program's full path, or an empty list if it is not installed."""
-    if not argv or not argv[0]:
-        return []
-    program = _find(argv[0], subject, root)
-    if program is None:
-        return []
-    return [program, *argv[1:]]
+        argv = fill_argv(table["which"], scope.get)
+        program = _find(argv[0], scope.subject, scope.root) if argv and argv[0] else None
+        return [program, *argv[1:]] if program else []
 
 
 def _find(program: str, subject: Subject, root: str) -> str | None:

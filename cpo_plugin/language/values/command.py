@@ -18,34 +18,28 @@ _HOST = r"[\w.-]+:\d+$"
 
 
 @value("command.text", PARSES)
-def text(subject: Subject) -> str | None:
+def text(command: Command) -> str | None:
     """The program and its arguments, as one line of shell."""
-    command = subject.command
-    if command is None:
-        return None
     return shlex.join([command.program, *command.args])
 
 
 @value("command.dryRun", PARSES)
-def dry_run(subject: Subject) -> bool:
+def dry_run(command: Command) -> bool:
     """Whether it only prints its help or version, or rehearses, as `git push -n` does."""
-    return subject.command is not None and subject.command.is_dry_run()
+    return command.is_dry_run()
 
 
 @value("command.readOnly", PARSES)
-def read_only(subject: Subject) -> bool:
+def read_only(command: Command) -> bool:
     """Whether the program is known to only read, with these flags and this many operands. What it
     is told to run, as by a script of `sed` or after `xargs`, has events of its own."""
-    return subject.command is not None and subject.command.only_reads()
+    return command.only_reads()
 
 
 @value("command.targets", PARSES)
-def targets(subject: Subject) -> list[str]:
+def targets(command: Command) -> list[str]:
     """The names of the things that it acts on, as `a` and `b` in `kubectl delete ns a b`. For a
     program that CPO doesn't know, the words after a verb such as `delete`."""
-    command = subject.command
-    if command is None:
-        return []
     facts = command.facts
     names = facts.targets(command.operands())
     if names is None:
@@ -64,44 +58,42 @@ def _after_deleting_verb(command: Command) -> list[str]:
 
 # Its cost keeps it from being worked out before the other policies have run.
 @value("command.questioned", ASKS_GIT)
-def questioned(subject: Subject) -> bool:
+def questioned(subject: Subject, command: Command) -> bool:
     """Whether a policy of higher `priority` has asked about it, or has refused it."""
-    return subject.command is not None and subject.has_questioned(subject.command)
+    return subject.has_questioned(command)
 
 
 @value("command.upstream", PARSES)
-def upstream(subject: Subject) -> list[Command]:
+def upstream(command: Command) -> list[Command]:
     """The commands before it in a pipeline. It takes the same patterns as `command`."""
-    return with_scripts(subject.command.upstream if subject.command else ())
+    return with_scripts(command.upstream)
 
 
 @value("command.after", PARSES)
-def after(subject: Subject) -> list[Command]:
+def after(command: Command) -> list[Command]:
     """The commands that must succeed for it to run, as `a` must in `a && b`. It takes the same
     patterns as `command`."""
-    return with_scripts(subject.command.after if subject.command else ())
+    return with_scripts(command.after)
 
 
 @value("command.fedBy", PARSES)
-def fed_by(subject: Subject) -> list[Command]:
+def fed_by(command: Command) -> list[Command]:
     """The commands whose output is among its arguments, by `$(…)`, a variable or `xargs`. It takes
     the same patterns as `command`."""
-    sources = subject.command.fed_by if subject.command else ()
-    return [source.command for source in sources if source.command]
+    return [source.command for source in command.fed_by if source.command]
 
 
 @value("command.statusHidden", PARSES)
-def status_hidden(subject: Subject) -> bool:
+def status_hidden(command: Command) -> bool:
     """Whether the call can succeed though this command fails, as in `a | tail`, `a; b` and
     `a || true`."""
-    return subject.command is not None and subject.command.status_hidden
+    return command.status_hidden
 
 
 @value("command.paths", READS_DISK)
-def paths(subject: Subject) -> list[str]:
+def paths(command: Command) -> list[str]:
     """Its positional words, each taken as a path from its folder and made absolute."""
-    command = subject.command
-    if command is None or command.remote:
+    if command.remote:
         return []
     words = command.words
     if not command.cwd:
@@ -110,11 +102,10 @@ def paths(subject: Subject) -> list[str]:
 
 
 @value("command.programPaths", READS_DISK)
-def program_paths(subject: Subject) -> list[str]:
+def program_paths(command: Command) -> list[str]:
     """The absolute paths of its program and of the script that it runs, which are the same for
     `bin/x`, `cd bin && ./x` and `bash bin/x`. A program from the `PATH` has none."""
-    command = subject.command
-    if command is None or command.remote:
+    if command.remote:
         return []
     names = [script.invoked for script in with_scripts([command])[1:]]
     if not is_bare_name(command.invoked):
@@ -127,12 +118,9 @@ def program_paths(subject: Subject) -> list[str]:
 
 
 @value("command.message", READS_DISK)
-def message(subject: Subject) -> str | None:
+def message(subject: Subject, command: Command) -> str | None:
     """The message of a commit or tag, or the title and body of a pull request, issue or comment:
     from flags, a heredoc or a file. Null if the command gives none, or its start can't be known."""
-    command = subject.command
-    if command is None:
-        return None
     facts = command.facts
     parts = _values_of(command, [*facts.title_flags, *facts.message_flags])
     for name in message_files(command):
@@ -146,12 +134,12 @@ def message(subject: Subject) -> str | None:
 
 
 @value("command.subject", READS_DISK)
-def message_subject(subject: Subject) -> str | None:
+def message_subject(subject: Subject, command: Command) -> str | None:
     """The title of a pull request or issue, or the first line of any other message. Null if the
     command gives none."""
     whole: str | None = subject.get("command.message")
-    title_flags = subject.command.facts.title_flags if subject.command else []
-    if subject.command and title_flags and not _values_of(subject.command, title_flags):
+    title_flags = command.facts.title_flags
+    if title_flags and not _values_of(command, title_flags):
         return None
     return None if whole is None else whole.partition("\n")[0]
 

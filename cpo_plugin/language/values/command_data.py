@@ -25,15 +25,12 @@ _NO_DESTINATION = r"[\s(]|\.(?:p?sql|dump|bak|csv|gz|archive|bson|[jt]s)$"
 
 
 @value("command.statements", READS_DISK)
-def statements(subject: Subject) -> list[str]:
+def statements(subject: Subject, command: Command) -> list[str]:
     """What it gives a database client or a console: by argument, pipe, heredoc or file. Each is one
     line, without comments and with quoted texts emptied. What is rolled back, or only concerns a
     table that the same text makes, is left out. A file that can't be read gives `SOURCE name`."""
     from cpo_plugin.shell.statements import lasting, split  # late: few calls run such a client
 
-    command = subject.command
-    if command is None:
-        return []
     found = [statement for text in _given_texts(command) for statement in split(text)]
     includes = (re.match(_INCLUDES, statement) for statement in found)
     names = [*_named_files(command), *(match[1] for match in includes if match)]
@@ -81,12 +78,9 @@ def _text_of(subject: Subject, command: Command, name: str) -> str | None:
 
 
 @value("command.database", PARSES)
-def database(subject: Subject) -> list[str]:
+def database(subject: Subject, command: Command) -> list[str]:
     """The words, flag values and variables that may say which database it works on, and the
     container or machine that it runs on. SQLite and DuckDB without a file give `:memory:`."""
-    command = subject.command
-    if command is None:
-        return []
     operands = command.facts.database_operands
     if operands == "file":
         return [_short_path(subject, command, word) for word in command.words[:1]] or [":memory:"]
@@ -105,12 +99,9 @@ def database(subject: Subject) -> list[str]:
 
 
 @value("command.destination", PARSES)
-def destination(subject: Subject) -> list[str]:
+def destination(subject: Subject, command: Command) -> list[str]:
     """All that may say where it is aimed, such as at production: its arguments and variables, and
     those of the programs that run it. Statements, data files and passwords are left out."""
-    command = subject.command
-    if command is None:
-        return []
     names = subject.get("command.database") + _naming_variables(command, _AIMING_VARIABLE)
     for runner in _runners_of(subject, command):
         names += [arg for arg in runner.args if arg not in command.args]
@@ -157,7 +148,7 @@ def _short_path(subject: Subject, command: Command, word: str) -> str:
 
 
 @value("command.overwrites", PARSES)
-def overwrites(subject: Subject) -> list[str]:
+def overwrites(command: Command) -> list[str]:
     """For a command on another machine or in a container, which raises no `file.write`: the files
     that it or its `>` would replace or edit, as they are written."""
-    return list(subject.command.remote_overwrites) if subject.command else []
+    return list(command.remote_overwrites)

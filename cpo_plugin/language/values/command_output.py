@@ -15,20 +15,18 @@ _NARROW_FILTER = r"(?i)(PID eq|(WINDOWTITLE|MODULES|SERVICES) eq [^*]|(MEMUSAGE|
 
 
 @value("command.shown", PARSES)
-def shown(subject: Subject) -> bool:
+def shown(command: Command) -> bool:
     """Whether what it prints reaches the agent, rather than a file, a variable or a program that
     only uses it. False for a program whose output CPO works out itself, such as `echo` or `cat`."""
-    printed = subject.command and subject.command.printout
-    return bool(printed and printed.on_screen)
+    return command.printout is not None and command.printout.on_screen
 
 
 @value("command.shownVariables", PARSES)
-def shown_variables(subject: Subject) -> list[str]:
+def shown_variables(subject: Subject, command: Command) -> list[str]:
     """The environment variables whose values it shows the agent. For `env` and its like: those that
     are set and some usual names of secrets, as far as they pass a `grep`."""
-    command = subject.command
-    printed = command.printout if command else None
-    if command is None or printed is None or not printed.on_screen:
+    printed = command.printout
+    if printed is None or not printed.on_screen:
         return []
     if EVERY_VARIABLE not in printed.variables:
         return printed.variables
@@ -55,13 +53,10 @@ def _finds(search: Search, line: str) -> bool:
 
 
 @value("command.processes", PARSES)
-def processes(subject: Subject) -> list[str]:
+def processes(command: Command) -> list[str]:
     """For `kill`, `pkill` and their like: the names or patterns by which it picks processes, also
     through `pgrep`, `pidof`, `ps | grep` or `Get-Process`. `*` stands for all. Empty for ids and
     ports."""
-    command = subject.command
-    if command is None:
-        return []
     patterns = _picked_by(command)
     for source in command.fed_by:
         patterns += _listed_by(source)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from cpo_plugin.events import writing
+from cpo_plugin.events.actions import AFTER
 from cpo_plugin.events.call import Call
 from cpo_plugin.git.repo import Repo
 from cpo_plugin.git.status import StatusEntry
@@ -23,7 +24,6 @@ COMMIT_VALUES = ("git.staged", "git.changed", "git.addedLines")
 
 # All that these write is among the known writes.
 _FILE_TOOLS = ("cp", "ln", "mkdir", "mv", "rm", "rmdir", "touch")
-_AFTER_THE_CALL = ("tool.result", "tool.error")
 
 
 def earlier_commands(subject: Subject) -> list[Command]:
@@ -166,6 +166,6 @@ def replay(repo: Repo, steps: Sequence[Access | GitStep], changes: list[StatusEn
 
 def _script_to_run(subject: Subject) -> Script | None:
     """Return the shell text that holds the subject's command, unless it has run already."""
-    if subject.command is None or subject.call.kind.name in _AFTER_THE_CALL:
+    if subject.command is None or subject.call.kind.name in AFTER:
         return None
     return subject.call.script

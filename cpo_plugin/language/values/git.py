@@ -7,6 +7,7 @@ same shell text do: a switch, a write, an add, a commit, a stash.
 from cpo_plugin.git.repo import Repo
 from cpo_plugin.language.values.registry import ASKS_GIT, PARSES, READS_DISK, Subject, value
 from cpo_plugin.paths.pure import join
+from cpo_plugin.shell.model import Command
 from cpo_plugin.system.files import read_text
 
 _USUAL_DEFAULT_BRANCHES = ("main", "master", "trunk")
@@ -18,11 +19,8 @@ _POINTS_AT_ORIGIN = "ref: refs/remotes/origin/"
 
 
 @value("git.root", READS_DISK)
-def root(subject: Subject) -> str | None:
+def root(repo: Repo) -> str | None:
     """The folder of the checkout."""
-    repo = subject.repo
-    if repo is None:
-        return None
     return repo.root
 
 
@@ -41,11 +39,10 @@ def branch(subject: Subject) -> str | None:
 
 
 @value("git.newBranches", PARSES)
-def new_branches(subject: Subject) -> list[str]:
+def new_branches(command: Command) -> list[str]:
     """The names that the command gives to branches: by `switch -c`, `checkout -b`, `worktree add
     -b`, or `branch`, also as it renames or copies one."""
-    command = subject.command
-    if command is None or command.program != "git" or not command.words:
+    if command.program != "git" or not command.words:
         return []
     verb, *names = command.words
     if verb in ("switch", "checkout", "worktree"):
@@ -62,11 +59,8 @@ def new_branches(subject: Subject) -> list[str]:
 
 
 @value("git.defaultBranch", ASKS_GIT)
-def default_branch(subject: Subject) -> str | None:
+def default_branch(repo: Repo) -> str | None:
     """The remote's default branch; failing that, whichever of main, master and trunk exists."""
-    repo = subject.repo
-    if repo is None:
-        return None
     # Reading the usual file spares starting git.
     origin_head = read_text(join(repo.common_dir, "refs/remotes/origin/HEAD")) or ""
     if origin_head.startswith(_POINTS_AT_ORIGIN):
@@ -79,11 +73,8 @@ def default_branch(subject: Subject) -> str | None:
 
 
 @value("git.upstream", ASKS_GIT)
-def upstream(subject: Subject) -> str | None:
+def upstream(subject: Subject, repo: Repo) -> str | None:
     """The branch that this one tracks, such as origin/main."""
-    repo = subject.repo
-    if repo is None:
-        return None
     section = f"branch.{subject.get('git.branch')}"
     remote = repo.config.get(f"{section}.remote")
     merge = repo.config.get(f"{section}.merge")
@@ -93,11 +84,8 @@ def upstream(subject: Subject) -> str | None:
 
 
 @value("git.head", ASKS_GIT)
-def head(subject: Subject) -> str | None:
+def head(repo: Repo) -> str | None:
     """The last commit, as its short hash and subject."""
-    repo = subject.repo
-    if repo is None:
-        return None
     commits = lines(repo, "rev-list", "-1", "--oneline", "HEAD", "--")
     return next(iter(commits), None)
 

@@ -25,48 +25,43 @@ _NOT_STAGED = " ?"
 
 
 @value("git.problem", ASKS_GIT)
-def problem(subject: Subject) -> str | None:
+def problem(repo: Repo) -> str | None:
     """Why git can't tell what is uncommitted, or null if it can. With a problem, a policy that
     reads `git.dirty` or a list of uncommitted files fails, and names it."""
-    repo = subject.repo
-    if repo is None:
-        return None
     return status(repo).problem
 
 
 @value("git.dirty", ASKS_GIT)
-def dirty(subject: Subject) -> bool | None:
+def dirty(subject: Subject, repo: Repo) -> bool | None:
     """Whether anything is uncommitted, untracked files included."""
-    if subject.repo is None:
-        return None
-    return bool(_pending_changes(subject))
+    return bool(ledger(subject, repo).pending)
 
 
 @value("git.changed", ASKS_GIT)
-def changed(subject: Subject) -> list[str]:
+def changed(subject: Subject, repo: Repo) -> list[str]:
     """Every staged, modified, deleted or untracked file, from the repository's root."""
-    return [change.path for change in _pending_changes(subject)]
+    pending = ledger(subject, repo).pending.values()
+    return [change.path for change in pending]
 
 
 @value("git.staged", ASKS_GIT)
-def staged(subject: Subject) -> list[str]:
+def staged(subject: Subject, repo: Repo) -> list[str]:
     """The staged files. On `git commit`, all that it would carry, with what the same call writes
     and stages."""
-    return [change.path for change in _pending_changes(subject) if change.index not in _NOT_STAGED]
+    pending = ledger(subject, repo).pending.values()
+    return [change.path for change in pending if change.index not in _NOT_STAGED]
 
 
 @value("git.untracked", ASKS_GIT)
-def untracked(subject: Subject) -> list[str]:
+def untracked(subject: Subject, repo: Repo) -> list[str]:
     """The files that git neither tracks nor ignores."""
-    return [change.path for change in _pending_changes(subject) if change.untracked]
+    pending = ledger(subject, repo).pending.values()
+    return [change.path for change in pending if change.untracked]
 
 
 @value("git.addedLines", ASKS_GIT)
-def added_lines(subject: Subject) -> list[str]:
+def added_lines(subject: Subject, repo: Repo) -> list[str]:
     """The uncommitted new lines, untracked files included, each as `path: text`."""
-    repo = subject.repo
-    if repo is None:
-        return []
     base, _ = subject.call.made_commits.get(repo.root, ("HEAD", ""))
     added = _lines_added_since(repo, base or "HEAD") + _lines_of_untracked_files(repo)
     writes = [write for write in earlier_writes(subject) if write.text is not None]
@@ -86,14 +81,6 @@ def ledger(subject: Subject, repo: Repo) -> "Ledger":
         names = history.names_changed_by(repo, move)
         changes = [*changes, *(StatusEntry(name, "M", " ") for name in names)]
     return replay(repo, writes_and_steps(subject), changes)
-
-
-def _pending_changes(subject: Subject) -> list[StatusEntry]:
-    """Return what will still be uncommitted when the subject's command acts."""
-    repo = subject.repo
-    if repo is None:
-        return []
-    return list(ledger(subject, repo).pending.values())
 
 
 def _changes_now(repo: Repo) -> list[StatusEntry]:

@@ -12,11 +12,8 @@ from cpo_plugin.system.files import read_text
 
 
 @value("git.changedSinceBase", ASKS_GIT)
-def changed_since_base(subject: Subject) -> list[str]:
+def changed_since_base(subject: Subject, repo: Repo) -> list[str]:
     """The files that this branch's commits have changed since it left the default branch."""
-    repo = subject.repo
-    if repo is None:
-        return []
     paths = []
     base = base_ref(subject, repo)
     if base:
@@ -27,11 +24,8 @@ def changed_since_base(subject: Subject) -> list[str]:
 
 
 @value("git.commitsSinceBase", ASKS_GIT)
-def commits_since_base(subject: Subject) -> list[str]:
+def commits_since_base(subject: Subject, repo: Repo) -> list[str]:
     """This branch's commits that the default branch lacks, each as its short hash and subject."""
-    repo = subject.repo
-    if repo is None:
-        return []
     base = base_ref(subject, repo)
     if base is None:
         return []
@@ -39,11 +33,8 @@ def commits_since_base(subject: Subject) -> list[str]:
 
 
 @value("git.unpushed", ASKS_GIT)
-def unpushed(subject: Subject) -> list[str]:
+def unpushed(subject: Subject, repo: Repo) -> list[str]:
     """This branch's commits that no remote has, each as its short hash and subject."""
-    repo = subject.repo
-    if repo is None:
-        return []
     if not lines(repo, "for-each-ref", "--count=1", "refs/remotes"):
         repo.check_readable()
         return []
@@ -51,11 +42,8 @@ def unpushed(subject: Subject) -> list[str]:
 
 
 @value("git.stashes", ASKS_GIT)
-def stashes(subject: Subject) -> int | None:
+def stashes(subject: Subject, repo: Repo) -> int | None:
     """How many stashes there are, less those that earlier commands in the same text apply."""
-    repo = subject.repo
-    if repo is None:
-        return None
     count = _count_stashes(repo)
     earlier = [each for each in earlier_commands(subject) if each.words[:1] == ["stash"]]
     if not earlier:

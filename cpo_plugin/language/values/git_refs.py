@@ -27,12 +27,9 @@ _PLACEHOLDER = r"[$`{]|^:"
 
 
 @value("git.remote", READS_DISK)
-def remote(subject: Subject) -> str | None:
+def remote(subject: Subject, repo: Repo) -> str | None:
     """The remote's URL, less any password: of the one that a `git push` goes to, else the
     branch's, else `origin`."""
-    repo = subject.repo
-    if repo is None:
-        return None
     push = git_command(subject, "push")
     name = repo.config.get(f"branch.{subject.get('git.branch')}.remote", "origin")
     url = repo.config.get(f"remote.{name}.url")
@@ -119,13 +116,10 @@ def deleted_branches(subject: Subject) -> list[str]:
 
 
 @value("git.orphanedCommits", ASKS_GIT)
-def orphaned_commits(subject: Subject) -> list[str]:
+def orphaned_commits(subject: Subject, repo: Repo) -> list[str]:
     """The commits that no branch or tag would hold any more, once the command has deleted a local
     or remote branch, or moved one by force. Each is its short hash and subject. A branch that was
     squashed or rebased into another doesn't count. Nor, for a move, do this session's commits."""
-    repo = subject.repo
-    if repo is None:
-        return []
     saved = _saved_earlier(subject)
     deleted = [name for name in deleted_branches(subject) if name not in saved]
     if deleted:

@@ -6,6 +6,7 @@ from cpo_plugin.language.values.registry import IN_MEMORY, READS_DISK, Subject, 
 from cpo_plugin.paths import pure
 from cpo_plugin.paths.pure import join, normalize, within
 from cpo_plugin.secrets.shapes import holds_only_public_keys
+from cpo_plugin.shell.model import Access
 from cpo_plugin.system import places
 from cpo_plugin.system.files import TooLarge, read_text
 
@@ -84,34 +85,26 @@ def public_key(subject: Subject) -> bool:
 
 
 @value("path.partial", IN_MEMORY)
-def partial(subject: Subject) -> bool:
+def partial(access: Access) -> bool:
     """Whether a command takes only some files of this folder, as `find . -name x -delete` does."""
-    access = subject.event.access
-    if access is None or not access.recursive:
+    if not access.recursive:
         return False
     return access.partial or bool(access.reach and access.reach.include)
 
 
 @value("path.expendable", IN_MEMORY)
-def expendable(subject: Subject) -> bool:
+def expendable(access: Access) -> bool:
     """Whether earlier commands in the same text made the file, copied it or found it absent."""
-    access = subject.event.access
-    return access is not None and access.expendable
+    return access.expendable
 
 
 @value("path.movedTo", IN_MEMORY)
-def moved_to(subject: Subject) -> str | None:
+def moved_to(access: Access) -> str | None:
     """For a deletion that is half of a move: where the file goes."""
-    access = subject.event.access
-    if access is None:
-        return None
     return access.moved_to
 
 
 @value("path.ifEmpty", IN_MEMORY)
-def if_empty(subject: Subject) -> str | None:
+def if_empty(access: Access) -> str | None:
     """For a path with unknown variables: what it comes to if they are empty. Else null."""
-    access = subject.event.access
-    if access is None:
-        return None
     return access.if_empty

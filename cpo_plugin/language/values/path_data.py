@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 
 from cpo_plugin.git import index
+from cpo_plugin.git.repo import Repo
 from cpo_plugin.language.values.path_work import work_at_risk
 from cpo_plugin.language.values.registry import ASKS_GIT, Subject, value
 from cpo_plugin.paths.pure import as_folder, below
@@ -21,12 +22,11 @@ _PROGRAM_SIGNATURES = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"\
 
 
 @value("path.ignoredData", ASKS_GIT)
-def ignored_data(subject: Subject) -> list[str]:
+def ignored_data(subject: Subject, repo: Repo) -> list[str]:
     """Some of the ignored databases, uploads and the like that the event reaches, going by their
     names. Build output, caches, empty files and what this session made don't count."""
-    repo = subject.repo
     access = subject.event.access
-    if repo is None or (access and (access.expendable or access.unknown)):
+    if access and (access.expendable or access.unknown):
         return []
     candidates = list(islice(_data_files(subject, repo.root), _MAX_CANDIDATES))
     if not candidates:

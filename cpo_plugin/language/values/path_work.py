@@ -18,11 +18,8 @@ _MAX_LISTED = 20
 
 
 @value("path.tracked", ASKS_GIT)
-def tracked(subject: Subject) -> bool:
+def tracked(subject: Subject, repo: Repo) -> bool:
     """Whether git tracks it, or anything in it."""
-    repo = subject.repo
-    if repo is None:
-        return False
     is_tracked = index.tracks(repo, subject.place)
     if is_tracked is None:
         # The last commit can stand in for an index that can't be read.
@@ -31,11 +28,8 @@ def tracked(subject: Subject) -> bool:
 
 
 @value("path.onDefaultBranch", ASKS_GIT)
-def on_default_branch(subject: Subject) -> bool:
+def on_default_branch(subject: Subject, repo: Repo) -> bool:
     """Whether the default branch has it: the remote's, if there is one."""
-    repo = subject.repo
-    if repo is None:
-        return False
     base = base_ref(subject, repo)
     if base is None:
         return False
@@ -43,20 +37,15 @@ def on_default_branch(subject: Subject) -> bool:
 
 
 @value("path.ignored", ASKS_GIT)
-def ignored(subject: Subject) -> bool:
+def ignored(subject: Subject, repo: Repo) -> bool:
     """Whether git ignores it."""
-    repo = subject.repo
-    if repo is None:
-        return False
     # Asked in two steps, since git's own single step needs a readable index.
     return index.matches_ignore_rule(repo, subject.place) and not subject.get("path.tracked")
 
 
 @value("path.dirty", ASKS_GIT)
-def dirty(subject: Subject) -> bool:
+def dirty(subject: Subject, repo: Repo) -> bool:
     """Whether it, or anything in it, is staged, modified or untracked. True if git can't tell."""
-    if subject.repo is None:
-        return False
     return any(not work.history for work in work_at(subject))
 
 

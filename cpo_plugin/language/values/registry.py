@@ -3,16 +3,17 @@
 import importlib
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, get_origin
 
 from msgspec import Struct
 
+from cpo_plugin.events.actions import FileWrite
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.fields import child
 from cpo_plugin.events.model import Event
 from cpo_plugin.git.repo import Repo
 from cpo_plugin.language.model import Policy
-from cpo_plugin.shell.model import Command
+from cpo_plugin.shell.model import Access, Command
 from cpo_plugin.undo.model import Limits
 
 # What a value costs to compute. Cheaper tests run first, and so do cheaper policies of a priority.
@@ -73,6 +74,16 @@ class Subject(Struct, eq=False):
         """The repository that the command acts on, or else the one that holds `place`."""
         return self.call.repos.seen_by(self.command, self.place)
 
+    @property
+    def access(self) -> Access | None:
+        """How a command reaches the event's path."""
+        return self.event.access
+
+    @property
+    def write(self) -> FileWrite | None:
+        """The event's data, if it is a write."""
+        return self.event.data if isinstance(self.event.data, FileWrite) else None
+
     def get(self, path: str) -> Any:
         """Return the value at a dotted path. Each is computed once."""
         if path not in self._known:
@@ -82,7 +93,7 @@ class Subject(Struct, eq=False):
     def _compute(self, path: str) -> Any:
         _load_values(path.partition(".")[0])
         if path in _LOADED:
-            return _LOADED[path].compute(self)
+            return _LOADED[path].of(self)
         parent, _, key = path.rpartition(".")
         # An example's `given` may have put other values in the place of the command's.
         if parent == "command.values" and self.command and self.get(parent) is self.command.values:
@@ -103,20 +114,39 @@ class Subject(Struct, eq=False):
 class DeclaredValue(Struct):
     """A declared value. Its type is the function's return type, its description the docstring."""
 
-    compute: Callable[[Subject], Any]
+    compute: Callable[..., Any]
     cost: int
+    # The names of the function's parameters.
+    needs: tuple[str, ...]
+
+    def of(self, subject: Subject) -> Any:
+        """Compute the value. If the subject lacks something that it needs, it is empty."""
+        arguments = []
+        for name in self.needs:
+            argument = subject if name == "subject" else getattr(subject, name)
+            if argument is None:
+                return self._empty()
+            arguments.append(argument)
+        return self.compute(*arguments)
+
+    def _empty(self) -> Any:
+        returns: object = self.compute.__annotations__["return"]
+        if get_origin(returns) is list:
+            return []
+        return False if returns is bool else None
 
 
 _LOADED: dict[str, DeclaredValue] = {}
 
-F = TypeVar("F", bound=Callable[[Subject], Any])
+F = TypeVar("F", bound=Callable[..., Any])
 
 
 def value(name: str, cost: int) -> Callable[[F], F]:
     """Declare the decorated function as the value at the path `name`."""
 
     def declare(compute: F) -> F:
-        _LOADED[name] = DeclaredValue(compute, cost)
+        code = compute.__code__
+        _LOADED[name] = DeclaredValue(compute, cost, code.co_varnames[: code.co_argcount])
         return compute
 
     return declare

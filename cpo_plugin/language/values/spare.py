@@ -23,12 +23,10 @@ _MAX_STASHES = 10
 
 
 @value("git.losesStashedWork", ASKS_GIT)
-def loses_stashed_work(subject: Subject) -> bool:
+def loses_stashed_work(subject: Subject, repo: Repo, command: Command) -> bool:
     """Whether a `git stash drop` or `clear` takes anything but what a commit holds, or what this
     turn wrote and a checkpoint holds."""
-    repo = subject.repo
-    command = subject.command
-    if repo is None or command is None or command.words[:2] not in _DROPS:
+    if command.words[:2] not in _DROPS:
         return False
     count = subject.get("git.stashes")
     if not count:
