@@ -12,7 +12,7 @@ from cpo_plugin.language.globs import fits
 from cpo_plugin.language.model import Glob, Policy
 from cpo_plugin.paths.gitignore import literal_prefix
 from cpo_plugin.paths.pure import join, names_of, normalize, root_of, within
-from cpo_plugin.paths.spelling import spelled
+from cpo_plugin.paths.spelling import fold, spelled
 from cpo_plugin.shell.model import Access
 
 
@@ -118,7 +118,9 @@ def _named_places(globs: list[Glob], views: list[Call], access: Access) -> list[
     for view in views:
         root = view.project_root(access.path) or view.session.project
         starts.update(normalize(fixed_start(glob, root)) for glob in globs)
-    on_disk = [spelled(start) for start in sorted(starts)]
+    # Spelling looks at the disk for each name, and most starts lie elsewhere.
+    folder = fold(access.path)
+    on_disk = [spelled(start) for start in sorted(starts) if within(fold(start), folder)]
     return [start for start in on_disk if start != access.path and within(start, access.path)]
 
 

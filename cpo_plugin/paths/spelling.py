@@ -48,6 +48,8 @@ def composed(text: str) -> str:
 
 def real_path(path: str) -> str:
     """Resolve links as `os.path.realpath` does, and spell each name as on the disk."""
+    if is_windows():  # which spells the names as it resolves them
+        return resolve_links(path)
     return spelled(resolve_links(path))
 
 
@@ -69,6 +71,10 @@ def spelled(path: str) -> str:
     root = root_of(path)
     if not root:
         return path
+    if is_windows():
+        resolved = resolve_links(path)
+        if fold(resolved) == fold(path):  # no link is on the way, so one lookup has done it
+            return resolved
     first, *others = from_root(path).split("/")
     found = root + _spelled_name(root, first)
     for name in others:

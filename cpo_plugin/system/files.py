@@ -59,7 +59,11 @@ def read_bytes(path: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
     if status.st_size > limit:
         raise TooLarge(f"{path} is larger than {limit / 2**20:g} MB, the most that CPO reads")
     with open(path, "rb") as file:
-        return file.read(limit)
+        # `read` sets aside all that it is asked for, which is slow for the limit's size.
+        data = file.read(status.st_size + 1)
+        if len(data) > status.st_size:  # it has grown, or is one of /proc's
+            data += file.read(limit)
+    return data[:limit]
 
 
 def as_text(data: bytes) -> str:

@@ -84,3 +84,14 @@ def test_a_lock_is_taken_as_soon_as_its_holder_lets_go(tmp_path):
     threading.Timer(0.02, holder.close).start()
     with files.locked(path, shared=True, seconds=60), files.locked(path, shared=True, seconds=0):
         pass
+
+
+def test_a_file_that_grows_as_it_is_opened_is_read_to_the_limit(tmp_path, monkeypatch):
+    path = tmp_path / "file"
+    path.write_bytes(b"12")
+
+    def grow(_):
+        path.write_bytes(b"123456789")
+
+    monkeypatch.setattr(files, "is_out_of_bounds", grow)
+    assert files.read_bytes(str(path), limit=8) == b"12345678"

@@ -20,6 +20,7 @@ _SPECIAL_TO_CMD = frozenset('"%!^&|<>\r\n')
 _SUSPENDED = 4
 _TO_END_ASSIGN_AND_RESUME = 0x901
 _CHUNK_BYTES = 2**16
+_POLL_SECONDS = 0.002
 
 
 def which(program: str, variables: Mapping[str, str], cwd: str = "") -> str | None:
@@ -85,7 +86,7 @@ def readable(pipes: Iterable[IO[bytes]], seconds: float) -> list[IO[bytes]]:
         ready = list(_ready(pipes))
         if ready or time.monotonic() >= deadline:
             return ready
-        time.sleep(0.0005)
+        time.sleep(_POLL_SECONDS)
 
 
 def _ready(pipes: Iterable[IO[bytes]]) -> Iterator[IO[bytes]]:
