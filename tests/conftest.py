@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.command_line import claude, cpo  # noqa: F401 (fixtures)
+from tests.platforms import skip_for_unix  # noqa: F401 (fixture)
 from tests.sandbox import Sandbox
 
 INSTALLER_VARIABLES = re.compile(

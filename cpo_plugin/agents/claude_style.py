@@ -76,6 +76,8 @@ class ClaudeStyleHost(Host):
     # The field of that input that may name the command's folder.
     shell_folder_field: str | None = None
     read_tool = "Read"
+    # The key of a hook's registration that replaces its command on Windows.
+    windows_command_key: str | None = None
     # Its name for each input field that Claude Code, and so a `rewrite`, names otherwise.
     own_fields: ClassVar[dict[str, str]] = {}
     # The action events that its tools can't raise.

@@ -1,5 +1,6 @@
 """The shell lines by which an agent's hooks start CPO."""
 
+import json
 import os
 import re
 import shlex
@@ -12,6 +13,12 @@ from cpo_plugin.system.environment import PROCESS
 
 TIMEOUT_SECONDS = 900
 _LAUNCHER = "/hooks/launch.sh"
+# To either shell, this does nothing.
+_IGNORED = "echo --% >/dev/null"
+NOT_ON_WINDOWS = (
+    "These hooks guard nothing: on Windows, CPO runs only as a plugin of Claude Code."
+    " Use that, or work in WSL."
+)
 # A line that Copilot shows. It runs hooks inside its sandbox, which may hide the launcher.
 _OUT_OF_SIGHT = (
     '{"type":"progress","message":"CPO is off: the sandbox hides it, or it is gone.'
@@ -60,9 +67,9 @@ class Launch(NamedTuple):
         return None
 
     def command(self, hook: str) -> str:
-        """Give the shell line to register for a hook."""
-        launcher = shlex.quote(self.script)
-        return _where_installed(launcher, f"exec {shlex.join(self.argv(hook))}", hook)
+        """Give the command to register for a hook."""
+        check = f"if ! test -r {shlex.quote(self.script)}; then {_where_missing(hook)}; fi"
+        return for_both_shells(f"{check}; exec {shlex.join(self.argv(hook))}", stand_aside(hook))
 
 
 def own_launch() -> Launch:
@@ -76,8 +83,8 @@ def launch_of(handler: Any, hook: str) -> Launch | None:
         words = shlex.split(str(handler["command"]))
     except (ValueError, TypeError, KeyError):
         return None
-    # Release 0.1.0 wrote no test for the launcher before the `exec`.
-    if words[:2] == ["test", "-r"] and "exec" in words:
+    # Release 0.2.0 wrote no line for PowerShell, and 0.1.0 nothing at all before the `exec`.
+    if words[:2] in (["echo", "--%"], ["test", "-r"]) and "exec" in words:
         words = words[words.index("exec") :]
     if words[:2] != ["exec", "/bin/sh"] or len(words) not in (4, 5):
         return None
@@ -89,28 +96,53 @@ def launch_of(handler: Any, hook: str) -> Launch | None:
 
 
 def plugin_command(hook: str) -> str:
-    """Make the shell line by which the plugin starts the launcher.
+    """Make the command by which another agent's plugin starts the launcher.
 
     It is no list of `args`, since a host too old for those would feed the payload to a bare shell.
     """
-    launcher = '"${CLAUDE_PLUGIN_ROOT}/hooks/launch.sh"'
-    return _while_present(launcher, f"exec /bin/sh {launcher} {hook}")
+    return for_both_shells(start_plugin(hook), stand_aside(hook))
 
 
-def _while_present(quoted_launcher: str, command: str) -> str:
-    """Make `command` end with 1 if the launcher has been deleted.
+def start_plugin(hook: str) -> str:
+    """Make the sh line that starts the plugin's launcher, or ends with 1 if that is gone.
 
     Dash would end with 2, which blocks a prompt or a stop.
     """
-    return f"test -r {quoted_launcher} || {{ echo CPO was deleted >&2; exit 1; }}; {command}"
+    launcher = '"${CLAUDE_PLUGIN_ROOT}/hooks/launch.sh"'
+    return (
+        f"if ! test -r {launcher}; then echo CPO was deleted >&2; exit 1; fi;"
+        f" exec /bin/sh {launcher} {hook}"
+    )
 
 
-def _where_installed(quoted_launcher: str, command: str, hook: str) -> str:
-    """As `_while_present`, for a settings file that a teammate without CPO may share.
+def for_both_shells(for_sh: str, for_powershell: str) -> str:
+    """Make one command of two lines. On Windows, agents give it to PowerShell.
 
-    Copilot runs such files uninvited, and refuses a call on any status but 0.
+    PowerShell takes what follows `--%` for text, up to a `|`, an `&&` or the line's end, so
+    `for_sh` may hold neither. To sh, `for_powershell` is in a comment. It must exit. The line for
+    sh comes last, since Cursor appends the payload as a here-document.
+    """
+    return f"{_IGNORED} # | Out-Null; {for_powershell}\n{_IGNORED}; {for_sh}"
+
+
+def stand_aside(hook: str) -> str:
+    """Make the line for a hook that can't work on Windows. PowerShell and sh read it alike."""
+    if hook == "copilot:UserPromptSubmit":
+        answer = {"type": "progress", "message": NOT_ON_WINDOWS}
+    elif hook.endswith("SessionStart") and not hook.startswith("copilot:"):
+        answer = {"systemMessage": NOT_ON_WINDOWS}
+    else:
+        return "exit 0"
+    return f"echo '{json.dumps(answer)}'; exit 0"
+
+
+def _where_missing(hook: str) -> str:
+    """Make the sh line for a missing launcher, in a file that a teammate without CPO may share.
+
+    Copilot runs such files uninvited, and refuses a call on any status but 0. Under Git Bash,
+    nobody could install the launcher.
     """
     missing = 'echo CPO was deleted >&2; test -n "$COPILOT_PROJECT_DIR"; exit'
     if hook == "copilot:UserPromptSubmit":
         missing = f"echo {shlex.quote(_OUT_OF_SIGHT)}; {missing}"
-    return f"test -r {quoted_launcher} || {{ {missing}; }}; {command}"
+    return f'if test "$OS" = Windows_NT; then {stand_aside(hook)}; fi; {missing}'

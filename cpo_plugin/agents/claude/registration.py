@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from cpo_plugin.agents.decoding import Json
-from cpo_plugin.agents.launch import TIMEOUT_SECONDS
+from cpo_plugin.agents.launch import TIMEOUT_SECONDS, for_both_shells, start_plugin
 from cpo_plugin.events.hook_names import BY_HOOK
 
 # If these fail, the call they gate must not go ahead. A failed prompt hook must not trap the user.
@@ -24,20 +24,13 @@ OLDER_HOSTS = {
 def command_for_any_shell(hook: str) -> str:
     """Make the plugin's command, which sh reads or, on Windows without Git Bash, PowerShell.
 
-    Sh never gets past the first line. To PowerShell, all between `--%` and `|` is text to discard,
-    so that line may hold no other `|` and no `&&`. If sh couldn't open the launcher it would end
-    with 2, which blocks a prompt. If PowerShell can't, the status is 0.
+    If PowerShell can't open the launcher, the status is 0.
     """
-    launcher = '"${CLAUDE_PLUGIN_ROOT}/hooks/launch.sh"'
-    for_sh = (
-        f"if ! test -r {launcher}; then echo CPO was deleted >&2; exit 1; fi;"
-        f" exec /bin/sh {launcher} {hook}"
-    )
     for_powershell = f'& "${{CLAUDE_PLUGIN_ROOT}}/hooks/launch.ps1" {hook}'
     if hook == "SessionStart":
         notice = '{"systemMessage":"PowerShell could not run launch.ps1, so CPO guards nothing."}'
         for_powershell = f"try {{ {for_powershell} }} catch {{ '{notice}' }}"
-    return f"echo --% >/dev/null; {for_sh} # | Out-Null\n{for_powershell}; exit $LASTEXITCODE"
+    return for_both_shells(start_plugin(hook), f"{for_powershell}; exit $LASTEXITCODE")
 
 
 def hooks_table(command: Callable[[str], str] = command_for_any_shell) -> Json:

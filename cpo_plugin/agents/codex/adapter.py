@@ -55,6 +55,7 @@ class Codex(ClaudeStyleHost):
     yields_without_result = True
     hides_sandbox_exits = True
     missing_actions = ("search",)
+    windows_command_key = "commandWindows"  # which it may give to cmd instead of PowerShell
     hooks: ClassVar = {
         "session.start": AgentHook("SessionStart", STEERS),
         "turn.prompt": AgentHook("UserPromptSubmit", STEERS),

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cpo_plugin.agents.claude_style import ClaudeStyleHost
-from cpo_plugin.agents.launch import TIMEOUT_SECONDS, own_launch
+from cpo_plugin.agents.launch import NOT_ON_WINDOWS, TIMEOUT_SECONDS, own_launch
 from cpo_plugin.agents.setup.protocol import AgentSetup, Check, Registration
 from cpo_plugin.language.model import Rulebook
 from cpo_plugin.system import files, process
@@ -31,6 +31,7 @@ class OpenCodeSetup(AgentSetup[ClaudeStyleHost]):
             "launcher": launch.script,
             "python": launch.python,
             "seconds": TIMEOUT_SECONDS,
+            "notOnWindows": NOT_ON_WINDOWS,
         }
         loader = (_FOLDER / "loader.js").read_text("utf-8")
         hooks = dict.fromkeys(hook.name for hook in self.host.hooks.values())

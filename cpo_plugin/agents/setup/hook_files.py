@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from cpo_plugin.agents.claude import settings
 from cpo_plugin.agents.claude_style import ClaudeStyleHost
 from cpo_plugin.agents.decoding import Json
-from cpo_plugin.agents.launch import TIMEOUT_SECONDS, Launch, own_launch
+from cpo_plugin.agents.launch import TIMEOUT_SECONDS, Launch, own_launch, stand_aside
 from cpo_plugin.agents.setup.protocol import AgentSetup, Check, Plugin, Registration
 from cpo_plugin.language.model import Rulebook
 from cpo_plugin.system.display import count, short_path
@@ -67,7 +67,10 @@ def hooks_table(host: ClaudeStyleHost, command: Callable[[str], str]) -> Json:
     """Build the value of "hooks". `command` gives the shell line for a name like `codex:Stop`."""
     table = {}
     for event, hook in host.hooks.items():
-        handler = {"type": "command", "command": command(f"{host.name}:{hook.name}")}
+        name = f"{host.name}:{hook.name}"
+        handler = {"type": "command", "command": command(name)}
+        if host.windows_command_key:
+            handler[host.windows_command_key] = stand_aside(name)
         table[hook.name] = [{"hooks": [handler | host.handler_settings(event, TIMEOUT_SECONDS)]}]
     return table
 
