@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from cpo_plugin.system import process
+from cpo_plugin.undo import snapshot
 from tests.agent_hooks import NAMES, Agent
 from tests.policies.scene import clear_checkpoints, furnish
 
@@ -25,6 +27,23 @@ def desk(box, monkeypatch):
     monkeypatch.chdir(box.project)
     furnish(box)
     return box
+
+
+@pytest.fixture
+def still_desk(desk, monkeypatch):
+    """For cases, which change nothing. Windows starts git slowly, so there it answers once."""
+    answers = {}
+    run = process.run
+
+    def run_once(argv, **options):
+        question = (*argv, options.get("stdin"))
+        if question not in answers:
+            answers[question] = run(argv, **options)
+        return answers[question]
+
+    if os.name == "nt":
+        monkeypatch.setattr(process, "run", run_once)
+    return desk
 
 
 def filled_in(line, box):
@@ -62,16 +81,18 @@ def all_fired(policies, reason):
 
 
 @pytest.mark.parametrize("path", sorted(CASES.glob("*.jsonl")), ids=lambda path: path.stem)
-def test_every_case_gets_its_label(desk, path):
-    wrong = list(wrong_answers(desk, path))
+def test_every_case_gets_its_label(still_desk, path, monkeypatch):
+    if os.name == "nt":  # checkpoints would double the time, and change no verdict
+        monkeypatch.setattr(snapshot, "take", lambda *_: {})
+    wrong = list(wrong_answers(still_desk, path))
     assert not wrong, "\n".join(wrong)
 
 
 @pytest.mark.skipif(os.name != "nt", reason="these need Windows's own paths")
-def test_every_windows_case_gets_its_label(desk, monkeypatch):
-    monkeypatch.setenv("APPDATA", str(desk.home / "AppData/Roaming"))
-    monkeypatch.setenv("LOCALAPPDATA", str(desk.home / "AppData/Local"))
-    wrong = list(wrong_answers(desk, CASES / "windows/cases.jsonl"))
+def test_every_windows_case_gets_its_label(still_desk, monkeypatch):
+    monkeypatch.setenv("APPDATA", str(still_desk.home / "AppData/Roaming"))
+    monkeypatch.setenv("LOCALAPPDATA", str(still_desk.home / "AppData/Local"))
+    wrong = list(wrong_answers(still_desk, CASES / "windows/cases.jsonl"))
     assert not wrong, "\n".join(wrong)
 
 
