@@ -149,12 +149,9 @@ class PostCallChanges:
                 )
 
     def _old_text(self, path: str, version: Version | None) -> Text:
-        content = None
+        content = self._store.content_of(version)
         repo = self._call.repos.of(path)
-        if version and version.digest:
-            with contextlib.suppress(CpoError):
-                content = self._store.content(version.digest)
-        elif version and version.commit and repo:
+        if version and not version.digest and repo:
             content = history.file_in(repo, version.commit, below(path, repo.root))
         return None if content is None else files.as_text(content)
 

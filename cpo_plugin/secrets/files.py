@@ -26,11 +26,11 @@ from cpo_plugin.paths.pure import (
 from cpo_plugin.paths.walk import Walk
 from cpo_plugin.secrets.names import may_name_secret
 from cpo_plugin.system import places
+from cpo_plugin.system.clock import is_before
 from cpo_plugin.system.dependency_folders import NEVER_SEARCHED, REBUILDABLE
 
 MAX_FOLDERS = 1000
 _MAX_ENTRIES_IN_A_FOLDER = 5000
-_CLOCK_TICK_NS = 20_000_000
 _SKIPPED_FOLDERS = NEVER_SEARCHED | REBUILDABLE
 # A virtual environment may be called .env.
 _NOBODYS_SECRET = r"/(?:node_modules|site-packages|\.env)/|/\.ssh/(?:config|authorized_keys)"
@@ -201,11 +201,6 @@ class Finder:
             listing.files_of_secrets = self.named_among(folder.paths(folder.files))
             kept = [name for name in folder.subfolders if name not in _SKIPPED_FOLDERS]
             listing.subfolders = folder.paths(kept)
-        if has_settled(changed_ns):
+        if is_before(changed_ns, time.time_ns()):  # or a further change could get the same stamp
             self._listings[path] = listing
         return listing
-
-
-def has_settled(changed_ns: int) -> bool:
-    """Whether a further change would get another time stamp, so that this one can key a cache."""
-    return time.time_ns() - changed_ns > _CLOCK_TICK_NS

@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import stat
+import time
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property, lru_cache
 from itertools import chain
@@ -15,10 +16,11 @@ from cpo_plugin.paths.pure import below, is_absolute, join, upward, within
 from cpo_plugin.paths.spelling import resolve_links
 from cpo_plugin.secrets import contents, search, values
 from cpo_plugin.secrets.contents import Entry
-from cpo_plugin.secrets.files import Finder, Names, has_settled, is_fixture
+from cpo_plugin.secrets.files import Finder, Names, is_fixture
 from cpo_plugin.secrets.names import names_secret
 from cpo_plugin.secrets.shapes import token_spans
 from cpo_plugin.system import files
+from cpo_plugin.system.clock import is_before
 from cpo_plugin.system.confinement import is_out_of_bounds
 from cpo_plugin.system.environment import PROCESS, Environment
 from cpo_plugin.system.text import Span, mask_spans
@@ -228,7 +230,7 @@ def _read(path: str) -> SecretsFile | None:
     if not stat.S_ISREG(status.st_mode) or is_out_of_bounds(path):
         return None
     stamp = (status.st_ino, status.st_size, status.st_ctime_ns)
-    if not has_settled(status.st_ctime_ns):
+    if not is_before(status.st_ctime_ns, time.time_ns()):
         return _parsed.__wrapped__(path, stamp)
     return _parsed(path, stamp)
 

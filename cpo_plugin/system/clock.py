@@ -26,6 +26,13 @@ else:
             signal.setitimer(signal.ITIMER_REAL, 0)
 
 
+def is_before(stamp_ns: int, time_ns: int) -> bool:
+    """Whether a file's time stamp was surely made before a time."""
+    # A file system stamps files from a clock that ticks. Some keep only whole or even seconds.
+    tick_ns = 20_000_000 if stamp_ns % 10**9 else 2 * 10**9
+    return stamp_ns < time_ns - tick_ns
+
+
 class OutOfTime(BaseException):
     """A step passed its deadline. Not an Exception, so that no library swallows it."""
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from cpo_plugin.paths.pure import upward, within
 from cpo_plugin.system import files, open_files, places
+from cpo_plugin.system.clock import is_before
 from cpo_plugin.undo import databases
 from cpo_plugin.undo.changes import Comparison
-from cpo_plugin.undo.copier import is_before
 from cpo_plugin.undo.model import SECOND_NS, Change, FileKind, Record, Snapshot, is_same
 from cpo_plugin.undo.store import load, names_in
 

@@ -9,8 +9,8 @@ from cpo_plugin.git.process import GitError
 from cpo_plugin.git.repo import Repo, Repos
 from cpo_plugin.paths.pure import below, upward, within
 from cpo_plugin.system import file_kinds, files
+from cpo_plugin.system.clock import is_before
 from cpo_plugin.undo import clean_files
-from cpo_plugin.undo.copier import is_before
 from cpo_plugin.undo.look import Look
 from cpo_plugin.undo.model import SECOND_NS, Change, Checkout, FileKind, Snapshot, Version, is_same
 from cpo_plugin.undo.store import Store

@@ -18,8 +18,9 @@ from cpo_plugin.git.listing import IndexEntry, index_entries
 from cpo_plugin.git.process import GitError
 from cpo_plugin.git.repo import Repo
 from cpo_plugin.system import files
+from cpo_plugin.system.clock import is_before
 from cpo_plugin.system.errors import CpoError
-from cpo_plugin.undo.copier import Disk, FileCopier, is_before, is_unchanged
+from cpo_plugin.undo.copier import Disk, FileCopier, is_unchanged
 from cpo_plugin.undo.model import Checkout, Limits, Version
 from cpo_plugin.undo.store import Store
 

@@ -10,13 +10,11 @@ from collections.abc import Callable, Container, Iterable
 from cpo_plugin.paths.pure import is_root
 from cpo_plugin.paths.spelling import composed, forget_listings, spelled
 from cpo_plugin.system import files
-from cpo_plugin.undo.model import MEGABYTE, SECOND_NS, Limits, Version
+from cpo_plugin.system.clock import is_before
+from cpo_plugin.undo.model import MEGABYTE, Limits, Version
 
 UNREADABLE = "unreadable"
 _NOT_YET = "there was no time to copy it yet"
-# A file system stamps files from a clock that ticks. Some keep only whole or even seconds.
-_TICK_NS = SECOND_NS // 50
-_COARSE_TICK_NS = 2 * SECOND_NS
 
 
 class Disk:
@@ -157,12 +155,6 @@ def is_unchanged(version: Version | None, facts: os.stat_result | None, noted_ns
         return False
     # A second write within the same tick would leave the stamp as it was.
     return is_before(version.changed_ns, noted_ns) or not version.digest
-
-
-def is_before(stamp_ns: int, time_ns: int) -> bool:
-    """Whether a file's time stamp was surely made before a time."""
-    tick = _TICK_NS if stamp_ns % SECOND_NS else _COARSE_TICK_NS
-    return stamp_ns < time_ns - tick
 
 
 def read_content(path: str, facts: os.stat_result) -> bytes:

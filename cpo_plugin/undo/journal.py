@@ -5,7 +5,6 @@ brought up to date after each later call, and at the end of each turn.
 """
 
 import os
-import time
 import zlib
 from collections.abc import Callable, Container, Iterator
 
@@ -18,15 +17,14 @@ from cpo_plugin.system import places
 from cpo_plugin.undo import attribution
 from cpo_plugin.undo.changes import Comparison
 from cpo_plugin.undo.model import (
-    DAY_NS,
     Change,
     Limits,
     Origin,
     Record,
     Snapshot,
     is_same,
-    modes_above,
     new_id,
+    new_record,
 )
 from cpo_plugin.undo.store import Store, load, names_in
 
@@ -181,15 +179,6 @@ def _mark_losses(comparison: Comparison, changes: list[Change]) -> None:
 def _record(comparison: Comparison, changes: list[Change], ended_ns: int) -> Record:
     snapshot = comparison.snapshot
     limits = snapshot.limits or Limits()
-    now_ns = time.time_ns()
-    return Record(
-        origin=snapshot.origin,
-        ended_ns=ended_ns,
-        expires_ns=now_ns + int(limits.days * DAY_NS),
-        changes=sorted(changes, key=lambda change: change.stored_path),
-        folder_modes=modes_above(changes, snapshot.folder_modes),
-        started_ns=snapshot.taken_ns,
-        settled_ns=now_ns,
-        limits=limits,
-        heads={root: it.head for root, it in snapshot.checkouts.items() if it.head},
-    )
+    record = new_record(snapshot.origin, changes, snapshot.folder_modes, limits, snapshot.taken_ns)
+    heads = {root: it.head for root, it in snapshot.checkouts.items() if it.head}
+    return replace(record, ended_ns=ended_ns, heads=heads)

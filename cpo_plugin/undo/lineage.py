@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from cpo_plugin.system.errors import CpoError
 from cpo_plugin.undo.model import Record, Version
 from cpo_plugin.undo.store import Store
 
@@ -64,7 +63,4 @@ def follow_back(store: Store, records: Iterable[Record], identities: dict[str, o
 
 def _has_conflict(store: Store, version: Version) -> bool:
     """Whether git has written two sides into a file. It still has both."""
-    try:
-        return re.search(CONFLICT_MARKER, store.content(version.digest)) is not None
-    except CpoError:
-        return False
+    return re.search(CONFLICT_MARKER, store.content_of(version) or b"") is not None

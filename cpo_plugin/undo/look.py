@@ -19,7 +19,6 @@ from cpo_plugin.undo.model import (
     Snapshot,
     Version,
     intent_for,
-    pack,
 )
 from cpo_plugin.undo.store import Store, digest_of
 from cpo_plugin.undo.survey import Survey
@@ -132,7 +131,7 @@ class Look:
             template,
             taken_ns=self.taken_ns,
             limits=self._limits,
-            paths=pack(list(self.versions)),
+            paths=os.fsencode("".join(f"{path}\0" for path in self.versions)),
             versions=list(self.versions.values()),
             kinds="".join(map(self.kind_of, self.versions)),
             folder_modes=self.disk.folder_modes(),

@@ -10,7 +10,6 @@ from cpo_plugin.git import history, index
 from cpo_plugin.git.repo import Repo
 from cpo_plugin.paths.pure import below
 from cpo_plugin.system import file_kinds
-from cpo_plugin.system.errors import CpoError
 from cpo_plugin.undo import attribution, databases, lineage
 from cpo_plugin.undo.changes import Comparison
 from cpo_plugin.undo.copier import possible_blob_ids
@@ -145,7 +144,7 @@ def _earlier_commits(comparison: Comparison, repo: Repo) -> list[str]:
 
 def _blob_ids(comparison: Comparison, version: Version) -> set[str]:
     """Return the ids that git may have given this version, whatever its settings."""
-    content = stored_content(comparison, version)
+    content = comparison.store.content_of(version)
     if content is None:
         return {version.blob}
     return possible_blob_ids(content)
@@ -157,8 +156,8 @@ def _is_destroyed(comparison: Comparison, change: Change) -> bool:
     if before is None or after is None or not after.size:
         return not _is_only_a_conflict(comparison, change)
     has_shrunk = after.size < before.size / 2
-    old = stored_content(comparison, before)
-    new = stored_content(comparison, after)
+    old = comparison.store.content_of(before)
+    new = comparison.store.content_of(after)
     if old is None or new is None or b"\0" in old or len(old) > _MAX_COMPARED_BYTES:
         intent = comparison.snapshot.intent_for(change.path)
         return has_shrunk or (intent is not None and intent.operation == "overwrite")
@@ -177,7 +176,7 @@ def _is_only_a_conflict(comparison: Comparison, change: Change) -> bool:
     repo = comparison.repos.of(change.path)
     if repo is None or len(_earlier_commits(comparison, repo)) < 2:
         return False
-    old = stored_content(comparison, change.before)
+    old = comparison.store.content_of(change.before)
     return old is not None and not words_in(old) - committed_words(comparison, change.path)
 
 
@@ -208,13 +207,3 @@ def committed_words(comparison: Comparison, path: str) -> Counter[str]:
 
 def _most_remain(old: Counter[str], new: Counter[str]) -> bool:
     return (old & new).total() * 2 >= old.total()
-
-
-def stored_content(comparison: Comparison, version: Version | None) -> bytes | None:
-    """Read a version from the store, if it is there."""
-    if version is None or not version.digest:
-        return None
-    try:
-        return comparison.store.content(version.digest)
-    except CpoError:
-        return None

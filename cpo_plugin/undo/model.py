@@ -2,6 +2,7 @@
 
 import os
 import stat
+import time
 from enum import StrEnum
 from functools import cached_property
 from typing import Literal
@@ -207,7 +208,8 @@ class Snapshot(Struct, kw_only=True, dict=True):
     @cached_property
     def files(self) -> dict[str, Version | None]:
         """The noted versions, by path."""
-        return dict(zip(unpack(self.paths), self.versions, strict=True))
+        paths = os.fsdecode(self.paths).split("\0")[:-1]
+        return dict(zip(paths, self.versions, strict=True))
 
     def kind_of(self, path: str) -> FileKind:
         """Give the kind of a noted file."""
@@ -229,16 +231,6 @@ def intent_for(path: str, intents: dict[bytes, Intent]) -> Intent | None:
         if intent:
             return intent
     return None
-
-
-def pack(paths: list[str]) -> bytes:
-    """Join paths for storing."""
-    return os.fsencode("".join(f"{path}\0" for path in paths))
-
-
-def unpack(packed: bytes) -> list[str]:
-    """Split what `pack` has joined."""
-    return os.fsdecode(packed).split("\0")[:-1]
 
 
 class Change(Struct, array_like=True):
@@ -273,7 +265,7 @@ class Record(Struct, kw_only=True):
     ended_ns: int
     expires_ns: int
     changes: list[Change] = []
-    # Of the folders above the changed files, as they were before.
+    # Of the folders above the changed files, as they were before. An unknown mode is 0.
     folder_modes: dict[bytes, int] = {}
     # For an undo that has not got to its end: the ids of the calls that it was undoing.
     interrupted_undo_of: str = ""
@@ -300,15 +292,27 @@ class Forgotten(Struct):
     ended_ns: dict[bytes, int] = {}
 
 
-def modes_above(changes: list[Change], modes: dict[bytes, int]) -> dict[bytes, int]:
-    """Pick the modes of the folders above these files. An unknown mode is 0."""
-    picked: dict[bytes, int] = {}
+def new_record(
+    origin: Origin, changes: list[Change], modes: dict[bytes, int], limits: Limits, started_ns: int
+) -> Record:
+    """Make the record of what has just ended. Of the `modes`, it keeps those above its files."""
+    folder_modes: dict[bytes, int] = {}
     for change in changes:
         for folder in map(os.fsencode, upward(os.path.dirname(change.path))):
-            if folder in picked:
+            if folder in folder_modes:
                 break
-            picked[folder] = modes.get(folder, 0)
-    return picked
+            folder_modes[folder] = modes.get(folder, 0)
+    now_ns = time.time_ns()
+    return Record(
+        origin=origin,
+        ended_ns=now_ns,
+        expires_ns=now_ns + int(limits.days * DAY_NS),
+        changes=sorted(changes, key=lambda change: change.stored_path),
+        folder_modes=folder_modes,
+        started_ns=started_ns,
+        settled_ns=now_ns,
+        limits=limits,
+    )
 
 
 def new_id() -> str:

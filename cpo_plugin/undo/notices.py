@@ -29,11 +29,11 @@ def loss(record: Record, call: Call, for_user: bool = True) -> str:
         # Its id alone would also put back the changes that may be somebody else's.
         only_lost = " --lost" if any(change.doubt for change in record.changes) else ""
         command = undo_command(f"{record.origin.id}{only_lost}", call, for_user)
-        line += f" in {_listed(kept)}. If that was not meant: {command}"
+        line += f" in {listed(kept)}. If that was not meant: {command}"
     if kept and unkept:
-        line += f". No copy was kept of {_listed(unkept)}"
+        line += f". No copy was kept of {listed(unkept)}"
     elif unkept:
-        line += f", of which no copy was kept: {_listed(unkept)}"
+        line += f", of which no copy was kept: {listed(unkept)}"
     return f"{line}."
 
 
@@ -48,12 +48,12 @@ def undo_command(arguments: str, call: Call, for_user: bool = True) -> str:
 def left_out(reasons: dict[str, str], project: str) -> str:
     """Name what `cpo undo` could not bring back, from the reason for each path."""
     names = [f"{_name(path, project)} ({why})" for path, why in reasons.items()]
-    return f"CPO's checkpoints leave out {_listed(names)}. `cpo undo` can't bring that back."
+    return f"CPO's checkpoints leave out {listed(names)}. `cpo undo` can't bring that back."
 
 
 def given_up(paths: list[str], project: str) -> str:
     """Name the lost or replaced files whose copies the store has just removed."""
-    names = _listed([_name(path, project) for path in paths])
+    names = listed([_name(path, project) for path in paths])
     return (
         f"CPO no longer keeps the old copy of {names}, so `cpo undo` can't bring that back."
         " `totalMegabytes` and `days` in [options.undo] set its limits."
@@ -68,7 +68,8 @@ def _one_line(text: str, limit: int) -> str:
     return shorten(printable(text).replace("\n", "\\n"), limit)
 
 
-def _listed(names: list[str]) -> str:
+def listed(names: list[str]) -> str:
+    """Give the first few names, and count the rest."""
     text = ", ".join(names[:_MAX_NAMED])
     if len(names) > _MAX_NAMED:
         text += f" and {len(names) - _MAX_NAMED:,} more"

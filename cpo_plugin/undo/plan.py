@@ -4,9 +4,10 @@ import os
 
 from cpo_plugin.git.repo import Repos
 from cpo_plugin.system import open_files
+from cpo_plugin.system.clock import is_before
 from cpo_plugin.undo import databases, placing
 from cpo_plugin.undo.contents import Contents
-from cpo_plugin.undo.copier import UNREADABLE, Disk, is_before
+from cpo_plugin.undo.copier import UNREADABLE, Disk
 from cpo_plugin.undo.model import MEGABYTE, Change, Version
 from cpo_plugin.undo.selection import Selection
 from cpo_plugin.undo.steps import CHANGED_SINCE, MAY_BE_OTHERS, Step, StepMaker

@@ -13,7 +13,7 @@ from cpo_plugin.system import files
 from cpo_plugin.system.errors import CpoError, describe
 from cpo_plugin.undo import databases, placing
 from cpo_plugin.undo.copier import Disk, read_content
-from cpo_plugin.undo.model import DAY_NS, Change, Origin, Record, Version, modes_above
+from cpo_plugin.undo.model import Change, Origin, Version, new_record
 from cpo_plugin.undo.plan import Plan
 from cpo_plugin.undo.steps import CHANGED_SINCE, Step
 from cpo_plugin.undo.store import Store, digest_of
@@ -33,6 +33,7 @@ class _Restoration:
     def __init__(self, plan: Plan, origin: Origin, store: Store) -> None:
         self._plan = plan
         self._origin = origin
+        self._project = os.fsdecode(origin.project)
         self._store = store
         self._started_ns = time.time_ns()
         self._is_recorded = False
@@ -97,18 +98,9 @@ class _Restoration:
         # A file that was moved back has left its place, even if what was to fill that has failed.
         emptied = [step for step in plan.steps if step.is_moved_away and step.action == "leave"]
         changes += [Change(os.fsencode(step.path), step.now, None) for step in emptied]
-        now_ns = time.time_ns()
-        record = Record(
-            origin=self._origin,
-            ended_ns=now_ns,
-            expires_ns=now_ns + int(plan.limits.days * DAY_NS),
-            changes=changes,
-            folder_modes=modes_above(changes, plan.disk.folder_modes()),
-            interrupted_undo_of=interrupted_undo_of,
-            started_ns=self._started_ns,
-            settled_ns=now_ns,
-            limits=plan.limits,
-        )
+        modes = plan.disk.folder_modes()
+        record = new_record(self._origin, changes, modes, plan.limits, self._started_ns)
+        record.interrupted_undo_of = interrupted_undo_of
         try:
             self._store.add_record(record)
         except OSError as error:
@@ -138,8 +130,7 @@ class _Restoration:
         if step.now:
             _unchanged_content(step.path, step.now)
             os.unlink(step.path)
-        project = os.fsdecode(self._origin.project)
-        placing.remove_emptied_folders(step.path, self._folder_modes, project)
+        placing.remove_emptied_folders(step.path, self._folder_modes, self._project)
 
     def _clear_place(self, step: Step) -> None:
         obstacles = [it for it in step.in_the_way if it.is_due and it is not step.moved_to]
@@ -166,9 +157,7 @@ class _Restoration:
         holder.is_moved_away = True
         if holder.wanted is None:
             holder.is_done = True
-            placing.remove_emptied_folders(
-                holder.path, self._folder_modes, os.fsdecode(self._origin.project)
-            )
+            placing.remove_emptied_folders(holder.path, self._folder_modes, self._project)
 
     def _restore(self, step: Step, wanted: Version) -> None:
         content = self._plan.contents.read(wanted.digest)

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from cpo_plugin.paths.pure import within
 from cpo_plugin.paths.spelling import fold
 from cpo_plugin.undo import databases
@@ -54,10 +56,4 @@ class Selection(NamedTuple):
             is_source = change.before and not change.after and change.before.identity in moved
             belongs = is_source or fold(databases.main_file(change.path)) in units
             if change.stored_path in paths or (belongs and not change.is_aside):
-                yield _without_doubt(change) if is_named else change
-
-
-def _without_doubt(change: Change) -> Change:
-    return Change(
-        change.stored_path, change.before, change.after, change.lost, arrived=change.arrived
-    )
+                yield replace(change, doubt="") if is_named else change

@@ -47,7 +47,7 @@ def _newly_held(comparison: Comparison, working: dict[str, Version | None]) -> s
     return {
         path
         for path in losses.held_by_git(comparison, unchanged)
-        if losses.words_in(losses.stored_content(comparison, working[path]) or b"")
+        if losses.words_in(comparison.store.content_of(working[path]) or b"")
         != losses.committed_words(comparison, path)
     }
 
@@ -60,7 +60,7 @@ def _rescue(comparison: Comparison, repo: Repo, path: str, version: Version) -> 
     content = history.read_blobs(repo, [version.blob])[version.blob]
     working = comparison.snapshot.files.get(path)
     words = losses.words_in(content)
-    working_words = losses.words_in(losses.stored_content(comparison, working) or b"")
+    working_words = losses.words_in(comparison.store.content_of(working) or b"")
     if not words - working_words:
         return []
     is_lost = losses.work_is_gone(words, working_words, losses.committed_words(comparison, path))

@@ -14,7 +14,7 @@ from cpo_plugin.system import files, places
 from cpo_plugin.system.environment import Environment
 from cpo_plugin.system.errors import CpoError
 from cpo_plugin.undo import version_1
-from cpo_plugin.undo.model import FORMAT_VERSION, Forgotten, Record, Snapshot
+from cpo_plugin.undo.model import FORMAT_VERSION, Forgotten, Record, Snapshot, Version
 
 Stored = TypeVar("Stored", Snapshot, Record, Forgotten)
 
@@ -86,6 +86,12 @@ class Store:
         if digest_of(content) != digest:
             raise CpoError("its copy in the store is damaged")
         return content
+
+    def content_of(self, version: Version | None) -> bytes | None:
+        """Return a version's content, if it is stored."""
+        with contextlib.suppress(CpoError):
+            return self.content(version.digest) if version and version.digest else None
+        return None
 
     # Snapshots and records
 

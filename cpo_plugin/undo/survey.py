@@ -76,17 +76,14 @@ class Survey:
     def finish(self) -> None:
         """Look through what had to wait until all else was known."""
         self._folders.finish()
-        for root, checkout in self.checkouts.items():
-            names = [below(it, root) for it in self._folders.bulky if self._repos.of(it)]
-            checkout.bulky = [os.fsencode(it) for it in names if self._owns(root, it)]
+        for folder in self._folders.bulky:
+            repo = self._repos.of(folder)
+            if repo and repo.root in self.checkouts:
+                self.checkouts[repo.root].bulky.append(os.fsencode(below(folder, repo.root)))
 
     def covers(self, path: str) -> bool:
         """Whether a path lies in a folder that was looked through."""
         return any(within(path, root) for root in self.roots)
-
-    def _owns(self, root: str, name: str) -> bool:
-        repo = self._repos.of(join(root, name))
-        return repo is not None and repo.root == root
 
     def _add_checkout(self, repo: Repo) -> None:
         key = os.fsencode(repo.root)

@@ -12,10 +12,10 @@ from cpo_plugin.system.errors import CpoError, describe
 from cpo_plugin.system.files import as_text
 from cpo_plugin.undo.copier import read_content
 from cpo_plugin.undo.model import Change, Record, Turn
+from cpo_plugin.undo.notices import listed
 from cpo_plugin.undo.plan import OLDER_THAN_CALL, Plan
 from cpo_plugin.undo.steps import CHANGED_SINCE, MAY_BE_OTHERS, Step
 
-_MAX_NAMED = 4
 _MAX_CALLS_SHOWN = 30
 _MAX_DIFFED_BYTES = 2**20
 
@@ -47,7 +47,8 @@ def _show_call(record: Record, indent: int) -> None:
             label += f", perhaps by somebody else ({change.doubt})"
         by_label.setdefault(label, []).append(change)
     for label, changes in by_label.items():
-        output.say(f"{label}: {_names(changes)}", indent=indent + 2, hang=2)
+        names = [output.one_line(short_path(change.path)) for change in changes]
+        output.say(f"{label}: {listed(names)}", indent=indent + 2, hang=2)
 
 
 class PlanView:
@@ -151,12 +152,6 @@ def _show_step(step: Step) -> None:
     elif step.why:
         text += f", but only a part of the way: {step.why}"
     output.verbatim(f"  {step.action:<8} {output.one_line(text)}")
-
-
-def _names(changes: list[Change]) -> str:
-    names = [output.one_line(short_path(change.path)) for change in changes[:_MAX_NAMED]]
-    more = len(changes) - len(names)
-    return ", ".join(names) + (f" and {more:,} more" if more else "")
 
 
 def _time(record: Record) -> datetime:
