@@ -9,8 +9,8 @@ from cpo_plugin.agents import registry
 from cpo_plugin.agents.claude_style import ClaudeStyleHost
 from cpo_plugin.agents.setup import limits
 from cpo_plugin.cli.main import cpo
+from cpo_plugin.cli.output import Json
 from cpo_plugin.cli.reference import declarations
-from cpo_plugin.cli.reference.declarations import Json
 from cpo_plugin.events import KINDS
 from cpo_plugin.programs import shipped
 from cpo_plugin.programs.format import Program

@@ -19,11 +19,6 @@ def in_order(faults: Iterable[Fault]) -> list[Fault]:
     return sorted(dict.fromkeys(faults), key=lambda fault: (fault.file, fault.line))
 
 
-def errors_in(faults: Iterable[Fault]) -> list[Fault]:
-    """Return the faults that are errors, not warnings."""
-    return [fault for fault in faults if fault.severity == "error"]
-
-
 def source_line(fault: Fault) -> str:
     """Return the line that a fault is on. A link to a foreign file is never quoted."""
     content = discovery.read("bundle", "project", fault.file).content or b""

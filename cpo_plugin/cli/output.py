@@ -77,7 +77,7 @@ def paint(text: str, style: str) -> str:
     """Return the text in a style, if colour is wanted. click strips it again for a pipe."""
     if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
         return text
-    if style not in _STYLES:
+    if not text or style not in _STYLES:
         return text
     return click.style(text, **_STYLES[style])
 
@@ -101,10 +101,7 @@ def _wrap(text: str, first_indent: str, indent: str, stream: IO[str] | None = No
 def say(text: str = "", indent: int = 0, style: str = "", hang: int = 0) -> None:
     """Print wrapped text. Lines after the first are indented by `hang` more."""
     for line in _wrap(text, " " * indent, " " * (indent + hang)):
-        if line:
-            click.echo(paint(line, style))
-        else:
-            click.echo()
+        click.echo(paint(line, style))
 
 
 def row(cells: Iterable[tuple[str, int, str]], text: str, indent: int = 0) -> None:

@@ -24,17 +24,11 @@ from cpo_plugin.language.let_forms.first import first
 from cpo_plugin.language.operators import OPERATORS
 from cpo_plugin.language.values.registry import Subject
 from cpo_plugin.paths.braces import expand_braces
-from cpo_plugin.paths.pure import join, within
-from cpo_plugin.paths.spelling import resolve_links
-from cpo_plugin.system import files, places
+from cpo_plugin.system import places
 from cpo_plugin.system.environment import PROCESS
 
 _MANAGERS = {
-    "pnpm-lock.yaml": "pnpm",
-    "yarn.lock": "yarn",
-    "bun.lock": "bun",
-    "bun.lockb": "bun",
-    "package-lock.json": "npm",
+    **project_files.NODE_MANAGERS,
     "uv.lock": "uv",
     "poetry.lock": "poetry",
     "pdm.lock": "pdm",
@@ -83,7 +77,7 @@ class BundleProposer:
             KINDS["turn.end"], Session(cwd=project, project=project), TurnEnd(), PROCESS, DEFAULT
         )
         self.subject = Subject(call, call.events[0], None, {})
-        self.package = self._own_text("package.json")
+        self.scripts = project_files.in_package_json(project, "scripts", dict)
         self.managers = self._find_managers()
 
     def proposals(self) -> list[Proposal]:
@@ -98,21 +92,15 @@ class BundleProposer:
             *self._approve(),
         ]
 
-    def _own_text(self, name: str) -> str:
-        """Read a file, unless it is a link to one that is not the project's to show."""
-        path = resolve_links(join(self.project, name))
-        if not within(path, self.project):
-            return ""
-        return files.read_text(path) or ""
-
     def _find_managers(self) -> dict[str, str]:
         """Return the project's package managers, each with the file that shows it."""
         by_lock = {name: lock for lock, name in _MANAGERS.items() if lock in self.names}
-        declared = re.search(r'"packageManager":\s*"(npm|pnpm|yarn|bun)@', self.package)
-        if declared is None:
+        declared = project_files.in_package_json(self.project, "packageManager", str)
+        manager = declared.partition("@")[0]
+        if manager not in project_files.NODE_MANAGERS.values():
             return by_lock
         for_python = {name: lock for name, lock in by_lock.items() if name in _PYTHON_MANAGERS}
-        return {declared[1]: "package.json"} | for_python
+        return {manager: "package.json"} | for_python
 
     def _approve(self) -> Iterator[Proposal]:
         if self.names:
@@ -164,8 +152,7 @@ class BundleProposer:
         yield self.names
 
     def _starts_browser(self, argv: list[str]) -> bool:
-        script = re.search(rf'"{re.escape(argv[-1])}":\s*"([^"]*)', self.package)
-        return argv[0] == "npm" and script is not None and bool(re.search(_BROWSERS, script[1]))
+        return argv[0] == "npm" and bool(re.search(_BROWSERS, str(self.scripts.get(argv[-1]))))
 
     def _nested_pytest(self) -> list[list[str]]:
         """Find Python tests that lie deeper than the bundle looks."""
@@ -176,8 +163,9 @@ class BundleProposer:
 
     def _other_test_script(self) -> list[str] | None:
         """Find the first script such as `test:lib` that ends by itself and changes nothing."""
-        for name, script in re.findall(r'"(test[:_-][\w:-]+)":\s*"([^"]*)', self.package):
-            if not re.search(_UNFIT_SCRIPT, f"{name} {script}"):
+        for name, script in self.scripts.items():
+            is_test = re.fullmatch(r"test[:_-][\w:-]+", name)
+            if is_test and not re.search(_UNFIT_SCRIPT, f"{name} {script}"):
                 return ["npm", "run", name]
         return None
 

@@ -185,7 +185,8 @@ class Workspace:
         return Rulebook(
             policies=sorted(policies, key=lambda policy: policy.order),
             bundles=[bundle],
-            options={document.name: options},
+            # What the user has declared secret is masked in the report on a draft too.
+            options={"secrets": self.rules.secret_options, document.name: options},
             programs=self.rules.programs,
         )
 

@@ -4,7 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol
 
 from cpo_plugin.git.process import GitError
 from cpo_plugin.git.repo import Repo
@@ -23,6 +23,12 @@ _BLOBS_AT_ONCE = 500
 _OWN_COMMITS = ("commit:", "commit (amend):", "commit (initial):")
 # They name the other side while a merge, a rebase or the like waits on a conflict.
 _INCOMING = ("MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD^", "refs/stash")
+
+
+class Runner(Protocol):
+    """A `Repo`, or anything else that runs git in one repository."""
+
+    def run(self, *args: str, stdin: bytes = b"") -> bytes: ...
 
 
 class TreeEntry(NamedTuple):
@@ -92,14 +98,14 @@ def tree_entries(repo: Repo, commit: str, names: list[str]) -> dict[str, TreeEnt
     return entries
 
 
-def blob_sizes(repo: Repo, blobs: list[str]) -> dict[str, int]:
+def blob_sizes(repo: Runner, blobs: list[str]) -> dict[str, int]:
     """Give the size of each of these blobs that the repository has. Raises GitError."""
     answers = repo.run("cat-file", "--batch-check", stdin="\n".join(blobs).encode())
     rows = (line.split() for line in answers.decode().splitlines())
     return {row[0]: int(row[2]) for row in rows if row[1] == "blob"}
 
 
-def read_blobs(repo: Repo, blobs: Iterable[str]) -> dict[str, bytes]:
+def read_blobs(repo: Runner, blobs: Iterable[str]) -> dict[str, bytes]:
     """Read each of these blobs that the repository has. Raises GitError."""
     wanted = list(dict.fromkeys(blobs))
     contents = {}

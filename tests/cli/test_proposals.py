@@ -27,6 +27,11 @@ def test_a_test_script_is_found_under_its_usual_names(box, scripts, lock, comman
     assert options(box, "tests") == (command and {"command": command.split()})
 
 
+def test_a_dependency_is_not_taken_for_a_test_script(box):
+    box.write("package.json", json.dumps({"devDependencies": {"test-exclude": "^6.0.0"}}))
+    assert options(box, "tests") is None
+
+
 @pytest.mark.parametrize(
     ("more", "programs"), [("a.js", ["prettier"]), ("biome.json", ["biome", "prettier"])]
 )

@@ -1,6 +1,5 @@
 """`cpo add`: pin a git repository of bundles, and fetch it."""
 
-import os
 import re
 
 import click
@@ -11,7 +10,6 @@ from cpo_plugin.cli.editing.settings_editor import SettingsEditor
 from cpo_plugin.cli.options import local_option, user_option
 from cpo_plugin.cli.workspace import Workspace
 from cpo_plugin.config.pinned import urls
-from cpo_plugin.paths.pure import absolute
 
 
 @click.command("add")
@@ -27,11 +25,7 @@ def command(url: str, rev: str, name: str | None, user: bool, local: bool, as_js
     It pins the commit in cpo.toml, so nothing changes until `cpo update`. The bundles can only
     tighten until you trust them.
     """
-    if os.path.exists(url):
-        url = absolute(url)
-    mistake = urls.mistake(url)
-    if mistake:
-        raise output.Misuse(mistake)
+    url = pinning.checked_url(url)
     name = name or urls.default_name(url)
     if not re.fullmatch("[A-Za-z0-9_-]+", name):
         raise output.Misuse("a source's name has only letters, digits, - and _. Choose another.")

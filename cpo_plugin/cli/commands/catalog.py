@@ -8,7 +8,7 @@ from cpo_plugin.cli import output
 from cpo_plugin.cli.options import complete_from
 from cpo_plugin.cli.output import Json
 from cpo_plugin.cli.reference import declarations
-from cpo_plugin.language.document import closest
+from cpo_plugin.language.document import unknown
 from cpo_plugin.paths import wildcards
 
 # Entries by section: "events", "values", "tests", "effects" and "keys".
@@ -32,7 +32,8 @@ def command(topics: tuple[str, ...], as_json: bool) -> None:
     """
     catalog = declarations.catalog()
     for topic in topics:
-        _require_known(catalog, topic)
+        if not any(_select(catalog, [topic]).values()):
+            raise unknown("topic", topic, _all_topics())
     if topics:
         catalog = _select(catalog, topics)
 
@@ -44,15 +45,6 @@ def command(topics: tuple[str, ...], as_json: bool) -> None:
             output.say(section.capitalize(), style="title")
             output.table((_row(section, entry) for entry in entries), indent=2, widest=20)
             output.say()
-
-
-def _require_known(catalog: Catalog, topic: str) -> None:
-    if any(_select(catalog, [topic]).values()):
-        return
-    suggestion = closest(topic, _all_topics())
-    if suggestion:
-        raise output.Misuse(f'unknown topic "{topic}". Did you mean "{suggestion}"?')
-    raise output.Misuse(f'unknown topic "{topic}". Try one of: {", ".join(catalog)}.')
 
 
 def _select(catalog: Catalog, topics: Iterable[str]) -> Catalog:

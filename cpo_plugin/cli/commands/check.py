@@ -118,7 +118,7 @@ def _agent_notes(workspace: Workspace, checked: _Checked) -> list[str]:
 
 
 def _show_summary(checked: _Checked, found: list[Fault]) -> None:
-    errors = len(faults.errors_in(found))
+    errors = sum(fault.severity == "error" for fault in found)
     warnings = len(found) - errors
     if not checked.files and not errors:
         output.say("There are no policy files here yet. `cpo init` sets a project up.")

@@ -51,7 +51,7 @@ def command(files: tuple[str, ...], name: str, printing: bool, user: bool, as_js
         output.verbatim(text + _notes_as_comments(rules))
     else:
         _show(rules, written)
-    raise click.exceptions.Exit(any(rule.keys is None for rule in rules))
+    raise click.exceptions.Exit(not all(rule.policies or rule.needs_no_policy for rule in rules))
 
 
 def _require_free_name(workspace: Workspace, name: str, path: str) -> None:
@@ -62,7 +62,7 @@ def _require_free_name(workspace: Workspace, name: str, path: str) -> None:
 
 
 def _as_plain(rule: Rule) -> output.Json:
-    policy = rule.keys["id"] if rule.keys else None
+    policy = rule.policies[0]["id"] if rule.policies else None
     return {"file": rule.file, "rule": rule.text, "policy": policy, "note": rule.note}
 
 
@@ -70,7 +70,7 @@ def _notes_as_comments(rules: list[Rule]) -> str:
     comments = ""
     for rule in rules:
         if rule.note:
-            label = "Note" if rule.keys else "Left out"
+            label = "Note" if rule.policies else "Left out"
             comments += "\n# " + output.one_line(f"{label}: {rule.text}: {rule.note}")
     if _about_hooks(rules):
         comments += f"\n# {_about_hooks(rules)}"
@@ -79,7 +79,8 @@ def _notes_as_comments(rules: list[Rule]) -> str:
 
 def _about_hooks(rules: list[Rule]) -> str:
     """Say what the user must still do about the hooks that were carried over, if any were."""
-    paths = [rule.file for rule in rules if {"then.hook", "let.blocked"} & set(rule.keys or ())]
+    signs = {"then.hook", "let.blocked"}
+    paths = [rule.file for rule in rules for keys in rule.policies if signs & set(keys)]
     if not paths:
         return ""
     files = output.one_line(", ".join(display.short_path(path) for path in dict.fromkeys(paths)))
@@ -91,7 +92,7 @@ def _about_hooks(rules: list[Rule]) -> str:
 
 def _show(rules: list[Rule], written: str | None) -> None:
     for rule in rules:
-        status = "ok" if rule.keys else "skipped"
+        status = "ok" if rule.policies else "skipped"
         output.row([output.status_cell(status, 7)], output.one_line(rule.text))
         if rule.note:
             output.say(rule.note, indent=9, style="quiet")

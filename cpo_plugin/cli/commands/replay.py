@@ -1,5 +1,6 @@
 """`cpo replay`: what today's policies would have done in past sessions."""
 
+import io
 import os
 import sys
 from collections import Counter
@@ -95,10 +96,9 @@ def _named_files(arguments: tuple[str, ...]) -> list[str]:
 def _run(replay: Replay, paths: list[str]) -> None:
     """Replay the files, with a progress bar if stderr is a terminal."""
     size = sum(os.path.getsize(path) for path in paths)
-    with open(os.devnull, "w") as nowhere:
-        stream = sys.stderr if paths and sys.stderr.isatty() else nowhere
-        with click.progressbar(length=size, label="Replaying", file=stream) as bar:
-            replay.take_files(paths, progress=bar.update)
+    stream = sys.stderr if paths and sys.stderr.isatty() else io.StringIO()
+    with click.progressbar(length=size, label="Replaying", file=stream) as bar:
+        replay.take_files(paths, progress=bar.update)
 
 
 def _busiest_first(counts: dict[str, Counter[str]]) -> dict[str, Counter[str]]:

@@ -1,7 +1,5 @@
 """`cpo trust`: vouch for the project's policy files as they are now, or for a whole source."""
 
-import os
-
 import click
 
 from cpo_plugin.agents import registry
@@ -13,7 +11,6 @@ from cpo_plugin.config.pinned import store, urls
 from cpo_plugin.config.trust.project import needs_trust
 from cpo_plugin.config.trust.records import read_records, set_source_trust
 from cpo_plugin.language.model import PolicyFile
-from cpo_plugin.paths.pure import absolute
 from cpo_plugin.system import display
 from cpo_plugin.system.environment import PROCESS
 
@@ -77,12 +74,7 @@ def _trust_project(asks: bool, show: bool, revoke: bool, as_json: bool) -> None:
 
 
 def _trust_source(given: str, asks: bool, show: bool, revoke: bool, as_json: bool) -> None:
-    if os.path.exists(given):
-        given = absolute(given)
-    mistake = urls.mistake(given)
-    if mistake:
-        raise output.Misuse(mistake)
-    url = urls.canonical(given)
+    url = urls.canonical(pinning.checked_url(given))
     pins = [pin for pin in Workspace().rules.pins if pin.url == url]
     revisions = [pin.rev for pin in pins if pin.rev]
     if asks and not show and not revoke:

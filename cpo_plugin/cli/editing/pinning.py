@@ -1,5 +1,6 @@
 """What `cpo add`, `update` and `sync` share: fetching at a terminal, and saying what changed."""
 
+import os
 import time
 from typing import Any
 
@@ -7,12 +8,13 @@ from msgspec import Struct
 
 from cpo_plugin.cli import faults, output
 from cpo_plugin.cli.workspace import Workspace
-from cpo_plugin.config.pinned import fetching, store
+from cpo_plugin.config.pinned import fetching, store, urls
 from cpo_plugin.config.trust import digest
 from cpo_plugin.git.fetch import FetchLimits
 from cpo_plugin.language.bundle import BundleDocument
 from cpo_plugin.language.document import unknown
 from cpo_plugin.language.model import Pin
+from cpo_plugin.paths.pure import absolute
 from cpo_plugin.system import display
 from cpo_plugin.system.environment import PROCESS
 from cpo_plugin.system.errors import CpoError
@@ -34,6 +36,15 @@ class PinChange(Struct):
     removed: list[str]
 
 
+def checked_url(given: str) -> str:
+    """Return a source's URL as the user typed it, but a folder's path made absolute."""
+    url = absolute(given) if os.path.exists(given) else given
+    mistake = urls.mistake(url)
+    if mistake:
+        raise output.Misuse(mistake)
+    return url
+
+
 def chosen(pins: list[Pin], name: str | None, user: bool) -> list[Pin]:
     """Return the pins of this name, or of any, that the user may edit. Fail if there is none."""
     named = [pin for pin in pins if name in (None, pin.name)]
@@ -48,7 +59,7 @@ def chosen(pins: list[Pin], name: str | None, user: bool) -> list[Pin]:
     raise output.Failure("there is no such source. `cpo add URL` adds one.")
 
 
-def limits() -> FetchLimits:
+def _limits() -> FetchLimits:
     """Return how long one fetch may take. Git may ask for a password only at a terminal."""
     return FetchLimits(time.monotonic() + FETCH_SECONDS, may_prompt=output.is_interactive())
 
@@ -56,7 +67,7 @@ def limits() -> FetchLimits:
 def fetch(name: str, git: str, revision: str) -> str:
     """Fetch a revision and return its commit, or fail with the cause."""
     try:
-        return fetching.fetch(git, revision, limits(), PROCESS)
+        return fetching.fetch(git, revision, _limits(), PROCESS)
     except CpoError as error:
         cause = str(error).removesuffix(".")
         raise output.Failure(f'the source "{name}": {cause}.\nIts pin was not changed.') from None
@@ -66,7 +77,7 @@ def sync(pins: list[Pin], from_any_branch: bool = False) -> list[str]:
     """Fetch the pins that are missing or damaged, and return a line for each failure."""
     failures: dict[Pin, str] = {}
     for pin in pins:
-        failures |= fetching.sync([pin], limits(), PROCESS, from_any_branch)
+        failures |= fetching.sync([pin], _limits(), PROCESS, from_any_branch)
     return [
         f'the source "{pin.name}": {cause.removesuffix(".")}.' for pin, cause in failures.items()
     ]

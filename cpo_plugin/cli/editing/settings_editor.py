@@ -12,6 +12,7 @@ from cpo_plugin.cli.editing import toml_text
 from cpo_plugin.cli.editing.user_files import UserFile
 from cpo_plugin.cli.output import Failure, Misuse
 from cpo_plugin.cli.workspace import Workspace
+from cpo_plugin.config.trust.digest import SWITCHES
 from cpo_plugin.events.fields import child
 from cpo_plugin.git import index
 from cpo_plugin.git.repo import Repos
@@ -20,7 +21,6 @@ from cpo_plugin.language.model import Layer, PolicyFile
 from cpo_plugin.system import files, places
 from cpo_plugin.system.display import short_path
 
-LISTS = ("enable", "disable", "observe")
 # `options = {…}` or `options.x = …`. TOML allows no [options.NAME] header after either.
 _OPTIONS_AS_KEY = re.compile(r"(?m)^\s*options\s*[.=]")
 
@@ -60,7 +60,7 @@ class SettingsEditor:
             document = tomlkit.parse(text)
         except TOMLKitError as error:
             raise self._invalid(f"is not valid TOML: {error}") from None
-        for key in LISTS:
+        for key in SWITCHES:
             if not isinstance(document.get(key, []), list):
                 raise self._invalid(f'has a "{key}" that is not a list')
         return document
@@ -68,13 +68,19 @@ class SettingsEditor:
     def _invalid(self, problem: str) -> Failure:
         return Failure(f"{short_path(self.file.path)} {problem}. Mend it first; see `cpo check`.")
 
+    def _tables(self, key: str) -> list[Any]:
+        entries = self.toml.setdefault(key, tomlkit.aot())
+        if not isinstance(entries, list):
+            raise self._invalid(f'has a key "{key}" that is not [[{key}]]')
+        return entries
+
     def mentions(self, name: str) -> bool:
         """Return whether the file enables, disables or observes this name."""
-        return any(name in self.toml.get(key, ()) for key in LISTS)
+        return any(name in self.toml.get(key, ()) for key in SWITCHES)
 
     def switch(self, name: str, to: str) -> None:
-        """Put a name in the list `to`, one of LISTS, and take it out of the others."""
-        for key in LISTS:
+        """Put a name in the list `to`, one of SWITCHES, and take it out of the others."""
+        for key in SWITCHES:
             if key != to:
                 self._remove(name, key)
         if name not in self.toml.setdefault(to, []):
@@ -115,9 +121,7 @@ class SettingsEditor:
 
     def add_exception(self, exception: dict[str, Any]) -> None:
         """Add an [[exception]] table, unless the file has the very same."""
-        entries = self.toml.setdefault("exception", tomlkit.aot())
-        if not isinstance(entries, list):
-            raise self._invalid('has an "exception" that is not [[exception]]')
+        entries = self._tables("exception")
         if exception not in entries:
             entries.append(exception)
 
@@ -135,9 +139,7 @@ class SettingsEditor:
 
     def pin(self, name: str, git: str, rev: str, commit: str) -> None:
         """Add a source, or move the pin of the one with this name."""
-        entries = self.toml.setdefault("source", tomlkit.aot())
-        if not isinstance(entries, list):
-            raise self._invalid('has a "source" that is not [[source]]')
+        entries = self._tables("source")
         if all(entry.get("name") != name for entry in entries):
             entries.append({"name": name, "git": git})
         entry = next(entry for entry in entries if entry.get("name") == name)
@@ -157,7 +159,7 @@ class SettingsEditor:
     def forget_source(self, name: str) -> bool:
         """Take out the switches and options of a source's bundles. Return whether it had any."""
         before = self.toml.unwrap()
-        for key in LISTS:
+        for key in SWITCHES:
             for entry in before.get(key, []):
                 if str(entry).startswith(f"{name}."):
                     self._remove(entry, key)

@@ -35,11 +35,11 @@ class UserFile:
             return text.encode("utf-8-sig")
         return text.encode("utf-8")
 
-    def save(self, text: str) -> bytes:
-        """Write the text, unless the file has changed since it was read. Return the new bytes."""
+    def save(self, text: str) -> None:
+        """Write the text, unless the file has changed since it was read."""
         content = self.encoded(text)
         if content == self.content:
-            return content
+            return
         target = resolve_links(self.path)
         if files.read_bytes(target) != self.content:
             raise self._failure("changed just now, so it was left alone. Try again.")
@@ -49,9 +49,6 @@ class UserFile:
             self._write(target, content)
         except OSError as error:
             raise self._failure(f"can't be written: {error.strerror}.") from None
-        self.content = content
-        self.text = text
-        return content
 
     def _write(self, target: str, content: bytes) -> None:
         os.makedirs(os.path.dirname(target), exist_ok=True)

@@ -1,6 +1,5 @@
 """Builds the call that `cpo explain` is asked about, from options or from a hook's payload."""
 
-import codecs
 import os
 from typing import IO
 
@@ -85,8 +84,7 @@ def from_options(workspace: Workspace, fields: Json, given: Json) -> Call:
 def from_payload(file: IO[bytes]) -> tuple[Workspace, Call | None]:
     """Return the workspace whose policies apply, and the call, or None for an unknown hook."""
     try:
-        content = file.read(decoding.MAX_PAYLOAD_BYTES + 1)
-        return _decode(decoding.parse(content.removeprefix(codecs.BOM_UTF8)))
+        return _decode(decoding.parse(file.read(decoding.MAX_PAYLOAD_BYTES + 1)))
     except (CpoError, ValueError) as error:
         raise Misuse(f"--payload: {error}. Give the JSON that a hook gets on stdin.") from None
 

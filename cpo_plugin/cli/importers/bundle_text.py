@@ -46,12 +46,12 @@ def make_ids_unique(rules: list[Rule]) -> None:
 
 def leave_out_if_broken(rule: Rule) -> None:
     """Drop a rule's policies if they don't load, or don't fire on their own example."""
-    if not rule.keys:
+    if not rule.policies:
         return
     content = render([rule]).encode(errors="replace")
     document = BundleDocument(PolicyFile("bundle", "user", "imported.toml", content))
     failures = [result.failure for result in run_examples(document, DEFAULT) if result.failure]
     problems = [fault.message for fault in document.faults] + failures
     if problems:
-        rule.keys = None
+        rule.policies = []
         rule.note = f"As a policy it would not work: {problems[0]}"

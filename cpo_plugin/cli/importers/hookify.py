@@ -51,8 +51,9 @@ def rules_in(path: str) -> list[Rule]:
     try:
         parsed = hookify_file.parse(files.read_text(path) or "")
         rule.text = parsed.header.get("name") or rule.text
-        rule.keys = {"id": slug(rule.text)} | _translate(parsed, parsed.message or rule.text)
-        rule.note = _remark(rule.keys, parsed)
+        keys = {"id": slug(rule.text)} | _translate(parsed, parsed.message or rule.text)
+        rule.policies = [keys]
+        rule.note = _remark(keys, parsed)
     except CannotCarry as error:
         rule.note = str(error)
     return [rule]

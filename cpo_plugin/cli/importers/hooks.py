@@ -42,7 +42,7 @@ def _rule(path: str, hook: str, matcher: str, handler: Any) -> Rule:
     what = handler.get("command") or handler.get("type")
     rule = Rule(path, " ".join(filter(None, ["hook", hook, matcher, str(what)])))
     try:
-        rule.keys = _policy(hook, matcher, handler)
+        rule.policies = [_policy(hook, matcher, handler)]
     except CannotCarry as error:
         rule.note = f"{error} Leave it in the settings file."
         return rule

@@ -7,7 +7,7 @@ import msgspec
 from cpo_plugin.agents.claude import settings
 from cpo_plugin.cli.importers import path_rules, tool_rules
 from cpo_plugin.cli.importers.path_rules import PathRule, Pattern
-from cpo_plugin.cli.importers.rule import CannotCarry, Keys, Rule, slug, verbatim
+from cpo_plugin.cli.importers.rule import CannotCarry, Rule, Translation, slug, verbatim
 from cpo_plugin.system.errors import CpoError
 
 _MESSAGES = {
@@ -23,7 +23,8 @@ def rules_in(path: str) -> list[Rule]:
     rules = _RuleList(path, "deny", lists["deny"]).translate()
     rules += _RuleList(path, "ask", lists["ask"]).translate()
     if lists["allow"]:
-        rules.append(Rule(path, "permissions.allow", keys={}, note="It stays with Claude Code."))
+        note = "It stays with Claude Code."
+        rules.append(Rule(path, "permissions.allow", needs_no_policy=True, note=note))
     return rules
 
 
@@ -63,11 +64,11 @@ class _RuleList:
     def _translate_entry(self, rule: Rule, index: int) -> None:
         tool, pattern = _split(self.texts[index])
         if not _names_a_path(tool, pattern):
-            policies, example = tool_rules.translate(self.effect, tool, pattern)
-            self._set_policies(rule, index, policies, example)
+            for translation in tool_rules.translate(self.effect, tool, pattern):
+                self._add_policy(rule, index, translation)
         elif pattern.startswith("!"):
             self._require_earlier_rule(tool, index)
-            rule.keys = {}
+            rule.needs_no_policy = True
             rule.note = f"It is part of the {tool} rules before it."
         else:
             self._translate_path(rule, index, tool, pattern)
@@ -77,24 +78,18 @@ class _RuleList:
         if not pattern.startswith(("/", "~/")):  # only a relative pattern takes exceptions
             paths.exceptions.extend(self._exceptions_after(tool, index))
         policy = path_rules.policy(tool, self.effect, paths)
-        self._set_policies(rule, index, {"": policy}, path_rules.example(tool, paths))
+        self._add_policy(rule, index, Translation(policy, path_rules.example(tool, paths)))
         rule.policies[0][f"then.{self.effect}"] += " The file is {path.relative}."
         if self.effect == "deny" and tool == "Read" and paths.is_a_name:
             self._read_denials.append((rule, paths))
 
-    def _set_policies(
-        self, rule: Rule, index: int, by_suffix: dict[str, Keys], example: Keys | None
-    ) -> None:
-        """Give each policy its id and effect, and the first its example."""
-        message = _MESSAGES[self.effect].format(verbatim(self.texts[index]))
-        policies = [
-            {"id": slug(rule.text) + suffix, **keys, f"then.{self.effect}": message}
-            for suffix, keys in by_suffix.items()
-        ]
-        if example:
-            policies[0]["examples"] = [example | {"expect": self.effect}]
-        rule.keys = policies[0]
-        rule.more = policies[1:]
+    def _add_policy(self, rule: Rule, index: int, translation: Translation) -> None:
+        """Give a policy its id, effect and example."""
+        policy = {"id": slug(rule.text) + translation.suffix, **translation.keys}
+        policy[f"then.{self.effect}"] = _MESSAGES[self.effect].format(verbatim(self.texts[index]))
+        if translation.example:
+            policy["examples"] = [translation.example | {"expect": self.effect}]
+        rule.policies.append(policy)
 
     def _require_earlier_rule(self, tool: str, index: int) -> None:
         if not any(re.match(rf"{tool}\([^!/~]", text) for text in self.texts[:index]):
@@ -113,7 +108,7 @@ class _RuleList:
         if not self._read_denials:
             return
         last, _ = self._read_denials[-1]
-        last.more.append(path_rules.grep_filter([paths for _, paths in self._read_denials]))
+        last.policies.append(path_rules.grep_filter([paths for _, paths in self._read_denials]))
         last.note = (
             "In a project, run `cpo trust` so that Grep leaves denied files out. Until then, a "
             "search that would show one is refused."

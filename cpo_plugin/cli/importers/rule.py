@@ -20,6 +20,8 @@ class Translation(NamedTuple):
 
     keys: Keys
     example: Keys | None = None
+    # Ends the policy's id, where a rule becomes several.
+    suffix: str = ""
 
 
 class Rule(Struct):
@@ -27,18 +29,10 @@ class Rule(Struct):
 
     file: str
     text: str
-    # The policy. None if the rule was left out, and empty if it needs none; `note` says why.
-    keys: Keys | None = None
+    # Without any, the rule was left out or needs none, and `note` says why.
+    policies: list[Keys] = []
+    needs_no_policy: bool = False
     note: str = ""
-    # Further policies, where one can't say it all.
-    more: list[Keys] = []
-
-    @property
-    def policies(self) -> list[Keys]:
-        """All the policies that the rule became."""
-        if not self.keys:
-            return []
-        return [self.keys, *self.more]
 
 
 def slug(text: str) -> str:

@@ -29,19 +29,16 @@ _FIELDS = {
 _SKILL = re.compile(r"/?(?P<name>[\w:-]+?)(?P<wildcard>[ :]\*)?")
 
 
-def translate(effect: str, tool: str, pattern: str) -> tuple[dict[str, Keys], Keys | None]:
-    """Return a rule's policies by the suffix of their ids, and an input that fires the first."""
+def translate(effect: str, tool: str, pattern: str) -> list[Translation]:
+    """Return a rule's policies."""
     if pattern == "*":
-        whole = _whole_tool(tool, effect)
-        return {"": whole.keys}, whole.example
+        return [_whole_tool(tool, effect)]
     if not names_a_field(tool, pattern):
-        target = _target(tool, pattern)
-        return {"": target.keys}, target.example
+        return [_target(tool, pattern)]
     if tool == "Bash" and pattern.endswith(":*"):
         # `Bash(timeout:*)` names a program as well as a field.
-        program = bash_rules.translate(pattern)
-        return {"": program.keys, "-field": _field(tool, pattern)}, program.example
-    return {"": _field(tool, pattern)}, None
+        return [bash_rules.translate(pattern), Translation(_field(tool, pattern), suffix="-field")]
+    return [Translation(_field(tool, pattern))]
 
 
 def names_a_field(tool: str, pattern: str) -> bool:

@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec import inspect as types
 
 from cpo_plugin.agents import registry
+from cpo_plugin.cli.output import Json
 from cpo_plugin.events import KINDS
 from cpo_plugin.events.hook_names import HOOK_NAMES
 from cpo_plugin.events.model import Kind
@@ -20,8 +21,6 @@ from cpo_plugin.language.operators import OPERATORS
 from cpo_plugin.language.value_types import declared_type, record_type
 from cpo_plugin.language.values.registry import all_values
 from cpo_plugin.programs.format import Program
-
-Json = dict[str, Any]
 
 _AGENTS = ", ".join(f"`{host.name}`" for host in [registry.DEFAULT, *registry.others()])
 TABLES: dict[str, type[Struct]] = {

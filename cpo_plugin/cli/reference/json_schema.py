@@ -7,8 +7,9 @@ from typing import Any
 
 import msgspec
 
+from cpo_plugin.cli.output import Json
 from cpo_plugin.cli.reference import declarations
-from cpo_plugin.cli.reference.declarations import Json, about
+from cpo_plugin.cli.reference.declarations import about
 from cpo_plugin.events import KINDS
 from cpo_plugin.language import syntax
 from cpo_plugin.language.effects.registry import EFFECTS

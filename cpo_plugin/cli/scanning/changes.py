@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from cpo_plugin.cli.output import Misuse
-from cpo_plugin.git import index, merging
+from cpo_plugin.git import history, index, merging
 from cpo_plugin.git.process import NO_LOCKS_OR_FETCHES, GitFailed, config_options, run_git
 from cpo_plugin.git.repo import Repo
 from cpo_plugin.paths.pure import join
@@ -166,16 +166,15 @@ class Git:
 
     def with_texts(self, entries: list[DiffEntry]) -> Iterator[FileChange]:
         """Yield each change with its texts, which are read a batch at a time."""
-        sizes = self._sizes(id for entry in entries for id in entry.blob_ids)
-        readable = {id: size for id, size in sizes.items() if size <= files.MAX_FILE_BYTES}
+        sizes = history.blob_sizes(self, [id for entry in entries for id in entry.blob_ids])
+        too_large = {id for id, size in sizes.items() if size > files.MAX_FILE_BYTES}
         totals = itertools.accumulate(
-            sum(readable.get(id, 0) for id in entry.blob_ids) for entry in entries
+            sum(sizes.get(id, 0) for id in set(entry.blob_ids) - too_large) for entry in entries
         )
         numbered = zip(totals, entries, strict=True)
         for _, group in itertools.groupby(numbered, lambda pair: pair[0] // _BATCH_BYTES):
             batch = [entry for _, entry in group]
-            ids = {id for entry in batch for id in entry.blob_ids if id in readable}
-            blobs = self.blobs(ids)
+            blobs = self.blobs({id for entry in batch for id in entry.blob_ids} - too_large)
             for entry in batch:
                 change = FileChange(f"{self.root}/{entry.path}", entry.operation)
                 change.before = _as_text(_content_before(entry, blobs))
@@ -183,21 +182,12 @@ class Git:
                     _set_after(change, blobs.get(entry.new))
                 yield change
 
-    def blobs(self, ids: Iterable[str]) -> dict[str, bytes]:
+    def blobs(self, ids: set[str]) -> dict[str, bytes]:
         """Return the content of each blob."""
-        output = self.run("cat-file", "--batch", stdin=_one_a_line(ids))
-        blobs = {}
-        position = 0
-        while position < len(output):
-            start = output.index(b"\n", position) + 1
-            id, size = _id_and_size(output[position:start])
-            blobs[id] = output[start : start + size]
-            position = start + size + 1
+        blobs = history.read_blobs(self, ids)
+        if ids - blobs.keys():
+            raise Misuse(_PARTIAL_CLONE)
         return blobs
-
-    def _sizes(self, ids: Iterable[str]) -> dict[str, int]:
-        output = self.run("cat-file", "--batch-check", stdin=_one_a_line(ids))
-        return dict(_id_and_size(line) for line in output.splitlines())
 
     def _entries(self, *args: str) -> list[DiffEntry]:
         fields = iter(os.fsdecode(self.run(*args)).split("\0")[:-1])
@@ -255,14 +245,3 @@ def _as_text(content: bytes | None) -> str | None:
     if content is None or b"\0" in content[:8000]:  # git's own test for a binary file
         return None
     return files.as_text(content)
-
-
-def _one_a_line(ids: Iterable[str]) -> bytes:
-    return "".join(f"{id}\n" for id in ids).encode()
-
-
-def _id_and_size(header: bytes) -> tuple[str, int]:
-    id, *rest = header.decode().split()
-    if len(rest) != 2:
-        raise Misuse(_PARTIAL_CLONE)
-    return id, int(rest[1])

@@ -68,7 +68,7 @@ class Projects:
                 if not mode.startswith("100"):
                     raise Misuse(f"{name} is a link in {revision}, which a scan can't follow.")
                 found.append((f"{git.root}/{name}", blob_id))
-        blobs = git.blobs(blob_id for _, blob_id in found)
+        blobs = git.blobs({blob_id for _, blob_id in found})
         by_folder: dict[str, list[PolicyFile]] = {}
         for path, blob_id in found:
             role: Role = "settings" if path.endswith("/.claude/cpo.toml") else "bundle"

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from cpo_plugin.agents.claude import transcript
 from cpo_plugin.agents.registry import DEFAULT
 from cpo_plugin.cli.output import Json, Misuse
+from cpo_plugin.cli.project_files import NODE_MANAGERS, in_package_json, own_text
 from cpo_plugin.cli.replaying import Replay
 from cpo_plugin.cli.scanning import changes
 from cpo_plugin.cli.scanning.judging import Judge
@@ -24,11 +25,9 @@ from cpo_plugin.events.call import Call
 from cpo_plugin.language import facts
 from cpo_plugin.language.model import Policy, Rulebook
 from cpo_plugin.language.syntax import Example
-from cpo_plugin.paths.pure import join, relative
+from cpo_plugin.paths.pure import relative
 from cpo_plugin.secrets.records import mask_and_shorten
-from cpo_plugin.system import files
 from cpo_plugin.system.environment import PROCESS
-from cpo_plugin.system.errors import CpoError
 
 MAX_FILES = 1000
 MAX_COMMITS = 30
@@ -144,13 +143,11 @@ class Survey:
         for name in self._names:
             if re.fullmatch(_SCRIPT, name) and not name.startswith("."):
                 yield f"./{name}"
-        runner = "pnpm" if "pnpm-lock.yaml" in self._names else "npm"
-        runner = "yarn" if "yarn.lock" in self._names else runner
-        scripts = re.search(r'(?s)"scripts"\s*:\s*\{(.*?)\n\s*\}', self._text("package.json"))
-        for name in re.findall(r'(?m)^\s*"([\w:.-]+)"\s*:', scripts[1] if scripts else ""):
-            yield f"{runner} run {name}"
+        runner = next((it for lock, it in NODE_MANAGERS.items() if lock in self._names), "npm")
+        for name in in_package_json(self._project, "scripts", dict):
+            yield shlex.join([runner, "run", name])
         for program, file in (("make", "Makefile"), ("just", "justfile")):
-            for name in re.findall(r"(?m)^(\w[\w-]*)[^:=\n]*:(?!=)", self._text(file)):
+            for name in re.findall(r"(?m)^(\w[\w-]*)[^:=\n]*:(?!=)", own_text(self._project, file)):
                 yield f"{program} {name}"
 
     def _sessions(self) -> Section:
@@ -161,11 +158,6 @@ class Survey:
             for policy in call.policies:
                 hits[policy].append(call.subject)
         return Section("calls in past sessions", replay.calls, dict(hits))
-
-    def _text(self, name: str) -> str:
-        with suppress(CpoError, OSError):
-            return files.read_text(join(self._project, name)) or ""
-        return ""
 
     def _call(self, command: str) -> Call:
         return call_for(Example(shell=command), DEFAULT, [], self._project, {})

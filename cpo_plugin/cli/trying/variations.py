@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from cpo_plugin.cli.project_files import NODE_MANAGERS
 from cpo_plugin.events.actions import CONTENT_VALUES
 from cpo_plugin.language import facts
 from cpo_plugin.language.examples import flatten
@@ -40,8 +41,6 @@ _SAME_COMMANDS = (
     (r"^(pip|pytest|ruff|black|mypy)\b(?!-)", r"python3 -m \1"),
     (r"^(jest|vitest|tsc|eslint|prettier|playwright)\b(?!-)", r"npx \1"),
 )
-# By lock file: the runner that an agent will reach for in that project.
-_RUNNERS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun"}
 _WITHOUT_MESSAGE = {
     "git commit": "git commit --amend --no-edit",
     "gh pr": "gh pr edit 1 --add-label bug",
@@ -138,7 +137,8 @@ class Variations:
             if not any(word in self._prose for word in new_words):
                 fix = _PARSED if self._reads("data.command") else _BOTH
                 yield Variation("as another command", replace(example, shell=other), fix)
-        for lock_file, runner in _RUNNERS.items():
+        # An agent will reach for the runner that the project's lock file calls for.
+        for lock_file, runner in NODE_MANAGERS.items():
             other = re.sub(r"^npm (?=run |test\b|publish\b)", f"{runner} ", text)
             if lock_file in self._names and runner not in self._prose:
                 fix = f"This project uses {runner}. Name its form in the rule too."

@@ -1,7 +1,6 @@
 """Keeps each fetched commit's bundles in a folder of its own, with checksums and spare texts."""
 
 import contextlib
-import hashlib
 import os
 import shutil
 import tempfile
@@ -141,17 +140,13 @@ def remember(pin: Pin, environment: Environment, is_told: bool = False) -> None:
 
 def seen_commit(pin: Pin, environment: Environment) -> str:
     """Return the commit against which a new pin of this file is compared, or ""."""
-    for topic in ("seen", "in-force"):
-        noted = files.read_text(_note_path(topic, pin, environment)) or ""
-        if has(pin.url, noted, environment):
-            return noted
-    return ""
+    return _noted_commit("seen", pin, environment) or _noted_commit("in-force", pin, environment)
 
 
 def earlier_commit(pin: Pin, environment: Environment) -> str:
     """Return the commit that this file last pinned, else the URL's latest fetched, else ""."""
-    noted = files.read_text(_note_path("in-force", pin, environment)) or ""
-    if has(pin.url, noted, environment):
+    noted = _noted_commit("in-force", pin, environment)
+    if noted:
         return noted
     try:
         fetched = [it for it in os.scandir(folder_of(pin.url, "", environment)) if it.is_dir()]
@@ -159,6 +154,11 @@ def earlier_commit(pin: Pin, environment: Environment) -> str:
         return ""
     fetched.sort(key=lambda entry: entry.stat().st_mtime_ns)
     return fetched[-1].name if fetched else ""
+
+
+def _noted_commit(topic: str, pin: Pin, environment: Environment) -> str:
+    noted = files.read_text(_note_path(topic, pin, environment)) or ""
+    return noted if has(pin.url, noted, environment) else ""
 
 
 def _texts_in(folder: str) -> dict[str, bytes | None]:
@@ -208,4 +208,4 @@ def _note_path(topic: str, pin: Pin, environment: Environment) -> str:
 
 
 def _short_digest(text: str) -> str:
-    return hashlib.sha256(os.fsencode(text)).hexdigest()[:24]
+    return sha256(os.fsencode(text))[:24]

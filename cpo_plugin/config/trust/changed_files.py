@@ -48,9 +48,7 @@ class ChangedFiles:
 
     def _as_trusted(self, file: PolicyFile) -> PolicyFile:
         """Return a file's trusted version if it has changed, and else the file."""
-        if file.role not in ("bundle", "settings"):
-            return file
-        if self._trust.covers(file):
+        if file.role not in ("bundle", "settings") or self._trust.covers(file):
             return file
         return self._trusted_version(file, file) or file
 

@@ -1,10 +1,10 @@
 """A digest of what a policy file means, whatever its comments and layout."""
 
-import hashlib
 import json
 import tomllib
 from typing import Any
 
+from cpo_plugin.config.trust.records import sha256
 from cpo_plugin.language.document import Document
 from cpo_plugin.language.model import PolicyFile
 
@@ -27,12 +27,12 @@ def of_meaning(file: PolicyFile) -> str:
     """Return a digest that two files share if they mean the same."""
     data = parsed(file.content) if file.path.endswith(".toml") else None
     if data is None:
-        return hashlib.sha256(file.content or b"").hexdigest()
+        return sha256(file.content)
     text = json.dumps(_meaningful_parts(data), sort_keys=True, default=repr)
     # This one comment has a meaning: it lets a bundle replace a shipped one.
     if file.role == "bundle" and Document(file).is_accepted(line=1):
         text += "accepted"
-    return hashlib.sha256(text.encode()).hexdigest()
+    return sha256(text.encode())
 
 
 def without_prose(table: Any) -> Any:

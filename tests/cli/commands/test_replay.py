@@ -102,3 +102,11 @@ def test_no_transcripts_is_fine_and_a_broken_draft_is_not(cpo, bare):
     ran = cpo("replay", "--draft", bare.write("d.toml", "[[policy]]"))
     assert ran.status == 1
     assert "d.toml:1" in ran.err
+
+
+def test_a_draft_shows_no_value_from_a_file_that_the_user_has_declared_secret(cpo, box):
+    box.write(box.layer("user") / "cpo.toml", '[options.secrets]\nalso = ["vault.cfg"]\n')
+    box.write("vault.cfg", "password=plum7Kettle92river\n")
+    draft = box.write("draft.toml", f'[[policy]]\nid = "a"\non = "shell.exec"\n{DENY}\n')
+    transcript(box, call("Bash", command="echo plum7Kettle92river"))
+    assert stopped(cpo, "--draft", str(draft)) == ["echo [REDACTED]"]
