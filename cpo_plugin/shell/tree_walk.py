@@ -12,7 +12,6 @@ from cpo_plugin.paths.walk import Walk
 from cpo_plugin.shell.model import Access, Reach, Search
 from cpo_plugin.shell.patterns import brace_words, matches, regexes_of
 from cpo_plugin.system.dependency_folders import NEVER_SEARCHED
-from cpo_plugin.system.environment import PROCESS, Environment
 from cpo_plugin.system.files import TooLarge, read_text
 
 MAX_ENTRIES = 1000
@@ -125,12 +124,12 @@ def _matches_glob(glob: str, inner: str) -> bool:
     return matches(at_any_depth, inner.rpartition("/")[2])
 
 
-def would_show(access: Access, path: str, environment: Environment = PROCESS) -> bool:
+def would_show(access: Access, path: str) -> bool:
     """Whether the command would print any of the file: it is not ignored, and a search matches."""
     reach = access.reach or Reach()
     if not _has_match(access.search, path) or not _has_match(reach.containing, path):
         return False
-    return not _is_ignored(reach, access.path, path, Repos(environment))
+    return not _is_ignored(reach, access.path, path)
 
 
 def _has_match(search: Search | None, path: str) -> bool:
@@ -144,7 +143,7 @@ def _has_match(search: Search | None, path: str) -> bool:
         return True
 
 
-def _is_ignored(reach: Reach, root: str, path: str, repos: Repos) -> bool:
+def _is_ignored(reach: Reach, root: str, path: str) -> bool:
     """Whether a search of `root` skips the file because git ignores it or does not track it."""
     if path == root:
         return False
@@ -152,7 +151,7 @@ def _is_ignored(reach: Reach, root: str, path: str, repos: Repos) -> bool:
         return reach.skips(root, path)
     if reach.ignored and reach.untracked:
         return False
-    repo = repos.of(path)
+    repo = Repos().of(path)
     if repo is None:
         return False
     if not reach.untracked:

@@ -7,8 +7,6 @@ from cpo_plugin.shell.output import ITEM, NO_ITEM, Output, opaque
 from cpo_plugin.shell.run import Run
 from cpo_plugin.shell.unknowns import known
 
-# With no items, the command is still followed once, for policies to see.
-_NO_ITEMS = [NO_ITEM]
 # A placeholder that no argument can hold.
 _LAST_WORD = "\0"
 
@@ -25,7 +23,8 @@ def xargs(run: Run) -> Output:
     items = _input_lines(run)
     if not placeholder and not options.has("-0", "--null", "-d", "--delimiter"):
         items = _words_of(items)
-    items = items or _NO_ITEMS
+    # With no items, the command is still followed once, for policies to see.
+    items = items or [NO_ITEM]
 
     if placeholder:
         return run_for_each(run, argv, placeholder, items)
@@ -43,7 +42,7 @@ def parallel(run: Run) -> Output:
         items = [word for word in words[start:] if word != ":::"]
         words = words[:start]
     if not items:
-        items = _input_lines(run) or _NO_ITEMS
+        items = _input_lines(run) or [NO_ITEM]
     placeholder = run.options.value("-I") or "{}"
     template = " ".join(words)
     if not any(form in template for form in (placeholder, "{/}", "{.}")):
