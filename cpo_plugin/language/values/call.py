@@ -2,11 +2,15 @@
 
 import re
 import zlib
+from collections.abc import Iterator
 
 from cpo_plugin.events import writing
+from cpo_plugin.events.actions import McpCall
 from cpo_plugin.events.lifecycle import ToolError
 from cpo_plugin.language.values.registry import PARSES, READS_DISK, Subject, value
 from cpo_plugin.shell.model import with_scripts
+
+_DATABASE_INPUT = r"(?i)sql|quer(?:y|ies)|statement|cypher|ddl"
 
 
 @value("call.mayWrite", PARSES)
@@ -23,6 +27,28 @@ def programs(subject: Subject) -> list[str]:
     for command in with_scripts(script.commands) if script else ():
         names += [*command.via, command.program]
     return list(dict.fromkeys(names))
+
+
+@value("call.statements", PARSES)
+def statements(subject: Subject) -> list[str]:
+    """What an MCP call gives a database, in inputs with names such as `sql` and `query`. They have
+    the form of `command.statements`."""
+    from cpo_plugin.shell.statements import lasting, split  # late: few calls use a database
+
+    data = subject.event.data
+    texts = _texts_for_database(data.input, "") if isinstance(data, McpCall) else ()
+    return lasting([statement for text in texts for statement in split(text)])
+
+
+def _texts_for_database(given: object, name: str) -> Iterator[str]:
+    if isinstance(given, dict):
+        for key, inner in given.items():
+            yield from _texts_for_database(inner, key)
+    elif isinstance(given, list):
+        for item in given:
+            yield from _texts_for_database(item, name)
+    elif isinstance(given, str) and re.search(_DATABASE_INPUT, name):
+        yield given
 
 
 @value("call.failure", PARSES)

@@ -134,19 +134,9 @@ def _apply(run: Run) -> None:
     discard_resolutions(run)
     if options.has("--check", "--stat", "--numstat", "--cached", "--abort", "--continue"):
         return
-    if options.has("-R", "--reverse") and run.scope.stdin:
-        _discard_piped_diff(run)
     strip = options.value("-p") or "1"
     for source in options.operands or ["-"]:
         apply_patch(run, source, strip)
-
-
-def _discard_piped_diff(run: Run) -> None:
-    """Record that `git diff | git apply -R` throws away the changes that the diff shows."""
-    previous = run.analysis.script.commands[-2:][0]
-    if previous.words[:1] == ["diff"]:
-        names = [word for word in previous.words[1:] if word != "HEAD"]
-        discard(run, names, staged_too=False)
 
 
 def _config(run: Run) -> None:

@@ -3,6 +3,7 @@
 import re
 
 from cpo_plugin.shell import access, agent_patch
+from cpo_plugin.shell.git.discarding import discard
 from cpo_plugin.shell.model import ShellError
 from cpo_plugin.shell.output import Output, opaque
 from cpo_plugin.shell.run import Run
@@ -34,6 +35,8 @@ def patch(run: Run) -> Output:
 
 def apply_patch(run: Run, source: str, strip: str) -> None:
     """Record a change to each file that the patch in `source` names. `strip` is `-p`'s value."""
+    if run.options.has("-R", "--reverse") and run.scope.stdin:
+        _discard_piped_diff(run)
     text = _patch_text(run, source)
     run.analysis.disk.uncertain = True
     if text is None:
@@ -46,6 +49,14 @@ def apply_patch(run: Run, source: str, strip: str) -> None:
             run.write(_stripped(new, strip), "create")
         else:
             run.write(_stripped(new, strip), "edit")
+
+
+def _discard_piped_diff(run: Run) -> None:
+    """Record that applying a piped `git diff` in reverse throws away the changes that it shows."""
+    previous = run.analysis.script.commands[-2:][0]
+    if previous.begins_with(["git", "diff"]):
+        names = [word for word in previous.words[1:] if word != "HEAD"]
+        discard(run, names, staged_too=False)
 
 
 def _patch_text(run: Run, source: str) -> str | None:

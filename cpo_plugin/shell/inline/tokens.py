@@ -132,8 +132,11 @@ class _Scanner:
         source = "".join(tokens)
         if len(tokens) == 1 and source[0] in "'\"`":
             return self._string(source)
-        if source.endswith("homedir()"):
+        if source.endswith("homedir()") or source == "Dir.home":
             return self.run.scope.home
+        if source.startswith("File.expand_path("):
+            path = self._evaluate(_split(tokens[4:], ",")[0])
+            return re.sub("^~(?=/|$)", lambda _: self.run.scope.home, path)
         if source in ("process.cwd()", "__dirname"):
             return self.run.scope.cwd or UNKNOWN
         if source.startswith("process.env."):
