@@ -7,11 +7,15 @@ from msgspec import Struct, field
 
 from cpo_plugin.engine.stores.state import State
 from cpo_plugin.system import jobs
-from cpo_plugin.system.clock import Clock, HandOver
+from cpo_plugin.system.clock import Clock
 from cpo_plugin.system.environment import PROCESS, Environment
 
 # Set for the program that answers a `judge`, which may be an agent that runs CPO.
 JUDGING_VARIABLE = "CPO_JUDGING"
+
+
+class HandOver(BaseException):
+    """The call does not belong in a warm worker: it needs a process of its own."""
 
 
 class RunContext(Struct, kw_only=True):
@@ -43,9 +47,9 @@ class RunContext(Struct, kw_only=True):
         return bool(self.call_id) and not self.retry
 
     def before_programs(self) -> None:
-        """Hand the call back to the hook's own process, if this is a worker.
+        """Hand the call over to a fork, if this is a worker.
 
-        A worker starts no policy's program, so its death can never make one run twice.
+        A call is tried again if its worker dies, so a program started there could run twice.
         """
         if self.in_worker:
             raise HandOver

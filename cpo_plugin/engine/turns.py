@@ -10,7 +10,6 @@ from cpo_plugin.engine.watching import reads_conversation, takes_checkpoints
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.lifecycle import TurnEnd, TurnPrompt
 from cpo_plugin.language.model import Rulebook
-from cpo_plugin.secrets.records import mask_and_shorten, mask_secrets
 from cpo_plugin.system.text import printable
 
 MAX_MESSAGE_LENGTH = 4000
@@ -54,12 +53,16 @@ def note(call: Call, rules: Rulebook, state: State) -> None:
     if not isinstance(call.data, TurnPrompt) or not call.data.typed:
         return
     if takes_checkpoints(rules) or any(policy.asks_model for policy in rules.policies):
+        from cpo_plugin.secrets.records import mask_and_shorten  # late: most hooks keep no text
+
         title = mask_and_shorten(call.data.prompt, _MAX_TITLE_LENGTH, secrets=call.secrets)
         state.write(SESSION, "set", _TURN, {"id": os.urandom(6).hex(), "prompt": printable(title)})
 
 
 def _as_kept(text: str, call: Call) -> str:
     """Mask a message, and drop the middle of a long one: the request is often at its end."""
+    from cpo_plugin.secrets.records import mask_secrets  # late, as in `note`
+
     masked = mask_secrets(text, secrets=call.secrets)
     if len(masked) <= MAX_MESSAGE_LENGTH:
         return masked

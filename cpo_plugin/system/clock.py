@@ -37,10 +37,6 @@ class OutOfTime(BaseException):
     """A step passed its deadline. Not an Exception, so that no library swallows it."""
 
 
-class HandOver(BaseException):
-    """The call does not belong in a warm worker: it needs a process of its own."""
-
-
 class Clock:
     """Enforces deadlines with a timer signal that ticks every TICK_SECONDS.
 

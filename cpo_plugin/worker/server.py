@@ -16,11 +16,11 @@ from functools import lru_cache, partial
 
 from cpo_plugin.agents.decoding import likely_command
 from cpo_plugin.agents.hook import handle
-from cpo_plugin.engine.context import RunContext
+from cpo_plugin.engine.context import HandOver, RunContext
 from cpo_plugin.programs import shipped
 from cpo_plugin.shell import shfmt
 from cpo_plugin.system import files, loaded_code
-from cpo_plugin.system.clock import Clock, HandOver
+from cpo_plugin.system.clock import Clock
 from cpo_plugin.system.environment import PROCESS, Environment
 from cpo_plugin.worker import exports
 from cpo_plugin.worker.cold import tidy_up, unwind_when_ended

@@ -12,8 +12,6 @@ from cpo_plugin.events.call import Call
 from cpo_plugin.git import index
 from cpo_plugin.git.repo import Repo
 from cpo_plugin.paths.pure import names_of, within
-from cpo_plugin.secrets.files import may_be_private
-from cpo_plugin.secrets.records import literal_secrets_in
 from cpo_plugin.system.errors import CpoError
 
 
@@ -51,6 +49,8 @@ class PrivateFiles:
 
     def is_for_secrets(self, path: str, tracked: bool) -> bool:
         """Whether the file's name, or a trusted policy, says that it holds secrets."""
+        from cpo_plugin.secrets.files import may_be_private  # late: most policies are trusted
+
         name = self._call.relative(path) or os.path.basename(path)
         if os.path.basename(name).lower() == ".env":
             return True
@@ -60,6 +60,8 @@ class PrivateFiles:
 
     def holds_a_secret(self, lines: Iterable[str]) -> bool:
         """Whether the lines hold a secret value, or something that looks like a real password."""
+        from cpo_plugin.secrets.records import literal_secrets_in  # late, as above
+
         return bool(literal_secrets_in("\n".join(lines), self._call.secrets))
 
     def _has_uncommitted_secret(self, path: str, text: str) -> bool:

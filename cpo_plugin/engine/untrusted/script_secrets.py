@@ -10,7 +10,6 @@ from collections.abc import Callable
 from cpo_plugin.events.call import Call
 from cpo_plugin.paths.pure import is_bare_name, join
 from cpo_plugin.paths.spelling import real_path
-from cpo_plugin.secrets.records import literal_secrets_in
 from cpo_plugin.shell.model import Access, with_recipes
 from cpo_plugin.system import files
 
@@ -53,6 +52,8 @@ def _scripts_run_by(call: Call) -> set[str]:
 
 def _secrets_in(script: str, call: Call, is_private: Callable[[str], bool]) -> set[str]:
     """Find one script's secrets. In a private file, every long assigned value counts as one."""
+    from cpo_plugin.secrets.records import literal_secrets_in  # late: most policies are trusted
+
     try:
         text = files.read_text(script, _MAX_SCRIPT_BYTES) or ""
     except (files.TooLarge, OSError):

@@ -6,7 +6,6 @@ from functools import partial
 
 from cpo_plugin.language.effects.base import Conclusion, Effect, Firing, Merge
 from cpo_plugin.language.findings import Finding, joined
-from cpo_plugin.secrets.records import mask_secrets
 from cpo_plugin.system import known_folders
 from cpo_plugin.system.environment import Environment
 from cpo_plugin.system.errors import CpoError
@@ -33,6 +32,8 @@ class Notify(Effect[Notification]):
         firing.report(Notification(self.name, firing.text(value)))
 
     def act(self, findings: list[Notification], conclusion: Conclusion) -> None:
+        from cpo_plugin.secrets.records import mask_secrets  # late: few hooks notify
+
         if not conclusion.live:
             return
         call = conclusion.call

@@ -5,7 +5,6 @@ import os
 from cpo_plugin.events.actions import FileWrite
 from cpo_plugin.events.contents import new_lines
 from cpo_plugin.language.code_patterns import Code, without_prose
-from cpo_plugin.language.dependencies import dependencies_in
 from cpo_plugin.language.values.registry import READS_DISK, value
 
 
@@ -48,6 +47,8 @@ def code_lines(write: FileWrite) -> list[str]:
 def new_dependencies(write: FileWrite) -> list[str]:
     """On a write: the packages that a manifest gains, for npm, Python, Cargo, Go, Bundler,
     Composer, Maven, Gradle and NuGet. Another version of one that it had is not new."""
+    from cpo_plugin.language.dependencies import dependencies_in  # late: it loads two parsers
+
     name = os.path.basename(write.path)
     after = dependencies_in(name, write.after or "") or []
     old_text = write.before or ""
