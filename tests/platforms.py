@@ -18,8 +18,11 @@ needs_modes = pytest.mark.skipif(IS_WINDOWS, reason="needs Unix's modes and owne
 
 
 @pytest.fixture(autouse=IS_WINDOWS)
-def skip_for_unix(monkeypatch):
-    """Skips a test at the moment when it, or a policy of its own, asks for such a thing."""
+def skip_for_unix(monkeypatch, tmp_path):
+    """Skips a test at the moment when it, or a policy of its own, asks for such a thing.
+
+    `tmp_path` is made first, since pytest tries to make a link to it.
+    """
 
     def checking(start, position):
         def checked(*arguments, **options):

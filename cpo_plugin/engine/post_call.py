@@ -91,12 +91,15 @@ class PostCallChanges:
 
     def _retire(self, location: str) -> None:
         comparison = self._comparison
-        if comparison and comparison.snapshot.limits and writing.goes_on(self._call):
+        if comparison and comparison.snapshot.limits and self._goes_on(comparison.snapshot):
             with self._using_store():
                 journal.follow(comparison)
         # After a failure the snapshot stays, as it may hold the only copy of something.
         if not self._failure:
             files.remove(location)
+
+    def _goes_on(self, snapshot: Snapshot) -> bool:
+        return snapshot.leaves_running or self._call.still_running
 
     # Events
 

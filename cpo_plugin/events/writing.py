@@ -59,9 +59,9 @@ def only_undoes(call: Call) -> bool:
     return bool(writers) and all(command.begins_with(["cpo", "undo"]) for command in writers)
 
 
-def goes_on(call: Call) -> bool:
-    """Whether a shell call leaves something running after its result."""
-    if call.still_running or (call.shell and call.shell.background):
+def leaves_running(call: Call) -> bool:
+    """Whether a shell call is meant to leave something running after its result."""
+    if call.shell and call.shell.background:
         return True
     return any(command.background for command in commands_of(call))
 

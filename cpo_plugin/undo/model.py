@@ -202,6 +202,8 @@ class Snapshot(Struct, kw_only=True, dict=True):
     by_file_tool: bool = False
     # CPO has asked the user about the call, so it may have waited.
     was_asked: bool = False
+    # Its text starts something in the background. Noting this spares parsing it again afterwards.
+    leaves_running: bool = False
     # Set once the call's command has gone on in the background: when that call began.
     background_since_ns: int = 0
 

@@ -180,6 +180,7 @@ class _Taking:
             taken_ns=0,
             by_file_tool=not writing.may_write_unnamed(call),
             was_asked=self._request.was_asked,
+            leaves_running=writing.leaves_running(call),
         )
 
     def _name_of(self, path: str) -> str:
