@@ -8,6 +8,7 @@ import click
 
 from cpo_plugin.cli import monorepo, output
 from cpo_plugin.cli.explaining import dry_run, inputs, view, why_not
+from cpo_plugin.cli.explaining.masking import Masking
 from cpo_plugin.cli.options import complete_from
 from cpo_plugin.cli.output import Json
 from cpo_plugin.cli.workspace import Workspace, complete_name
@@ -115,13 +116,16 @@ def _report(
 
     policy_ids = _policy_ids(workspace, policy)
     judgement = judge(call, workspace.rules, _context(call, assumed))
-    report = dry_run.report(call, judgement, guards)
+    masking = Masking(call, guards)
+    judgement = masking.in_judgement(judgement)
+    report = dry_run.report(call, judgement, masking)
     report["policies"] = [
-        why_not.account(workspace, policy_id, call, judgement, _context(call, assumed))
+        why_not.account(workspace, policy_id, call, judgement, _context(call, assumed), masking)
         for policy_id in policy_ids
     ]
     report["untrusted"] = workspace.rules.untrusted
-    return report
+    masked: Json = masking.in_texts(report)
+    return masked
 
 
 def _policy_ids(workspace: Workspace, name: str | None) -> list[str]:

@@ -5,6 +5,7 @@ import os
 import msgspec
 
 from cpo_plugin.cli import output, wording
+from cpo_plugin.cli.explaining.masking import Masking
 from cpo_plugin.cli.workspace import Workspace
 from cpo_plugin.engine import selection, subjects
 from cpo_plugin.engine.context import RunContext
@@ -18,7 +19,12 @@ from cpo_plugin.system import display
 
 
 def account(
-    workspace: Workspace, name: str, call: Call, judgement: Judgement, context: RunContext
+    workspace: Workspace,
+    name: str,
+    call: Call,
+    judgement: Judgement,
+    context: RunContext,
+    masking: Masking,
 ) -> output.Json:
     """Return the answer to `--policy`. A policy not in force is judged alone, in `context`."""
     bundle = workspace.bundle(name)
@@ -29,13 +35,13 @@ def account(
             why.append("it is only observed, so it logs and doesn't act")
     else:
         why = [f"it is not in force: {bundle.policies[name]}"]
-        why += _reasons_if_in_force(workspace, name, call, context)
+        why += _reasons_if_in_force(workspace, name, call, context, masking)
     fired = any(trace.policy.id == name and trace.outcome == "fired" for trace in judgement.traces)
     return {"id": name, "file": bundle.file, "inForce": bool(policy), "fired": fired, "why": why}
 
 
 def _reasons_if_in_force(
-    workspace: Workspace, name: str, call: Call, context: RunContext
+    workspace: Workspace, name: str, call: Call, context: RunContext, masking: Masking
 ) -> list[str]:
     """Return what a policy that is off would do, or the errors that keep it from loading."""
     bundle = workspace.bundle(name)
@@ -50,7 +56,7 @@ def _reasons_if_in_force(
 
     rules.policies = [policy]
     fresh_call = _unjudged_copy(call)
-    judgement = judge(fresh_call, rules, context)
+    judgement = masking.in_judgement(judge(fresh_call, rules, context))
     return [f"if it were: {reason}" for reason in _reasons(policy, fresh_call, judgement)]
 
 

@@ -86,11 +86,52 @@ def test_a_payload_on_stdin_gets_the_answer_of_the_real_hook(cpo, box):
     assert answer["hookSpecificOutput"] == box.send("PreToolUse", payload).own
 
 
-@pytest.mark.parametrize("command", ["rm .env", "echo x >> .env", "echo x > .env"])
-def test_it_is_no_way_to_read_a_secret(cpo, box, command):
-    box.write(".env", "PASSWORD=swordfish\n")
-    box.policy('on = "file.write"', 'when.data.before.contains = "zzz"', DENY)
-    assert "swordfish" not in cpo("explain", "--json", command).out
+@pytest.mark.parametrize(
+    "call",
+    [
+        ["rm .env"],
+        ["echo x >> .env"],
+        ["echo x > .env"],
+        ["sed -i s/PASSWORD/WORD/ .env"],
+        ["mv .env notes.txt"],
+        ["cat .env >> notes.txt"],
+        ["git commit -F .env"],
+        ["bash .env"],
+        ["cat .env | sh"],
+        ["source .env.local; touch $PASSWORD"],
+        ["--read=.env", "--event=tool.result"],
+        ["--write=.env", "--event=file.written"],
+        ["--tool=Edit", "--input=file_path=.env", "--input=old_string=P", "--input=new_string=Q"],
+    ],
+    ids=" ".join,
+)
+def test_it_is_no_way_to_read_a_secret(cpo, box, call):
+    box.write(".env", "PASSWORD=x\nswordfish PASSWORD\n")
+    box.write(".env.local", "PASSWORD=swordfish\n")
+    written = ["before", "after", "added", "removed", "addedBlocks", "codeLines"]
+    events = {f"data.{name}": "file.write" for name in written}
+    events |= {"command.message": "shell.exec", "command.text": "shell.exec"}
+    events["data.toolResponse.originalFile"] = "tool.result"
+    policies = [
+        f'[[policy]]\nid = "p{number}"\non = "{event}"\nwhen.{value}.matches = "zzz"\n{DENY}\n'
+        for number, (value, event) in enumerate(events.items())
+    ]
+    box.bundle("".join(policies))
+    ran = cpo("explain", "--json", "--policy=team", *call)
+    assert len(ran.json["policies"]) == len(policies)
+    assert "swordfish" not in ran.out
+
+
+def test_it_masks_nothing_of_a_file_that_may_be_read(cpo, box):
+    box.write("step.sh", "echo swordfish\n")
+    assert "swordfish" in cpo("explain", "--json", "bash step.sh").out
+    assert "swordfish" in cpo("explain", "--json", "rm step.sh").out
+
+
+def test_text_that_cannot_be_parsed_gets_a_report(cpo, box):
+    assert (
+        cpo("explain", "--json", "cat .env; (").json["verdict"] == box.bash("cat .env; (").verdict
+    )
 
 
 def test_a_draft_is_judged_alone(cpo, box):
