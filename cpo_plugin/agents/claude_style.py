@@ -5,7 +5,7 @@ A subclass gives its tables, puts a payload into Claude Code's field names, and 
 
 import contextlib
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, ClassVar, NamedTuple
 
 import msgspec
@@ -16,13 +16,12 @@ from cpo_plugin.agents.claude.payload import to_call
 from cpo_plugin.agents.decoding import Json, plain_path_in
 from cpo_plugin.agents.protocol import Answer, HookInput, Host, error_lines, join_lines, json_line
 from cpo_plugin.agents.repeats import Repeats
-from cpo_plugin.agents.unknown_tool import guess_actions
 from cpo_plugin.events import KINDS
-from cpo_plugin.events.agent import AgentFolders, Coverage, Verb
+from cpo_plugin.events.agent import AgentFolders, Verb
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.lifecycle import ToolCall, ToolPermission, ToolResult, ToolUse
 from cpo_plugin.events.model import Kind, Session
-from cpo_plugin.events.typed_actions import Action, FileAction, Shell, UseMcp, UseWeb
+from cpo_plugin.events.typed_actions import Action, FileAction, Shell, UseMcp
 from cpo_plugin.language.findings import Decision, Verdict
 from cpo_plugin.paths.pure import join, normalize
 from cpo_plugin.system import places
@@ -42,24 +41,6 @@ class AgentHook(NamedTuple):
     carries: str = ""
 
 
-def _nothing(call: Call, fields: Json) -> Iterable[Action]:
-    return ()
-
-
-def use_web(call: Call, fields: Json) -> Iterable[Action]:
-    """The action of a tool that fetches a `url`, or searches for a `query`."""
-    yield UseWeb(fields.get("url"), fields.get("query"))
-
-
-class Tool(NamedTuple):
-    """One of an agent's own tools."""
-
-    # The fields of its input, separated by spaces.
-    fields: str = ""
-    # Says what a call with this input does. `Agent.shell` does that for a shell.
-    actions: Callable[[Call, Json], Iterable[Action]] = _nothing
-
-
 class ClaudeStyleHost(Host):
     """The base of such an agent's adapter."""
 
@@ -70,7 +51,6 @@ class ClaudeStyleHost(Host):
     # What holds its plans, memory and skills in the user's folder.
     notes: ClassVar[tuple[str, ...]] = ()
     hooks: ClassVar[dict[str, AgentHook]]
-    tools: ClassVar[dict[str, Tool]]
     # The tool that runs the `command` in its input.
     shell_tool = "Bash"
     # The field of that input that may name the command's folder.
@@ -186,9 +166,6 @@ class ClaudeStyleHost(Host):
                 return KINDS[event]
         return None
 
-    def project(self, payload: Json, environment: Environment) -> str:
-        return places.find_project(os.sep, environment)
-
     def decode(self, payload: Json, kind: Kind, project: str, environment: Environment) -> Call:
         fields = self.normalised(payload, environment)
         if issubclass(kind.data, ToolUse) and not isinstance(fields.get("tool_input", {}), dict):
@@ -199,6 +176,15 @@ class ClaudeStyleHost(Host):
             own = {k: v for k, v in given.items() if self.own_fields.get(k) not in given}
             fields = fields | {"tool_input": own}
         return to_call(fields, kind, project, environment, self)
+
+    def own_input(self, use: ToolUse) -> Json:
+        fields = dict(use.tool_input)
+        if use.tool_name not in self.tools or "input" in fields:
+            return fields
+        for claudes, own in self.own_fields.items():
+            if claudes in fields and own in self.tools[use.tool_name].fields.split():
+                fields[own] = fields.pop(claudes)
+        return fields
 
     def answer_early(self, hook_input: HookInput) -> Answer | None:
         repeats = self._repeats(hook_input)
@@ -245,10 +231,10 @@ class ClaudeStyleHost(Host):
 
     def actions(self, call: Call) -> Iterable[Action]:
         if isinstance(call.data, ToolCall):
-            planned = list(self._planned(call))
+            planned = list(self.planned(call))
             return [*_meant_for_home(call, planned), *planned]
         if isinstance(call.data, ToolResult) and call.coverage == "whole" and not call.shell:
-            return call_notes.finished(call, self._planned(call))
+            return call_notes.finished(call, self.planned(call))
         return ()
 
     def shell(self, use: ToolUse) -> Shell | None:
@@ -258,16 +244,11 @@ class ClaudeStyleHost(Host):
         shell = Shell(msgspec.convert(fields.get("command"), str))
         shell.background = self.runs_in_background(fields)
         if self.shell_folder_field and fields.get(self.shell_folder_field):
-            shell.cwd = plain_path_in(fields, self.shell_folder_field, self.shell_tool)
+            shell.cwd = plain_path_in(fields, self.shell_folder_field)
         return shell
 
     def note_places(self, environment: Environment) -> list[str]:
         return [join(self.folders.user_folder(environment), name) for name in self.notes]
-
-    def coverage(self, use: ToolUse) -> Coverage:
-        if use.tool_name in self.tools or self.mcp_call(use):
-            return "whole"
-        return "guess"
 
     def result_text(self, result: Any) -> str:
         return result if isinstance(result, str) else msgspec.json.encode(result).decode()
@@ -284,31 +265,9 @@ class ClaudeStyleHost(Host):
         use = examples.tool_call(verb, subject, details)
         if verb == "read":
             use = ToolCall(tool_name=self.read_tool, tool_input=use.tool_input)
-        return ToolCall(tool_name=use.tool_name, tool_input=self._own_input(use))
+        return ToolCall(tool_name=use.tool_name, tool_input=self.own_input(use))
 
     # The steps
-
-    def _own_input(self, use: ToolUse) -> Json:
-        """Return a tool's input, with what a `rewrite` set under Claude Code's names moved."""
-        fields = dict(use.tool_input)
-        if use.tool_name not in self.tools or "input" in fields:
-            return fields
-        for claudes, own in self.own_fields.items():
-            if claudes in fields and own in self.tools[use.tool_name].fields.split():
-                fields[own] = fields.pop(claudes)
-        return fields
-
-    def _planned(self, call: Call) -> Iterator[Action]:
-        use = call.tool_use
-        mcp_call = self.mcp_call(use)
-        if call.shell is not None:
-            yield call.shell
-        elif mcp_call:
-            yield mcp_call
-        elif use.tool_name in self.tools:
-            yield from self.tools[use.tool_name].actions(call, self._own_input(use))
-        else:
-            yield from guess_actions(use.tool_name, use.tool_input)
 
     def _repeats(self, hook_input: HookInput) -> Repeats:
         session = self.normalised(hook_input.payload, hook_input.environment).get("session_id")
@@ -320,7 +279,7 @@ class ClaudeStyleHost(Host):
             call = call.with_input(decision.updated_input)
         waiting = decision.context if self.steers_late else ""
         try:
-            planned = list(self._planned(call)) if call.coverage == "whole" else []
+            planned = list(self.planned(call)) if call.coverage == "whole" else []
             call_notes.take(call, planned, waiting)
         except (OSError, CpoError):
             decision.message = join_lines(decision.message, waiting)
@@ -328,7 +287,7 @@ class ClaudeStyleHost(Host):
     def _fit_rewrite(self, decision: Decision, call: Call) -> None:
         """Keep the rewritten fields that the tool takes, and tell the user of the others."""
         use = call.tool_use
-        rewritten = self._own_input(msgspec.structs.replace(use, tool_input=decision.updated_input))
+        rewritten = self.own_input(msgspec.structs.replace(use, tool_input=decision.updated_input))
         foreign = []
         if use.tool_name in self.tools:
             taken = [*use.tool_input, *self.tools[use.tool_name].fields.split()]

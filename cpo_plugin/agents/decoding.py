@@ -34,17 +34,28 @@ def undecodable(cause: Exception) -> CpoError:
     return CpoError(f"the hook's input can't be decoded: {cause}")
 
 
-def path_in(fields: Json, key: str, tool: str) -> str:
+def checked_path(value: object, key: str) -> str:
+    """Return a value that comes from the field `key`. Raises CpoError if it is no path."""
+    if not isinstance(value, str) or not value or "\0" in value:
+        raise CpoError(f"the call has no usable `{key}`")
+    return value
+
+
+def path_in(fields: Json, key: str) -> str:
     """Take a path from a tool's input. Raises CpoError if that field holds none."""
-    path = fields.get(key)
-    if not isinstance(path, str) or not path or "\0" in path:
-        raise CpoError(f"the {tool} call has no usable `{key}`")
-    return path
+    return checked_path(fields.get(key), key)
 
 
-def plain_path_in(fields: Json, key: str, tool: str) -> str:
+def paths_in(fields: Json, key: str) -> list[str]:
+    """As `path_in`, for a field that may be empty, or may hold a list."""
+    given = fields.get(key) or []
+    paths = given if isinstance(given, list) else [given]
+    return [checked_path(path, key) for path in paths]
+
+
+def plain_path_in(fields: Json, key: str) -> str:
     """As `path_in`, for a tool that reads its path as `plain_path` does."""
-    return plain_path(path_in(fields, key, tool))
+    return plain_path(path_in(fields, key))
 
 
 def plain_path(given: str) -> str:
@@ -53,11 +64,11 @@ def plain_path(given: str) -> str:
     return f"./{path}" if path.startswith("~") else path
 
 
-def text_in(fields: Json, key: str, tool: str) -> str:
+def text_in(fields: Json, key: str) -> str:
     """Take a text from a tool's input. Raises CpoError if that field holds none."""
     text = fields.get(key)
     if not isinstance(text, str):
-        raise CpoError(f"the {tool} call has no usable `{key}`")
+        raise CpoError(f"the call has no usable `{key}`")
     return text
 
 

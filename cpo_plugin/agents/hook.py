@@ -5,7 +5,7 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from cpo_plugin.agents.decoding import Json, parse
-from cpo_plugin.agents.protocol import Answer, HookInput
+from cpo_plugin.agents.protocol import Answer, HookInput, join_lines
 from cpo_plugin.agents.registry import DEFAULT, host_for
 from cpo_plugin.config import discovery
 from cpo_plugin.config.loading import load
@@ -103,7 +103,7 @@ class _Handler:
             state_file = state.file_of(call.session.id, self.environment)
             self.context.state = state.State(state_file, persist=True)
             decision = judge(call, rules, self.context).decision
-        decision.message = "\n".join(filter(None, [*fetch_failures, decision.message]))
+        decision.message = join_lines(*fetch_failures, decision.message)
 
         outcome = HookOutcome(host.render(host.adapt(decision, hook_input, call), kind))
         if host.watch_query and (call is None or kind.name == "session.start"):

@@ -1,18 +1,25 @@
 """What an agent's adapter must provide."""
 
+import os
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import ClassVar
 
 import msgspec
 from msgspec import Struct
 
-from cpo_plugin.agents.decoding import Json
+from cpo_plugin.agents.decoding import Json, paths_in
+from cpo_plugin.agents.tools import Tool, mcp_call_by_name
+from cpo_plugin.agents.unknown_tool import guess_actions
 from cpo_plugin.config.discovery import Found
-from cpo_plugin.events.agent import Agent, ScriptRun
+from cpo_plugin.events.agent import Agent, Coverage, ScriptRun
 from cpo_plugin.events.call import Call
+from cpo_plugin.events.lifecycle import ToolUse
 from cpo_plugin.events.model import Event, Kind
+from cpo_plugin.events.typed_actions import Action, Read, UseMcp
 from cpo_plugin.language.findings import Decision
 from cpo_plugin.language.model import Rulebook
+from cpo_plugin.system import places
 from cpo_plugin.system.environment import Environment
 
 
@@ -50,6 +57,7 @@ class Host(Agent):
     watch_query: str | None = None
     # The variable that names the session to the commands that the agent runs, if there is one.
     session_variable = ""
+    tools: ClassVar[dict[str, Tool]]
 
     @abstractmethod
     def recognises(self, hook: str, payload: Json, environment: Environment) -> bool:
@@ -58,10 +66,6 @@ class Host(Agent):
     @abstractmethod
     def kind_of(self, payload: Json, hook: str) -> Kind | None:
         """Name the lifecycle event. None for a hook that CPO has never heard of."""
-
-    @abstractmethod
-    def project(self, payload: Json, environment: Environment) -> str:
-        """Find the session's project, whose policies apply."""
 
     @abstractmethod
     def decode(self, payload: Json, kind: Kind, project: str, environment: Environment) -> Call:
@@ -74,6 +78,38 @@ class Host(Agent):
     @abstractmethod
     def settings_files(self, project: str, environment: Environment) -> dict[str, str]:
         """Name the files that can register the agent's hooks, by scope and weakest first."""
+
+    def project(self, payload: Json, environment: Environment) -> str:
+        """Find the session's project, whose policies apply."""
+        return places.find_project(str(payload.get("cwd") or os.sep), environment)
+
+    def planned(self, call: Call) -> Iterator[Action]:
+        """Say what a call of any tool is about to do."""
+        use = call.tool_use
+        if call.shell is not None:
+            yield call.shell
+        elif mcp_call := self.mcp_call(use):
+            yield mcp_call
+        elif tool := self.tools.get(use.tool_name):
+            fields = self.own_input(use)
+            for key in tool.reads:
+                yield from map(Read, paths_in(fields, key))
+            yield from tool.actions(call, fields)
+        else:
+            yield from guess_actions(use.tool_input)
+
+    def coverage(self, use: ToolUse) -> Coverage:
+        if tool := self.tools.get(use.tool_name):
+            return "part" if tool.does_more else "whole"
+        return "whole" if self.mcp_call(use) else "guess"
+
+    def mcp_call(self, use: ToolUse) -> UseMcp | None:
+        """Return the action of an MCP tool's call."""
+        return mcp_call_by_name(use)
+
+    def own_input(self, use: ToolUse) -> Json:
+        """Return a tool's input under its own field names. A `rewrite` sets Claude Code's."""
+        return use.tool_input
 
     def script_runs(self, call: Call, event: Event, matcher: str) -> list[ScriptRun]:
         """Hook scripts are written for Claude Code, whichever agent calls."""

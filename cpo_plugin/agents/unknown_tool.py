@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
-from cpo_plugin.agents.decoding import Json, path_in
+from cpo_plugin.agents.decoding import Json, checked_path
 from cpo_plugin.events.typed_actions import Action, Edit, Read, Shell, UseWeb
 
 _COMMAND_KEY = r"(?i)(^|_)(commands?|cmd|shell)$"
@@ -19,7 +19,7 @@ class _Subject(NamedTuple):
     text: str
 
 
-def guess_actions(tool: str, fields: Json) -> Iterator[Action]:
+def guess_actions(fields: Json) -> Iterator[Action]:
     """Give every action that the input allows for.
 
     The adapter must report the coverage "guess" for such a call, so that policies can only ask.
@@ -31,7 +31,7 @@ def guess_actions(tool: str, fields: Json) -> Iterator[Action]:
         elif subject.role == "url":
             yield UseWeb(subject.text)
         else:
-            path = path_in({"file_path": subject.text}, "file_path", tool)
+            path = checked_path(subject.text, "file_path")
             yield Read(path)
             yield Edit(path, may_create=True)
     if commands:

@@ -2,12 +2,14 @@
 
 import json
 import re
+from typing import ClassVar
 
 import msgspec
 import pytest
 
 from cpo_plugin.agents import registry
 from cpo_plugin.agents.protocol import Answer, Host
+from cpo_plugin.agents.tools import Tool
 from cpo_plugin.events import KINDS
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.lifecycle import ToolCall, ToolUse
@@ -23,6 +25,7 @@ class Toy(Host):
     name = "toy"
     product = "Toy CLI"
     assistant = "Toy"
+    tools: ClassVar = {"run": Tool(), "files": Tool()}
 
     def recognises(self, hook, payload, environment):
         return hook in HOOKS

@@ -1,6 +1,6 @@
 import pytest
 
-from cpo_plugin.agents.grep_tool import grep_matches
+from cpo_plugin.agents.tools import grep_matches
 from cpo_plugin.shell import tree_walk
 from cpo_plugin.shell.model import Access
 

@@ -1,29 +1,47 @@
-"""Claude Code, as a Host. The work is done by the other modules of this folder.
+"""Claude Code, as a Host. Most of the work is done by the other modules of this folder.
 
 Some of those are imported late. They need json, glob or mmap, and few calls need them.
 """
 
 import os
-from collections.abc import Iterable
-from typing import Any
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, ClassVar
 
-from cpo_plugin.agents.claude import actions, answer, examples, module, tools
+import msgspec
+
+from cpo_plugin.agents.claude import answer, examples, module, writes
 from cpo_plugin.agents.claude.payload import kind_of, to_call
+from cpo_plugin.agents.claude.tools import SHELL_TOOLS, TOOLS, WRITE_TOOLS
 from cpo_plugin.agents.claude.watch_list import watch_list
-from cpo_plugin.agents.decoding import Json
+from cpo_plugin.agents.decoding import Json, path_in
 from cpo_plugin.agents.protocol import Answer, HookInput, Host
+from cpo_plugin.agents.tools import Tool
 from cpo_plugin.config.discovery import Found
-from cpo_plugin.events.agent import Coverage, Verb
+from cpo_plugin.events.agent import Verb
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.hook_names import HOOK_NAMES
-from cpo_plugin.events.lifecycle import AgentStop, ToolCall, ToolError, ToolResult, ToolUse
+from cpo_plugin.events.lifecycle import (
+    AgentStop,
+    SkillShell,
+    ToolCall,
+    ToolError,
+    ToolResult,
+    ToolUse,
+    TurnPrompt,
+)
 from cpo_plugin.events.model import Kind, Session
-from cpo_plugin.events.typed_actions import Action, Shell
+from cpo_plugin.events.typed_actions import Action, Read, Shell
 from cpo_plugin.language.findings import Decision
 from cpo_plugin.language.model import Rulebook
 from cpo_plugin.shell.model import AgentShell
-from cpo_plugin.system import places, process
+from cpo_plugin.system import process
 from cpo_plugin.system.environment import Environment
+
+_SANDBOX_FIELD = "dangerouslyDisableSandbox"
+# `@name` or `@"a name"`, at the start, after a space or after CJK punctuation.
+_MENTION = r'(?<![^\s\u3001\u3002\uff01\uff1f])@(?:"([^"]+)"|(\S+))'
+_CLOSING_PUNCTUATION = r"(?a)(?<=\w)\W+$"
 
 
 class ClaudeCode(Host):
@@ -35,6 +53,8 @@ class ClaudeCode(Host):
     # The hooks module asks under this name which of its events are watched.
     watch_query: str | None = "module.watch"
     session_variable = "CLAUDE_CODE_SESSION_ID"
+    # An example's made-up call has no name.
+    tools: ClassVar = TOOLS | {"": Tool()}
 
     def recognises(self, hook: str, payload: Json, environment: Environment) -> bool:
         """Only where that is certain. It also gets each payload that no other adapter claims."""
@@ -46,9 +66,6 @@ class ClaudeCode(Host):
 
     def kind_of(self, payload: Json, hook: str) -> Kind | None:
         return kind_of(payload, hook)
-
-    def project(self, payload: Json, environment: Environment) -> str:
-        return places.find_project(str(payload.get("cwd") or os.sep), environment)
 
     def decode(self, payload: Json, kind: Kind, project: str, environment: Environment) -> Call:
         call = to_call(payload, kind, project, environment, self)
@@ -73,10 +90,24 @@ class ClaudeCode(Host):
         return watch_list(rules, found, environment)
 
     def actions(self, call: Call) -> Iterable[Action]:
-        return actions.of_call(call)
+        data = call.data
+        if isinstance(data, ToolCall | SkillShell):
+            yield from self.planned(call)
+        elif isinstance(data, ToolResult) and data.tool_name in WRITE_TOOLS:
+            path = path_in(data.tool_input, WRITE_TOOLS[data.tool_name])
+            yield writes.finished(call, path, data)
+        elif isinstance(data, TurnPrompt) and data.typed and "@" in data.prompt:
+            yield from _mentioned_files(call, data.prompt)
 
     def shell(self, use: ToolUse) -> Shell | None:
-        return actions.shell_of(use)
+        fields = use.tool_input
+        if use.tool_name not in SHELL_TOOLS or fields.get("command") is None:
+            return None
+        shell = Shell(msgspec.convert(fields["command"], str), SHELL_TOOLS[use.tool_name])
+        shell.background = use.tool_name == "Monitor" or bool(fields.get("run_in_background"))
+        if fields.get(_SANDBOX_FIELD):
+            shell.sandbox_field = _SANDBOX_FIELD
+        return shell
 
     def describe_shell(self, environment: Environment) -> AgentShell:
         def grep_skips(args: list[str], folder: str, path: str) -> bool:
@@ -117,9 +148,6 @@ class ClaudeCode(Host):
     def hook_name(self, kind: Kind) -> str:
         return HOOK_NAMES.get(kind.name, "")
 
-    def coverage(self, use: ToolUse) -> Coverage:
-        return tools.coverage(use.tool_name)
-
     def ignores(self, call: Call) -> bool:
         # The subagent that compacts the context has no type.
         return isinstance(call.data, AgentStop) and call.data.agent_type == ""
@@ -147,3 +175,15 @@ class ClaudeCode(Host):
         from cpo_plugin.agents.claude import transcript
 
         return transcript.started_at(session.transcript_path)
+
+
+def _mentioned_files(call: Call, prompt: str) -> Iterator[Action]:
+    """Read each `@file`. Only a name that exists is a file: `@someone` and `@decorator` are not."""
+    for quoted, bare in dict.fromkeys(re.findall(_MENTION, prompt.replace("\0", " "))):
+        whole = quoted or bare
+        without_lines = whole.partition("#")[0]
+        without_punctuation = re.sub(_CLOSING_PUNCTUATION, "", bare)
+        for name in (whole, without_lines, without_punctuation):
+            if name and os.path.isfile(call.absolute(name)):
+                yield Read(name, via="@")
+                break

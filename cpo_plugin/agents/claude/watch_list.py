@@ -15,7 +15,7 @@ from cpo_plugin.engine.on_error import fails_open
 from cpo_plugin.engine.watching import Watch, watched_events
 from cpo_plugin.events import KINDS
 from cpo_plugin.language.model import Rulebook
-from cpo_plugin.system.environment import PROCESS, Environment
+from cpo_plugin.system.environment import Environment
 
 
 class WatchList(Struct, rename="camel"):
@@ -27,7 +27,7 @@ class WatchList(Struct, rename="camel"):
     edition: int
 
 
-def watch_list(rules: Rulebook, found: Found, environment: Environment = PROCESS) -> bytes:
+def watch_list(rules: Rulebook, found: Found, environment: Environment) -> bytes:
     """Encode the WatchList for the policies in force."""
     events = watched_events(rules)
     watched = WatchList(

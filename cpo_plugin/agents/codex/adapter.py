@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from typing import Any, ClassVar
 
 from cpo_plugin.agents import file_edits
-from cpo_plugin.agents.claude_style import AgentHook, ClaudeStyleHost, Tool
+from cpo_plugin.agents.claude_style import AgentHook, ClaudeStyleHost
 from cpo_plugin.agents.codex.folders import CODEX_FOLDERS
 from cpo_plugin.agents.decoding import Json, path_in, text_in
+from cpo_plugin.agents.tools import Tool, mcp_call_by_name
 from cpo_plugin.events.agent import Verb
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.lifecycle import STEERS, ToolCall, ToolUse
@@ -20,7 +21,6 @@ from cpo_plugin.system import places
 from cpo_plugin.system.environment import Environment
 
 _MAX_HEADER_BYTES = 8192
-_MCP_PREFIX = "mcp__"
 _NOTHING_TO_WATCH = "update_plan request_user_input tool_search list_agent_models"
 # One patch in a here-document, and nothing else but a `cd` before it.
 _PATCH_ALONE = (
@@ -29,11 +29,11 @@ _PATCH_ALONE = (
 
 
 def _patch(call: Call, fields: Json) -> Iterable[Action]:
-    return file_edits.of_patch(call, text_in(fields, "command", "apply_patch"))
+    return file_edits.of_patch(call, text_in(fields, "command"))
 
 
 def _view_image(call: Call, fields: Json) -> Iterable[Action]:
-    yield Read(path_in(fields, "path", "view_image"))
+    yield Read(path_in(fields, "path"))
 
 
 def _spawn(call: Call, fields: Json) -> Iterable[Action]:
@@ -107,10 +107,7 @@ class Codex(ClaudeStyleHost):
             return super().attended(session, environment)
 
     def mcp_call(self, use: ToolUse) -> UseMcp | None:
-        if not use.tool_name.startswith(_MCP_PREFIX):
-            return None
-        server, _, tool = use.tool_name.removeprefix(_MCP_PREFIX).partition("__")
-        return UseMcp(server, tool, use.tool_input)
+        return mcp_call_by_name(use)
 
     def make_tool_call(self, verb: Verb, subject: str, **details: Any) -> ToolCall:
         if verb == "read":

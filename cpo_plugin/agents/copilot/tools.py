@@ -6,10 +6,9 @@ from collections.abc import Iterable
 import msgspec
 
 from cpo_plugin.agents import file_edits
-from cpo_plugin.agents.claude_style import Tool, use_web
 from cpo_plugin.agents.copilot.folders import home
-from cpo_plugin.agents.decoding import Json, plain_path, plain_path_in, text_in
-from cpo_plugin.agents.grep_tool import grep_matches
+from cpo_plugin.agents.decoding import Json, paths_in, plain_path, plain_path_in, text_in
+from cpo_plugin.agents.tools import Tool, grep_matches, use_web
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.typed_actions import Action, Find, Read, Spawn, Write
 from cpo_plugin.system import files, places
@@ -66,7 +65,7 @@ def _servers(environment: Environment) -> list[str]:
 
 
 def _read(call: Call, fields: Json) -> Iterable[Action]:
-    path = plain_path_in(fields, "path", "Read")
+    path = plain_path_in(fields, "path")
     if call.is_folder(call.resolve(path)):
         yield Find(path, "*")
         return
@@ -79,23 +78,22 @@ def _read(call: Call, fields: Json) -> Iterable[Action]:
 
 
 def _write(call: Call, fields: Json) -> Iterable[Action]:
-    yield Write(plain_path_in(fields, "path", "Write"), str(fields.get("file_text", "")))
+    yield Write(plain_path_in(fields, "path"), str(fields.get("file_text", "")))
 
 
 def _edit(call: Call, fields: Json) -> Iterable[Action]:
     if "input" in fields:
-        yield from file_edits.of_patch(call, text_in(fields, "input", "apply_patch"), plain_path)
+        yield from file_edits.of_patch(call, text_in(fields, "input"), plain_path)
         return
     old = str(fields.get("old_str", ""))
     new = str(fields.get("new_str", ""))
-    yield file_edits.of_replacement(plain_path_in(fields, "path", "Edit"), old, new)
+    yield file_edits.of_replacement(plain_path_in(fields, "path"), old, new)
 
 
 def _search(call: Call, fields: Json) -> Iterable[Action]:
-    paths = fields.get("paths") or fields.get("path") or "."
+    paths = paths_in(fields, "paths") or paths_in(fields, "path") or ["."]
     pattern = str(fields.get("pattern", ""))
-    for given in paths if isinstance(paths, list) else [paths]:
-        path = plain_path_in({"paths": given}, "paths", call.tool_use.tool_name)
+    for path in map(plain_path, paths):
         yield Find(path, pattern, fields.get("glob"))
         if fields.get("output_mode") == "content":
             yield grep_matches(path, pattern, fields)

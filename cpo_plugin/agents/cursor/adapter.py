@@ -6,10 +6,11 @@ from typing import ClassVar
 import msgspec
 
 from cpo_plugin.agents import file_edits
-from cpo_plugin.agents.claude_style import AgentHook, ClaudeStyleHost, Tool
+from cpo_plugin.agents.claude_style import AgentHook, ClaudeStyleHost
 from cpo_plugin.agents.cursor.folders import CURSOR_FOLDERS
 from cpo_plugin.agents.decoding import Json
 from cpo_plugin.agents.protocol import join_lines
+from cpo_plugin.agents.tools import Tool
 from cpo_plugin.events import KINDS
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.lifecycle import STEERS, ToolUse

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterable
 
 from cpo_plugin.agents import file_edits
-from cpo_plugin.agents.claude_style import Tool
 from cpo_plugin.agents.decoding import Json, path_in
 from cpo_plugin.agents.gemini.paths import file_meant, files_to_edit, folder_meant
-from cpo_plugin.agents.grep_tool import grep_matches
+from cpo_plugin.agents.tools import Tool, grep_matches
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.typed_actions import Action, Find, Read, Spawn, UseWeb, Write
 
@@ -20,7 +19,7 @@ _NOTHING_TO_WATCH = (
 
 
 def _read(call: Call, fields: Json) -> Iterable[Action]:
-    read = Read(file_meant(call, path_in(fields, "file_path", "read_file")))
+    read = Read(file_meant(call, path_in(fields, "file_path")))
     first = fields.get("start_line")
     last = fields.get("end_line")
     if isinstance(first, int):
@@ -31,12 +30,12 @@ def _read(call: Call, fields: Json) -> Iterable[Action]:
 
 
 def _write(call: Call, fields: Json) -> Iterable[Action]:
-    path = file_meant(call, path_in(fields, "file_path", "write_file"))
+    path = file_meant(call, path_in(fields, "file_path"))
     yield Write(path, str(fields.get("content", "")))
 
 
 def _replace(call: Call, fields: Json) -> Iterable[Action]:
-    given = path_in(fields, "file_path", "replace")
+    given = path_in(fields, "file_path")
     old = str(fields.get("old_string", ""))
     new = str(fields.get("new_string", ""))
     for path in files_to_edit(call, given) if old else [file_meant(call, given)]:
@@ -46,7 +45,7 @@ def _replace(call: Call, fields: Json) -> Iterable[Action]:
 def _folder(call: Call, fields: Json) -> str:
     if not fields.get("dir_path"):
         return "."
-    return folder_meant(call, path_in(fields, "dir_path", call.tool_use.tool_name))
+    return folder_meant(call, path_in(fields, "dir_path"))
 
 
 def _list(call: Call, fields: Json) -> Iterable[Action]:

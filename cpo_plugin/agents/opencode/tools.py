@@ -4,9 +4,8 @@ import os
 from collections.abc import Iterable
 
 from cpo_plugin.agents import file_edits
-from cpo_plugin.agents.claude_style import Tool, use_web
 from cpo_plugin.agents.decoding import Json, path_in, plain_path, text_in
-from cpo_plugin.agents.grep_tool import grep_matches
+from cpo_plugin.agents.tools import Tool, grep_matches, use_web
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.typed_actions import Action, Find, Read, Spawn, Write
 from cpo_plugin.paths.pure import is_absolute
@@ -21,14 +20,14 @@ OWN_FIELDS = {
 _NOTHING_TO_WATCH = "todowrite question skill lsp plan_exit invalid"
 
 
-def _path(call: Call, fields: Json, key: str = "filePath") -> str:
+def _path(fields: Json, key: str = "filePath") -> str:
     """An absolute path goes to the system as it is, and only a relative one is put in order."""
-    given = path_in(fields, key, call.tool_use.tool_name)
+    given = path_in(fields, key)
     return given if is_absolute(given) else plain_path(given)
 
 
 def _read(call: Call, fields: Json) -> Iterable[Action]:
-    path = _path(call, fields)
+    path = _path(fields)
     if call.is_folder(call.resolve(path)):
         yield Find(path, "*")
         return
@@ -41,29 +40,29 @@ def _read(call: Call, fields: Json) -> Iterable[Action]:
 
 
 def _write(call: Call, fields: Json) -> Iterable[Action]:
-    yield Write(_path(call, fields), str(fields.get("content", "")))
+    yield Write(_path(fields), str(fields.get("content", "")))
 
 
 def _edit(call: Call, fields: Json) -> Iterable[Action]:
     old = str(fields.get("oldString", ""))
     new = str(fields.get("newString", ""))
-    yield file_edits.of_replacement(_path(call, fields), old, new, bool(fields.get("replaceAll")))
+    yield file_edits.of_replacement(_path(fields), old, new, bool(fields.get("replaceAll")))
 
 
 def _patch(call: Call, fields: Json) -> Iterable[Action]:
-    return file_edits.of_patch(call, text_in(fields, "patchText", "apply_patch"), plain_path)
+    return file_edits.of_patch(call, text_in(fields, "patchText"), plain_path)
 
 
-def _folder(call: Call, fields: Json) -> str:
-    return _path(call, fields, "path") if fields.get("path") else "."
+def _folder(fields: Json) -> str:
+    return _path(fields, "path") if fields.get("path") else "."
 
 
 def _glob(call: Call, fields: Json) -> Iterable[Action]:
-    yield Find(_folder(call, fields), str(fields.get("pattern", "*")))
+    yield Find(_folder(fields), str(fields.get("pattern", "*")))
 
 
 def _grep(call: Call, fields: Json) -> Iterable[Action]:
-    folder = _folder(call, fields)
+    folder = _folder(fields)
     if not call.is_folder(call.resolve(folder)):
         folder = os.path.dirname(call.resolve(folder))  # it searches all of a file's folder
     pattern = str(fields.get("pattern", ""))

@@ -6,9 +6,8 @@ from urllib.parse import unquote, urlsplit
 import msgspec
 
 from cpo_plugin.agents import file_edits
-from cpo_plugin.agents.claude_style import Tool
 from cpo_plugin.agents.decoding import Json, path_in, plain_path, text_in
-from cpo_plugin.agents.grep_tool import grep_matches
+from cpo_plugin.agents.tools import Tool, grep_matches
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.contents import Contents
 from cpo_plugin.events.typed_actions import Action, Edit, Find, Read, Spawn, UseWeb, Write
@@ -27,12 +26,12 @@ def _local(given: str) -> str:
     return plain_path(given)
 
 
-def _path(call: Call, fields: Json, key: str = "filePath") -> str:
-    return _local(path_in(fields, key, call.tool_use.tool_name))
+def _path(fields: Json, key: str = "filePath") -> str:
+    return _local(path_in(fields, key))
 
 
 def _read(call: Call, fields: Json) -> Iterable[Action]:
-    read = Read(_path(call, fields))
+    read = Read(_path(fields))
     match fields:
         case {"startLine": int(first), "endLine": int(last)} if 0 < first <= last:
             read.offset = first
@@ -41,29 +40,29 @@ def _read(call: Call, fields: Json) -> Iterable[Action]:
 
 
 def _create(call: Call, fields: Json) -> Iterable[Action]:
-    yield Write(_path(call, fields), str(fields.get("content", "")))
+    yield Write(_path(fields), str(fields.get("content", "")))
 
 
 def _replace(call: Call, fields: Json) -> Iterable[Action]:
     for each in msgspec.convert(fields.get("replacements", [fields]), list[Json]):
         old = str(each.get("oldString", ""))
-        yield file_edits.of_replacement(_path(call, each), old, str(each.get("newString", "")))
+        yield file_edits.of_replacement(_path(each), old, str(each.get("newString", "")))
 
 
 def _insert(call: Call, fields: Json) -> Iterable[Action]:
     """A model fits the new code into the file, so only that fragment is known."""
     code = fields.get("code", fields.get("newCode", ""))
     added = "\n".join(map(str, code)) if isinstance(code, list) else str(code)
-    path = _path(call, fields)
+    path = _path(fields)
     yield Edit(path, lambda before: Contents(before, lambda _: None, ("", added)), may_create=True)
 
 
 def _patch(call: Call, fields: Json) -> Iterable[Action]:
-    return file_edits.of_patch(call, text_in(fields, "input", "apply_patch"), _local)
+    return file_edits.of_patch(call, text_in(fields, "input"), _local)
 
 
 def _list(call: Call, fields: Json) -> Iterable[Action]:
-    yield Find(_path(call, fields, "path"), "*")
+    yield Find(_path(fields, "path"), "*")
 
 
 def _find(call: Call, fields: Json) -> Iterable[Action]:
