@@ -64,7 +64,7 @@ def files_loading_cpo(project: str) -> set[str]:
     found = set()
     for path, values in _settings_by_file(project).items():
         plugin = hook_files.plugin_in(values, "claude")
-        if settings.launches(values) or (plugin and plugin.enabled):
+        if hook_files.launches_in(values) or (plugin and plugin.enabled):
             found.add(path)
     return found
 
@@ -184,7 +184,7 @@ def _hooks_turned_off(folder: str) -> Check | None:
         return Check("hooks", "fail", detail, "Remove that key, and start Claude Code anew.")
 
     managed = by_file.get(settings.locations(folder)["managed"], {})
-    names_cpo = settings.launches(managed) or hook_files.plugin_in(managed, "claude")
+    names_cpo = hook_files.launches_in(managed) or hook_files.plugin_in(managed, "claude")
     if managed.get("allowManagedHooksOnly") is True and not names_cpo:
         fix = "Ask your administrator to enable CPO in the managed settings."
         return Check("hooks", "fail", "allowManagedHooksOnly shuts CPO's hooks out", fix)

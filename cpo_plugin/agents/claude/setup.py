@@ -3,10 +3,11 @@
 import os
 from collections.abc import Iterator
 
-from cpo_plugin.agents.claude import added_folders, checks, settings, version
+from cpo_plugin.agents.claude import added_folders, checks, version
 from cpo_plugin.agents.claude.registration import hooks_table
 from cpo_plugin.agents.launch import own_launch
 from cpo_plugin.agents.protocol import Host
+from cpo_plugin.agents.setup.hook_files import with_table
 from cpo_plugin.agents.setup.protocol import AgentSetup, Check, Plugin, Registration
 from cpo_plugin.language.model import Rulebook
 from cpo_plugin.system import places
@@ -28,10 +29,10 @@ class ClaudeCodeSetup(AgentSetup[Host]):
         release = version.installed()
         every_hook = hooks_table(own_launch().command)
         known = {hook: entry for hook, entry in every_hook.items() if version.knows(release, hook)}
-        return Registration(settings.with_hooks(text, path, known), list(known))
+        return Registration(with_table(text, path, known), list(known))
 
     def without_hooks(self, text: str, path: str) -> str:
-        return settings.with_hooks(text, path, {})
+        return with_table(text, path, {})
 
     def examine(self, project: str, rules: Rulebook) -> Iterator[Check]:
         return checks.examine(project, rules)

@@ -1,11 +1,13 @@
 """Sets CPO up in an agent that keeps hooks in JSON files, laid out as Claude Code's are."""
 
 from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 from cpo_plugin.agents.claude import settings
 from cpo_plugin.agents.claude_style import ClaudeStyleHost
 from cpo_plugin.agents.decoding import Json
-from cpo_plugin.agents.launch import TIMEOUT_SECONDS, Launch, own_launch, stand_aside
+from cpo_plugin.agents.json_member import set_member
+from cpo_plugin.agents.launch import TIMEOUT_SECONDS, Launch, launch_of, own_launch, stand_aside
 from cpo_plugin.agents.setup.protocol import AgentSetup, Check, Plugin, Registration
 from cpo_plugin.language.model import Rulebook
 from cpo_plugin.system.display import count, short_path
@@ -20,11 +22,11 @@ class HookFileSetup(AgentSetup[ClaudeStyleHost]):
 
     def with_hooks(self, text: str, path: str) -> Registration:
         table = hooks_table(self.host, own_launch().command)
-        new_text = settings.with_hooks(text, path, table, self.takes_comments)
+        new_text = with_table(text, path, table, self.takes_comments)
         return Registration(new_text, list(table))
 
     def without_hooks(self, text: str, path: str) -> str:
-        return settings.with_hooks(text, path, {}, self.takes_comments)
+        return with_table(text, path, {}, self.takes_comments)
 
     def is_set_up(self, project: str) -> bool:
         plugin = self.plugin(project)
@@ -75,9 +77,58 @@ def hooks_table(host: ClaudeStyleHost, command: Callable[[str], str]) -> Json:
     return table
 
 
+def launches_in(values: Json) -> dict[str, Launch]:
+    """Find each hook on which these settings start CPO."""
+    found = {}
+    for hook, groups in values.get("hooks", {}).items():
+        for group in groups:
+            for handler in handlers(group):
+                launch = launch_of(handler, hook)
+                if launch:
+                    found[hook] = launch
+    return found
+
+
+def with_table(text: str, path: str, table: Json, comments: bool = False) -> str:
+    """Replace CPO's hooks in a file's text by `table`. Outside "hooks", no character changes."""
+    old = settings.decode(text, path, comments).get("hooks", {})
+    new = {}
+    for hook in old | table:
+        groups = without_cpo(old.get(hook, []), hook) + table.get(hook, [])
+        # An empty list stays if the user wrote it.
+        if groups or old.get(hook) == []:
+            new[hook] = groups
+    if new == old:
+        return text
+    if not text.strip():
+        text = "{}\n"
+    try:
+        return set_member(text, "hooks", new)
+    except CpoError as error:
+        raise CpoError(f"{path}: {error}") from None
+
+
+def without_cpo(groups: list[Json], hook: str) -> list[Json]:
+    """Take CPO's handlers out of a hook's groups, and drop a group that held nothing else."""
+    kept = []
+    for group in groups:
+        others = [handler for handler in handlers(group) if not launch_of(handler, hook)]
+        if others == handlers(group):
+            kept.append(group)
+        elif others:
+            kept.append(group | {"hooks": others})
+    return kept
+
+
+def handlers(group: Json) -> list[Any]:
+    """Return the handlers of one group of a hook."""
+    found = group.get("hooks")
+    return found if isinstance(found, list) else []
+
+
 def launches_by_file(paths: Iterable[str], comments: bool) -> dict[str, dict[str, Launch]]:
     """Return the files that register CPO's hooks, each with how it starts CPO on each hook."""
-    found = {path: settings.launches(settings.read_if_valid(path, comments)) for path in paths}
+    found = {path: launches_in(settings.read_if_valid(path, comments)) for path in paths}
     return {path: launches for path, launches in found.items() if launches}
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from cpo_plugin.agents.claude import settings
 from cpo_plugin.agents.claude.script_input import fits_matcher, matched_field, names_in_matcher
 from cpo_plugin.agents.decoding import Json
+from cpo_plugin.agents.setup import hook_files
 from cpo_plugin.cli.importers.rule import CannotCarry, Keys, Rule, slug, verbatim
 from cpo_plugin.events.hook_names import BY_HOOK
 from cpo_plugin.events.model import Kind
@@ -29,9 +30,9 @@ def rules_in(path: str) -> list[Rule]:
     """Return a Rule for each handler in a settings file. CPO's own are left out."""
     rules = []
     for hook, groups in settings.read(path).get("hooks", {}).items():
-        for group in settings.without_cpo(groups, hook):
+        for group in hook_files.without_cpo(groups, hook):
             matcher = str(group.get("matcher") or "")
-            for handler in settings.handlers(group):
+            for handler in hook_files.handlers(group):
                 rules.append(_rule(path, hook, matcher, handler))
     return rules
 
