@@ -11,6 +11,7 @@ from cpo_plugin.cli import faults
 from cpo_plugin.cli.output import Failure, Misuse
 from cpo_plugin.config import discovery, layers
 from cpo_plugin.config.pinned import resolving
+from cpo_plugin.config.strays import is_bundle
 from cpo_plugin.config.trust.changed_files import ChangedFiles
 from cpo_plugin.config.trust.project import ProjectTrust
 from cpo_plugin.language.bundle import BundleDocument
@@ -226,9 +227,7 @@ def _toml_files_in(folder: str) -> list[str]:
         folder = f"{folder}/.claude"
     found = []
     for parent in filter(os.path.isdir, (folder, f"{folder}/policies")):
-        for name in sorted(os.listdir(parent)):
-            if name.endswith(".toml") and not name.startswith((".", "#")):
-                found.append(f"{parent}/{name}")
+        found += [f"{parent}/{name}" for name in sorted(os.listdir(parent)) if is_bundle(name)]
     return found
 
 

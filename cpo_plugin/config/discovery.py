@@ -133,12 +133,10 @@ def _add_bundles(found: Found, layer: Layer, folder: str) -> None:
         found.files.append(PolicyFile("bundle", layer, folder, None, problem))
         return
     for name in names:
-        if name.startswith(".") or strays.is_litter(name):
-            continue
         path = f"{folder}/{name}"
-        if name.endswith(".toml"):
+        if strays.is_bundle(name):
             _add_file(found, "bundle", layer, path)
-        else:
+        elif not name.startswith(".") and not strays.is_litter(name):
             found.files += strays.among_policies(layer, path)
 
 

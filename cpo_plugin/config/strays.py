@@ -26,6 +26,11 @@ def is_litter(name: str) -> bool:
     return name.startswith("#") or name.endswith(_LITTER_ENDINGS)
 
 
+def is_bundle(name: str) -> bool:
+    """Whether a file of this name in a `policies` folder is loaded."""
+    return name.endswith(".toml") and not name.startswith(".") and not is_litter(name)
+
+
 def beside_policies(layer: Layer, folder: str) -> Iterator[PolicyFile]:
     """Yield the strays in the folder that holds a layer's `policies`, or just above it."""
     for name in names_in(folder):

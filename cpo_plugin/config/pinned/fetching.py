@@ -4,7 +4,7 @@ import os
 from functools import partial
 
 from cpo_plugin.config.pinned import store, urls
-from cpo_plugin.config.strays import MAX_FILE_BYTES
+from cpo_plugin.config.strays import MAX_FILE_BYTES, is_bundle
 from cpo_plugin.config.trust.records import read_records
 from cpo_plugin.git.fetch import FetchLimits, Mirror
 from cpo_plugin.language.bundle import BundleDocument
@@ -80,7 +80,7 @@ def _trusted_branches(pin: Pin, environment: Environment) -> list[str] | None:
 
 
 def _bundles_at(mirror: Mirror, commit: str) -> dict[str, bytes]:
-    entries = [entry for entry in mirror.entries(commit, "policies") if store.is_bundle(entry.name)]
+    entries = [entry for entry in mirror.entries(commit, "policies") if is_bundle(entry.name)]
     if not entries:
         raise CpoError(f"it has no policies/*.toml at {commit[:9]}. Check the URL and the revision")
     if len(entries) > MAX_BUNDLES:

@@ -11,7 +11,7 @@ from typing import Literal
 import msgspec
 
 from cpo_plugin.config import discovery
-from cpo_plugin.config.strays import is_litter
+from cpo_plugin.config.strays import is_bundle
 from cpo_plugin.config.trust import digest
 from cpo_plugin.config.trust.records import keep_text, kept_text, sha256
 from cpo_plugin.language.model import Pin, PolicyFile
@@ -44,11 +44,6 @@ def has(url: str, commit: str, environment: Environment) -> bool:
         return False
     is_listed = _read_manifest(url, commit, environment) is not None
     return is_listed or os.path.isdir(folder_of(url, commit, environment))
-
-
-def is_bundle(name: str) -> bool:
-    """Whether a file of this name, in a source or in its copy, is one of its bundles."""
-    return name.endswith(".toml") and not name.startswith(".") and not is_litter(name)
 
 
 def bundles(pin: Pin, environment: Environment) -> list[PolicyFile]:
