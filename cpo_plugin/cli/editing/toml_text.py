@@ -1,17 +1,18 @@
 """TOML as a person would write it: dotted keys, inline tables, regexes in single quotes."""
 
+import re
 from typing import Any
 
 import tomli_w
 
 
-def value(data: Any) -> str:
-    """Return a value as TOML on one line."""
+def value(data: Any, dotted: bool = False) -> str:
+    """Return a value as TOML on one line. With `dotted`, a dot in a key means a nested table."""
     if isinstance(data, dict):
-        pairs = ", ".join(f"{key} = {value(item)}" for key, item in data.items())
-        return f"{{ {pairs} }}" if pairs else "{}"
+        pairs = [f"{_key(key, dotted)} = {value(item, dotted)}" for key, item in data.items()]
+        return f"{{ {', '.join(pairs)} }}" if pairs else "{}"
     if isinstance(data, list):
-        items = ", ".join(value(item) for item in data)
+        items = ", ".join(value(item, dotted) for item in data)
         return f"[{items}]"
     if isinstance(data, str) and "\\" in data and "'" not in data and data.isprintable():
         return f"'{data}'"  # a regex reads better without doubled backslashes
@@ -24,11 +25,17 @@ def table(header: str, keys: dict[str, Any]) -> str:
     for key, data in keys.items():
         if _is_list_of_tables(data):
             lines.append(f"{key} = [")
-            lines += [f"  {value(item)}," for item in data]
+            lines += [f"  {value(item, dotted=True)}," for item in data]
             lines.append("]")
         else:
-            lines.append(f"{key} = {value(data)}")
+            lines.append(f"{key} = {value(data, dotted=True)}")
     return "\n".join(lines) + "\n"
+
+
+def _key(name: str, dotted: bool) -> str:
+    if dotted or re.fullmatch(r"[A-Za-z0-9_-]+", name):
+        return name
+    return value(name)
 
 
 def _is_list_of_tables(data: object) -> bool:

@@ -54,6 +54,13 @@ def test_an_option_can_be_set_in_any_layout(cpo, box, text):
     assert cpo("list", "branches", "--json").json["bundles"][0]["options"]["protected"] == ["dev"]
 
 
+@pytest.mark.parametrize("key", ["plain", "*.py", "a b", "a.b", "é", ""])
+def test_a_table_is_set_with_its_keys_as_they_are(cpo, box, key):
+    box.bundle("[options]\nowners = {}\n" + refusing("x"))
+    assert cpo("enable", "team", "--set", f'owners={{ "{key}" = 1 }}').status == 0
+    assert cpo("list", "team", "--json").json["bundles"][0]["options"]["owners"] == {key: 1}
+
+
 def test_an_untrusted_file_is_not_laundered(cpo, box):
     box.settings('disable = ["secrets"]', layer="project")
     assert "cpo trust" in cpo("disable", "git").out
