@@ -359,7 +359,8 @@ def test_remove_takes_a_source_and_its_settings_and_no_more(cpo, bare, source, w
     cpo("add", source.url, "--name", "acme", *where)
     cpo("add", source.url, "--name", "acme2", *where)
     tables = (bare.layer("project") / "cpo.toml").read_text()
-    bare.settings(f"{switches}[{header}]\nn = 2\n{tables}", "project")
+    exception = '[[exception]]\npolicy = "acme.house/no-a"\ncommand = "a b"\n'
+    bare.settings(f"{switches}[{header}]\nn = 2\n{exception}{tables}", "project")
     cpo("trust")
     assert 'Did you mean "acme"' in cpo("remove", "acne").text
     assert cpo("remove", "acme", "--json").json["removed"] == ["acme.house/no-a"]

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Callable
 from typing import Any
 
 import tomlkit
@@ -151,18 +152,27 @@ class SettingsEditor:
 
     def unpin(self, name: str) -> None:
         """Take out a source's table."""
-        entries = self.toml.get("source", [])
-        del entries[[entry.get("name") for entry in entries].index(name)]
-        if not entries:
-            del self.toml["source"]
+        self._remove_tables("source", lambda table: table.get("name") == name)
+
+    def _remove_tables(self, key: str, is_meant: Callable[[dict[str, Any]], bool]) -> None:
+        """Take out some [[key]] tables. If none is left, the key goes too."""
+        tables = self._tables(key)
+        for place in reversed(range(len(tables))):
+            if isinstance(tables[place], dict) and is_meant(tables[place]):
+                del tables[place]
+        if not tables:
+            del self.toml[key]
 
     def forget_source(self, name: str) -> bool:
-        """Take out the switches and options of a source's bundles. Return whether it had any."""
+        """Take out the settings that name a source's bundles. Return whether there were any."""
         before = self.toml.unwrap()
+        prefix = f"{name}."
         for key in SWITCHES:
             for entry in before.get(key, []):
-                if str(entry).startswith(f"{name}."):
+                if str(entry).startswith(prefix):
                     self._remove(entry, key)
+        if before.get("exception"):
+            self._remove_tables("exception", lambda it: str(it.get("policy")).startswith(prefix))
         for bundle, table in before.get("options", {}).items():
             # A bundle may have the source's name. Then only the tables in it are the source's.
             if bundle == name and not all(isinstance(it, dict) for it in table.values()):
