@@ -23,6 +23,8 @@ _CODE_KEYS = {
     "pattern": "For data.code: an ast-grep pattern, or a list of them.",
     "inside": "For data.code: a pattern or a kind of node that must surround the match.",
     "notInside": "For data.code: a pattern or a kind of node that must not surround it.",
+    "containing": "For data.code: a text that the match must hold, or a list of which one will do.",
+    "notContaining": "For data.code: a text, or a list of texts, that the match must not hold.",
 }
 _DOTTED_KEYS: Json = {r"\.": {}}
 
