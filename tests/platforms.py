@@ -8,6 +8,7 @@ import pytest
 from cpo_plugin.system.windows import children
 
 IS_WINDOWS = os.name == "nt"
+IS_WINE = "WINEHOMEDIR" in os.environ
 UNIX_PROGRAMS = {
     *("/bin/sh", "sh", "bash", "cat", "cp", "echo", "env", "false", "grep", "head", "ls"),
     *("mount", "printf", "ps", "pwd", "seq", "sleep", "test", "touch", "true", "wc", "yes"),

@@ -6,10 +6,11 @@ import subprocess
 
 import pytest
 
+from tests.platforms import IS_WINE
 from tests.sandbox import Reply
 
 # Wine has a powershell.exe that does nothing.
-_NAMES = ["pwsh"] if "WINEHOMEDIR" in os.environ else ["pwsh", "powershell"]
+_NAMES = ["pwsh"] if IS_WINE else ["pwsh", "powershell"]
 POWERSHELLS = [
     pytest.param(name, marks=pytest.mark.skipif(not shutil.which(name), reason=f"needs {name}"))
     for name in _NAMES

@@ -57,8 +57,5 @@ jobs:
         with:
           python-version: "3.12"
       # The other tests need sh, links or file modes.
-      - run: >-
-          uv run --locked pytest
-          tests/system/test_windows.py tests/system/test_clock.py
-          tests/engine/test_decision.py tests/engine/test_matching.py
-          tests/engine/test_gates.py tests/engine/test_once.py
+      - run: uv run --locked pytest -n 2 tests/system tests/paths tests/engine tests/worker/test_powershell.py
+      - run: uv run --locked pytest -n 2 tests/policies/test_guards.py -k gets_its_label

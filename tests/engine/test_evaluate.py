@@ -53,7 +53,5 @@ def test_watched_files_are_registered_at_the_start(bare):
         'on = "workspace.file"', 'paths = [".env", "conf/*.yml"]', 'then.message = "Changed."'
     )
     assert bare.fire("SessionStart").own["watchPaths"] == [
-        f"{bare.project}/.env",
-        f"{bare.project}/conf",
-        f"{bare.project}/conf/a.yml",
+        (bare.project / name).as_posix() for name in (".env", "conf", "conf/a.yml")
     ]

@@ -8,7 +8,7 @@ def broken(bare):
 
 def test_tool_calls_are_refused_with_file_line_and_fix(bare, broken):
     assert (
-        f'{broken}:3: unknown event "shell.exe". Did you mean "shell.exec"?'
+        f'{broken.as_posix()}:3: unknown event "shell.exe". Did you mean "shell.exec"?'
         in bare.bash("ls").reason
     )
     assert bare.tool("Read", file_path="README.md").verdict == "deny"
@@ -37,7 +37,7 @@ def test_nothing_rides_along_with_the_repair(bare, broken, command):
 
 def test_a_prompt_and_a_stop_go_ahead(bare, broken):
     prompt = bare.fire("UserPromptSubmit", prompt="Hello")
-    assert (prompt.verdict, str(broken) in prompt.message) == ("pass", True)
+    assert (prompt.verdict, broken.as_posix() in prompt.message) == ("pass", True)
     assert bare.fire("Stop").silent
 
 

@@ -16,6 +16,6 @@ def test_a_pattern_past_a_limit_is_reported_and_crowds_out_no_other(bare, monkey
     assert bare.fire("SessionStart").message == ""
     monkeypatch.setattr(watch_paths, limit, 2)
     reply = bare.fire("SessionStart")
-    assert f"{bare.project}/conf" in reply.own["watchPaths"]
+    assert (bare.project / "conf").as_posix() in reply.own["watchPaths"]
     assert "only some of the files that broad/rule names" in reply.message
     assert "narrow" not in reply.message

@@ -1,14 +1,22 @@
-"""Tests of the ordinary suite, under Windows Python. Many others need sh, links or modes."""
+"""Tests of the ordinary suite, under Windows Python. Those that need sh, links or modes skip."""
 
-from tests.lab_windows.machine import run_pytest
+from xml.etree import ElementTree
 
-SYSTEM = ["windows", "clock"]
-ENGINE = ["decision", "matching", "gates", "once"]
+import pytest
+
+from tests.lab_windows.machine import DRIVE, on_windows, run_pytest
+
+PARTS = {
+    "system": ["tests/system", "tests/paths"],
+    "engine": ["tests/engine"],
+    "guard-cases": ["tests/policies/test_guards.py", "-k", "gets_its_label"],
+}
 
 
-def test_system():
-    assert run_pytest(*(f"tests/system/test_{name}.py" for name in SYSTEM)) == 0
-
-
-def test_engine():
-    assert run_pytest(*(f"tests/engine/test_{name}.py" for name in ENGINE)) == 0
+@pytest.mark.parametrize("part", PARTS)
+def test_a_part_of_the_suite_passes(part):
+    report = DRIVE / f"{part}.xml"
+    assert run_pytest(*PARTS[part], f"--junit-xml={on_windows(report)}") == 0
+    counts = ElementTree.parse(report).find("testsuite").attrib
+    # A fixture that skips by mistake would make every test look fine.
+    assert int(counts["skipped"]) < int(counts["tests"]) * 0.8

@@ -34,8 +34,9 @@ def exact(box):
 
 def test_names_come_as_the_disk_spells_them(mac):
     mac.write("Src/App.py")
-    assert real_path(f"{mac.project}/sRC/app.PY") == f"{mac.project}/Src/App.py"
-    assert real_path(f"{mac.project}/src/New/File") == f"{mac.project}/Src/New/File"
+    project = mac.project.as_posix()
+    assert real_path(f"{project}/sRC/app.PY") == f"{project}/Src/App.py"
+    assert real_path(f"{project}/src/New/File") == f"{project}/Src/New/File"
 
 
 def test_accents_come_as_the_disk_spells_them(mac):

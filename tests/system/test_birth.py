@@ -5,8 +5,10 @@ import sys
 import pytest
 
 from cpo_plugin.system.birth import born_at
+from tests.platforms import IS_WINE
 
 
+@pytest.mark.skipif(IS_WINE, reason="Wine gives the time of the last change as the birth")
 def test_a_later_change_does_not_move_a_files_birth(tmp_path):
     path = tmp_path / "café.db"
     path.touch()

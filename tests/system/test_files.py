@@ -8,6 +8,7 @@ import pytest
 
 from cpo_plugin.system import files
 from cpo_plugin.system.confinement import confined_to
+from tests.platforms import needs_modes
 
 
 def test_only_a_regular_file_is_read(tmp_path):
@@ -42,6 +43,7 @@ def test_confined_reading_follows_no_link_out_of_the_folder(tmp_path):
     assert files.read_text(str(folder / "link")) == "outside"
 
 
+@needs_modes
 def test_each_folder_made_on_the_way_is_private(tmp_path):
     files.make_private_folder(str(tmp_path / "a/b"))
     for name in ("a", "a/b"):
@@ -50,7 +52,7 @@ def test_each_folder_made_on_the_way_is_private(tmp_path):
 
 def test_a_write_that_fails_leaves_no_draft(tmp_path):
     (tmp_path / "folder").mkdir()
-    with pytest.raises(IsADirectoryError):
+    with pytest.raises(OSError, match="folder"):
         files.write_atomically(str(tmp_path / "folder"), b"new")
     assert os.listdir(tmp_path) == ["folder"]
 

@@ -6,6 +6,9 @@ import sys
 import pytest
 
 from cpo_plugin.system import open_files
+from tests.platforms import IS_WINDOWS
+
+pytestmark = pytest.mark.skipif(IS_WINDOWS, reason="test_windows.py has its form of this")
 
 HOLDER = """import fcntl, sys
 files = [open("written", "a"), open("read"), open("locked")]

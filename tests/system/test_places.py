@@ -36,7 +36,7 @@ def test_no_variable_hides_an_administrators_policies(home, monkeypatch):
 
 def test_the_project_is_the_nearest_folder_with_policies_or_a_repository(home):
     environment = make(home, "repo/.git", "repo/docs", "repo/app/.claude/policies", "repo/app/src")
-    repo, app = f"{home}/repo", f"{home}/repo/app"
+    repo, app = (home / "repo").as_posix(), (home / "repo/app").as_posix()
     assert places.find_project(f"{repo}/docs", environment) == repo
     assert places.find_project(f"{app}/src", environment) == app
     assert places.project_folders(app, environment) == [app, repo]
@@ -44,7 +44,8 @@ def test_the_project_is_the_nearest_folder_with_policies_or_a_repository(home):
 
 def test_the_home_folder_is_not_the_project_of_what_lies_below_it(home):
     environment = make(home, ".git", ".claude/policies", "notes")
-    assert places.find_project(f"{home}/notes", environment) == f"{home}/notes"
+    notes = (home / "notes").as_posix()
+    assert places.find_project(notes, environment) == notes
 
 
 def test_any_id_makes_a_plain_file_name():

@@ -52,7 +52,12 @@ def test_a_watcher_can_stop_the_program(tmp_path, may_prompt):
 
 
 def test_a_server_keeps_its_input_open_until_it_has_answered():
-    server = "import select, sys; print(input(), select.select([0], [], [], 0.1)[0], flush=True)"
-    argv = [sys.executable, "-c", f"{server}; sys.stdin.read()"]
+    server = """import sys, threading
+question = input()
+reader = threading.Thread(target=sys.stdin.read)
+reader.start()
+reader.join(0.1)
+print(question, "open" if reader.is_alive() else "closed", flush=True)"""
+    argv = [sys.executable, "-c", server]
     done = process.run(argv, timeout=60, stdin=b"hi\n", until=lambda out: out.endswith(b"\n"))
-    assert done.output == b"hi []\n"  # no end of input was waiting to be read
+    assert done.output.split() == [b"hi", b"open"]

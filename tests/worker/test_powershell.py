@@ -1,14 +1,13 @@
 """The PowerShell scripts. They must suit 5.1, which only a real Windows has, as well as 7."""
 
 import json
-import os
 import re
 import sys
 
 import pytest
 
 from cpo_plugin.agents.claude.registration import command_for_any_shell
-from tests.platforms import IS_WINDOWS
+from tests.platforms import IS_WINDOWS, IS_WINE
 from tests.powershells import POWERSHELLS, run_powershell
 from tests.sandbox import ROOT
 
@@ -60,7 +59,7 @@ def test_what_came_with_7_is_noticed():
 
 
 @pytest.mark.skipif(not IS_WINDOWS, reason="needs Windows")
-@pytest.mark.skipif("WINEHOMEDIR" in os.environ, reason="the lab's sessions do all this")
+@pytest.mark.skipif(IS_WINE, reason="the lab's sessions do all this")
 @pytest.mark.parametrize("powershell", POWERSHELLS)
 def test_the_runtime_installs_itself_and_hooks_and_the_command_work(box, powershell):
     variables = {"CLAUDE_PLUGIN_ROOT": str(ROOT), "CPO_PYTHON": sys.executable}

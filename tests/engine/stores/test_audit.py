@@ -3,11 +3,12 @@ import stat
 import pytest
 
 from cpo_plugin.engine.stores import audit
+from tests.platforms import needs_modes
 
 SHELL = 'on = "shell.exec"'
 
 
-def test_refusals_questions_and_logs_are_recorded_for_the_owner_alone(bare):
+def test_refusals_questions_and_logs_are_recorded(bare):
     for effect in ("deny", "ask", "log", "steer"):
         bare.policy(SHELL, f'then.{effect} = "Because."', name=effect)
     bare.bash("ls")
@@ -18,6 +19,12 @@ def test_refusals_questions_and_logs_are_recorded_for_the_owner_alone(bare):
     assert {(r["reason"], r["subject"], r["session"], r["version"]) for r in records} == {
         ("Because.", "ls", bare.session, 1)
     }
+
+
+@needs_modes
+def test_the_log_is_for_the_owner_alone(bare):
+    bare.policy(SHELL, 'then.log = "Because."')
+    bare.bash("ls")
     assert [
         stat.S_IMODE(path.stat().st_mode) for path in (bare.store, bare.store / "audit.jsonl")
     ] == [0o700, 0o600]

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from cpo_plugin.system import files
+from tests.platforms import needs_sh
 from tests.sandbox import wait_until
 
 SHELL = 'on = "shell.exec"'
@@ -57,6 +58,7 @@ def test_fifty_hooks_at_once_lose_no_write_and_share_no_turn(bare):
     ) == (1, "\n")
 
 
+@needs_sh
 def test_a_slow_program_does_not_make_other_hooks_wait(bare):
     waits = 'then.run = ["sh", "-c", "touch started; until test -e go; do sleep 0.05; done"]'
     bare.policy(SHELL, "then.add.n = 1", "priority = 1")
