@@ -5,7 +5,6 @@ of them is a test (`matches`) or a group (`all`, `any`, `not`).
 """
 
 import difflib
-import os
 from typing import Any
 
 from cpo_plugin.events.fields import is_index
@@ -18,6 +17,7 @@ from cpo_plugin.language.options import option_at, reference, refuse_bare_name, 
 from cpo_plugin.language.value_types import ValueType
 from cpo_plugin.language.values.registry import ASKS_GIT
 from cpo_plugin.language.vocabulary import Vocabulary
+from cpo_plugin.shell.command_pattern import without_folder
 
 _GROUP_MODES: dict[str, GroupMode] = {"all": "all", "any": "any", "not": "not"}
 _OTHER_LANGUAGES_TESTS = ("regex", "equals", "ne", "neq", "startswith", "endswith", "includes")
@@ -162,7 +162,7 @@ class _ConditionReader:
             refuse_bare_name(item, vocabulary.options)
         if path == "command.via" and operator in ("eq", "in"):
             # As in a command pattern, a script goes by its name, whatever folder is written.
-            return Test(path, "in", [os.path.basename(it) for it in listed(operand)], None, cost)
+            return Test(path, "in", [without_folder(it) for it in listed(operand)], None, cost)
         if operator == "fits":  # it compiles its patterns against the disk, each time
             cost = max(cost, ASKS_GIT)
         return Test(path, operator, operand, None, cost)

@@ -1,9 +1,8 @@
 """A pattern such as `git push --force`: a program, its leading words, and flags that it must
 have."""
 
-import os
-
 from cpo_plugin.paths import wildcards
+from cpo_plugin.paths.pure import with_slashes
 from cpo_plugin.shell.model import Command
 
 
@@ -12,7 +11,7 @@ class CommandPattern:
 
     def __init__(self, pattern: str | list[str]) -> None:
         self._words = pattern.split() if isinstance(pattern, str) else list(pattern)
-        self._words[:1] = [os.path.basename(program) for program in self._words[:1]]
+        self._words[:1] = [without_folder(program) for program in self._words[:1]]
         self.has_flags = any(_is_flag(word) for word in self._words[1:])
 
     @property
@@ -63,7 +62,12 @@ class CommandPattern:
 
 def command_program(pattern: str) -> str:
     """Return the name, or the glob, that a pattern gives for the program."""
-    return os.path.basename(pattern.split()[0])
+    return without_folder(pattern.split()[0])
+
+
+def without_folder(program: str) -> str:
+    """Return a program's name. On Windows, `basename` would take `*:` in `*:drop` for a drive."""
+    return with_slashes(program).rpartition("/")[2]
 
 
 def _is_flag(word: str) -> bool:

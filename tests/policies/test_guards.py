@@ -1,7 +1,7 @@
 """The default bundles against files of labelled tool calls. The calls are never carried out.
 
 A case that must stop lists in `by` the policies that must fire. `a|b` takes either, for a system
-file that only some machines have.
+file that only some machines have. A case marked `unix` is about a file that Windows lacks.
 """
 
 import json
@@ -64,6 +64,8 @@ def filled_in(line, box):
 def wrong_answers(box, path):
     for line in path.read_text("utf-8").splitlines():
         case = json.loads(filled_in(line, box))
+        if case.get("unix") and os.name == "nt":
+            continue
         tool_input = case.get("input") or {"command": case["command"]}
         reply = box.tool(case.get("tool", "Bash"), **tool_input)
         clear_checkpoints(box)
