@@ -32,7 +32,7 @@ def test_a_program_takes_one_new_file(bare, root):
 
 
 def test_a_value_takes_one_function(bare, root):
-    function = '@value("now.century", IN_MEMORY)\ndef century(subject: Subject) -> int:\n'
+    function = '@value("now.century", IN_MEMORY)\ndef century() -> int:\n'
     append(root / "cpo_plugin/language/values/now.py", f'{function}    "Doc."\n    return 21')
     bare.policy('on = "shell.exec"', 'then.message = "century {now.century}"')
     assert bare.launch_bash("ls", root=root, env=COLD).message == "century 21"

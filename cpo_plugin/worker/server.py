@@ -168,7 +168,8 @@ class Worker:
 
 def _load_ahead() -> None:
     """Import the usual packages whole, so that no call waits for a part of one."""
-    importlib.import_module("subprocess")
+    import subprocess  # noqa: F401 (the others import it late)
+
     for name in _USUAL_PACKAGES:
         package = importlib.import_module(f"cpo_plugin.{name}")
         for file in os.listdir(package.__path__[0]):
