@@ -43,19 +43,21 @@ def compare(repo: Repo, names: list[str]) -> Comparison:
     staged = history.blobs_named(repo, list(drivers), [":0"])
     blobs = {name: blob for name, ids in staged.items() for blob in ids}
     pointers = _lfs_pointers(repo, list(blobs.values()))
-    lfs_files = {}
+    lfs_files = {name: pointers[blob] for name, blob in blobs.items() if blob in pointers}
+    others = [name for name in blobs if name not in lfs_files]
+    other_drivers = {drivers[name] for name in others}
+    user_drivers = {driver for driver in other_drivers if _is_user_driver(repo, driver)}
+
     user_filtered = []
-    for name, blob in blobs.items():
-        if blob in pointers:
-            lfs_files[name] = pointers[blob]
-        elif _is_user_driver(repo, drivers[name]):
+    for name in others:
+        if drivers[name] in user_drivers:
             user_filtered.append(name)
         else:
             doubt = f"{name} is behind a filter of the repository's, which CPO never runs"
             result.doubts[name] = doubt
 
     _compare_lfs_files(repo, lfs_files, result)
-    hashes = index.hash_files(repo, user_filtered, {drivers[name] for name in user_filtered})
+    hashes = index.hash_files(repo, user_filtered, user_drivers)
     for name in user_filtered:
         if hashes[name] == blobs[name]:
             result.unchanged.add(name)
@@ -102,15 +104,12 @@ def _command_keys(driver: str) -> list[str]:
 
 def _is_user_driver(repo: Repo, driver: str) -> bool:
     """Whether the driver's programs all come from the user's or the system's config."""
-    memo_key = ("is user driver", driver)
-    if memo_key not in repo.memo:
-        trusted = dict(repo.settings("--system", "--includes"))
-        trusted.update(repo.settings("--global", "--includes"))
-        # git-lfs in turn runs the extensions that a config names.
-        extensions = [key for key in repo.config if key.startswith("lfs.extension.")]
-        keys = _command_keys(driver) + extensions
-        repo.memo[memo_key] = all(repo.config.get(key) == trusted.get(key) for key in keys)
-    return bool(repo.memo[memo_key])
+    trusted = dict(repo.settings("--system", "--includes"))
+    trusted.update(repo.settings("--global", "--includes"))
+    # git-lfs in turn runs the extensions that a config names.
+    extensions = [key for key in repo.config if key.startswith("lfs.extension.")]
+    keys = _command_keys(driver) + extensions
+    return all(repo.config.get(key) == trusted.get(key) for key in keys)
 
 
 def _lfs_pointers(repo: Repo, blobs: list[str]) -> dict[str, _LfsPointer]:

@@ -81,7 +81,7 @@ def incoming_commits(repo: Repo) -> list[str]:
 def names_changed_by(repo: Repo, move: Move) -> list[str]:
     """List the files in which the two commits of a move differ."""
     span = [move.old, move.new] if move.old else ["--root", "--no-commit-id", move.new]
-    return repo.ask_names("diff-tree", "-r", "-z", "--name-only", "--no-renames", *span)
+    return repo.ask_list("diff-tree", "-r", "-z", "--name-only", "--no-renames", *span)
 
 
 def tree_entries(repo: Repo, commit: str, names: list[str]) -> dict[str, TreeEntry]:
@@ -147,12 +147,13 @@ def blobs_named(repo: Repo, names: list[str], places: list[str]) -> dict[str, se
 
 def committed_blobs(repo: Repo, name: str) -> set[str]:
     """Give the blobs that a file had before or after the latest commits of any branch or tag."""
-    if "committed blobs" not in repo.memo:
-        latest = (f"-{_MAX_SEARCHED_COMMITS}", "--branches", "--tags", "--remotes")
-        listing = repo.ask("log", "--root", "--format=", *_RAW_DIFF, *latest, "--") or ""
-        repo.memo["committed blobs"] = _blobs_in(listing, sides=("old", "new"))
-    blobs: set[str] = repo.memo["committed blobs"][name]
-    return blobs
+    return repo.once("committed blobs", lambda: _latest_blobs(repo))[name]
+
+
+def _latest_blobs(repo: Repo) -> defaultdict[str, set[str]]:
+    latest = (f"-{_MAX_SEARCHED_COMMITS}", "--branches", "--tags", "--remotes")
+    listing = repo.ask("log", "--root", "--format=", *_RAW_DIFF, *latest, "--") or ""
+    return _blobs_in(listing, sides=("old", "new"))
 
 
 def staged_blobs(repo: Repo) -> defaultdict[str, set[str]] | None:
@@ -163,7 +164,7 @@ def staged_blobs(repo: Repo) -> defaultdict[str, set[str]] | None:
 
 def stashed_blobs(repo: Repo, stash: str) -> dict[str, set[str]] | None:
     """Give the blobs of a stash's changed, staged and untracked files. None if git can't tell."""
-    commits = (repo.ask("rev-parse", "--revs-only", stash, f"{stash}^@") or "").split()
+    commits = repo.ask_list("rev-parse", "--revs-only", stash, f"{stash}^@")
     if len(commits) < 3:
         return None
     working, base, staged, *untracked = commits
@@ -219,8 +220,8 @@ def _object_ids(repo: Repo, revisions: Iterable[str]) -> list[str | None]:
 
 def _reflog(repo: Repo) -> list[tuple[str, str]]:
     """List where HEAD has moved to and why, newest first."""
-    listing = repo.ask("log", "-g", f"-{_MAX_REFLOG_ENTRIES}", "--format=%H %gs", "HEAD", "--")
-    entries = (line.partition(" ") for line in (listing or "").split("\n")[:-1])
+    lines = repo.ask_list("log", "-g", f"-{_MAX_REFLOG_ENTRIES}", "--format=%H %gs", "HEAD", "--")
+    entries = (line.partition(" ") for line in lines)
     return [(commit, subject) for commit, _, subject in entries]
 
 

@@ -58,11 +58,8 @@ class IndexEntry(NamedTuple):
 def listing(repo: Repo, passed_over: Iterable[str] = ()) -> Listing:
     """Run `git status` once for a call, without the folders in `passed_over`. Raises GitError."""
     pathspecs = tuple(f":(exclude,literal){name}" for name in passed_over)
-    key = ("listing", pathspecs)
-    if key not in repo.memo:
-        repo.memo[key] = _parse(os.fsdecode(repo.run(*_STATUS, "--", *pathspecs)))
-    found: Listing = repo.memo[key]
-    return found
+    args = (*_STATUS, "--", *pathspecs)
+    return repo.once(args, lambda: _parse(os.fsdecode(repo.run(*args))))
 
 
 def index_entries(repo: Repo) -> list[IndexEntry]:

@@ -2,15 +2,17 @@
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Hashable
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from cpo_plugin.git.process import GitError, GitTimeout, config_options, local_variables, run_git
 from cpo_plugin.paths.pure import join, upward, within
 from cpo_plugin.paths.spelling import ignores_case, real_path
 from cpo_plugin.system.environment import PROCESS, Environment
 from cpo_plugin.system.files import read_text
+
+T = TypeVar("T")
 
 # Under a policy's own time limit, so that a slow git ends as an unknown and not as a failure.
 TIMEOUT_SECONDS = 4.0
@@ -55,8 +57,7 @@ class Repo:
         self.environment = environment
         self._separate_git_dir = git_dir
         self._answers: dict[tuple[str, ...], str | None] = {}
-        # A cache for what other modules work out about this checkout, under keys of their own.
-        self.memo: dict[object, Any] = {}
+        self._results: dict[Hashable, Any] = {}
 
     @cached_property
     def git_dir(self) -> str:
@@ -146,6 +147,13 @@ class Repo:
             _filter_keys_cache[cache_key] = keys
         return keys
 
+    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Return what `compute` works out about this checkout. It runs once for each key."""
+        if key not in self._results:
+            self._results[key] = compute()
+        result: T = self._results[key]
+        return result
+
     def check_readable(self) -> None:
         """Raise GitError unless git works here, so that its silence is not taken for "none"."""
         if self.ask("rev-parse", "--git-dir") is None:
@@ -158,9 +166,11 @@ class Repo:
             self._answers[args] = None if output is None else os.fsdecode(output)
         return self._answers[args]
 
-    def ask_names(self, *args: str) -> list[str]:
-        """Like `ask`, for the names that a command lists with `-z`. Empty if it fails."""
-        return (self.ask(*args) or "").split("\0")[:-1]
+    def ask_list(self, *args: str) -> list[str]:
+        """Like `ask`, for the lines of the output, or with `-z` its names. Empty if git fails."""
+        separator = "\0" if "-z" in args else "\n"
+        output = self.ask(*args) or ""
+        return [item for item in output.split(separator) if item]
 
     def ask_bytes(self, *args: str) -> bytes | None:
         """Like `ask`, but neither decoded nor cached. A timeout is raised."""

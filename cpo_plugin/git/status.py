@@ -69,26 +69,20 @@ def scope_of(repo: Repo, paths: Iterable[str]) -> Scope:
 
 def status(repo: Repo, scope: Scope = (), *, untracked: bool = True) -> Status:
     """Return what `git status` shows. Git reads each file in `scope` whose time stamp is new."""
-    key = ("status", scope, untracked)
-    if key not in repo.memo:
-        try:
-            repo.memo[key] = Status(_changes(repo, scope, untracked))
-        except GitError as error:
-            failed = Status(problem=str(error))
-            repo.memo[key] = failed
-            # The other form of the question would fail too, perhaps after another long wait.
-            repo.memo.setdefault(("status", scope, not untracked), failed)
-    cached: Status = repo.memo[key]
-    return cached
+    return repo.once(("status", scope, untracked), lambda: _find_status(repo, scope, untracked))
+
+
+def all_changes(repo: Repo) -> list[StatusEntry]:
+    """Return the changes in the whole checkout's `status`. Raises GitError if git can't tell."""
+    found = status(repo)
+    if found.problem:
+        raise GitError(found.problem)
+    return found.changes
 
 
 def work(repo: Repo, scope: Scope = (), *, untracked: bool = True) -> Status:
     """Return all uncommitted work: `status`, the edits that the index hides, and the submodules."""
-    key = ("work", scope, untracked)
-    if key not in repo.memo:
-        repo.memo[key] = _find_work(repo, scope, untracked)
-    cached: Status = repo.memo[key]
-    return cached
+    return repo.once(("work", scope, untracked), lambda: _find_work(repo, scope, untracked))
 
 
 def submodules_of(repo: Repo) -> list[str]:
@@ -106,6 +100,16 @@ def has_own_history(repo: Repo) -> bool:
         return False
     # Tags count as published: a shallow clone of a tag is detached too, and has no remote branch.
     return repo.ask("rev-list", "-1", "HEAD", "--not", "--remotes", "--tags", "--") != ""
+
+
+def _find_status(repo: Repo, scope: Scope, untracked: bool) -> Status:
+    try:
+        return Status(_changes(repo, scope, untracked))
+    except GitError as error:
+        failed = Status(problem=str(error))
+        # The other form of the question would fail too, perhaps after another long wait.
+        repo.once(("status", scope, not untracked), lambda: failed)
+        return failed
 
 
 def _find_work(repo: Repo, scope: Scope, untracked: bool) -> Status:

@@ -65,7 +65,7 @@ def default_branch(repo: Repo) -> str | None:
     origin_head = read_text(join(repo.common_dir, "refs/remotes/origin/HEAD")) or ""
     if origin_head.startswith(_POINTS_AT_ORIGIN):
         return origin_head.strip().removeprefix(_POINTS_AT_ORIGIN)
-    remote_heads = lines(repo, "for-each-ref", "--format=%(symref)", "refs/remotes/*/HEAD")
+    remote_heads = repo.ask_list("for-each-ref", "--format=%(symref)", "refs/remotes/*/HEAD")
     if remote_heads:
         # refs/remotes/REMOTE/BRANCH
         return remote_heads[0].split("/", 3)[-1]
@@ -86,15 +86,8 @@ def upstream(subject: Subject, repo: Repo) -> str | None:
 @value("git.head", ASKS_GIT)
 def head(repo: Repo) -> str | None:
     """The last commit, as its short hash and subject."""
-    commits = lines(repo, "rev-list", "-1", "--oneline", "HEAD", "--")
+    commits = repo.ask_list("rev-list", "-1", "--oneline", "HEAD", "--")
     return next(iter(commits), None)
-
-
-def lines(repo: Repo, *args: str) -> list[str]:
-    """Run git and return the lines of its output, or none if it fails."""
-    separator = "\0" if "-z" in args else "\n"
-    output = repo.ask(*args) or ""
-    return [line for line in output.split(separator) if line]
 
 
 def _first_usual_branch(repo: Repo) -> str | None:
@@ -102,7 +95,7 @@ def _first_usual_branch(repo: Repo) -> str | None:
     patterns = []
     for name in _USUAL_DEFAULT_BRANCHES:
         patterns += [f"refs/heads/{name}", f"refs/remotes/*/{name}"]
-    existing = {ref.rpartition("/")[2] for ref in lines(repo, "for-each-ref", *patterns)}
+    existing = {ref.rpartition("/")[2] for ref in repo.ask_list("for-each-ref", *patterns)}
     for name in _USUAL_DEFAULT_BRANCHES:
         # A branch with no commit yet has no ref.
         if name in existing or name == repo.branch:

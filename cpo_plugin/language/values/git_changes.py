@@ -7,9 +7,8 @@ from cpo_plugin.events.from_shell import contents_of
 from cpo_plugin.git import history
 from cpo_plugin.git.process import GitError
 from cpo_plugin.git.repo import Repo
-from cpo_plugin.git.status import StatusEntry, status
+from cpo_plugin.git.status import StatusEntry, all_changes, status
 from cpo_plugin.language.values.earlier import earlier_writes, replay, writes_and_steps
-from cpo_plugin.language.values.git import lines
 from cpo_plugin.language.values.registry import ASKS_GIT, Subject, value
 from cpo_plugin.paths.pure import join
 from cpo_plugin.system.files import as_text
@@ -74,7 +73,7 @@ def added_lines(subject: Subject, repo: Repo) -> list[str]:
 
 def ledger(subject: Subject, repo: Repo) -> "Ledger":
     """Return the state of the changes when the subject's command acts. Raises GitError."""
-    changes = _changes_now(repo)
+    changes = all_changes(repo)
     if repo.root in subject.call.made_commits:
         # On a second look, all is as it was just before the commit.
         move = history.Move("commit", *subject.call.made_commits[repo.root])
@@ -83,18 +82,10 @@ def ledger(subject: Subject, repo: Repo) -> "Ledger":
     return replay(repo, writes_and_steps(subject), changes)
 
 
-def _changes_now(repo: Repo) -> list[StatusEntry]:
-    """Return what is uncommitted. Raises GitError if git can't tell."""
-    found = status(repo)
-    if found.problem:
-        raise GitError(found.problem)
-    return found.changes
-
-
 def _lines_added_since(repo: Repo, commit: str) -> list[str]:
     command = ("diff", *history.PLAIN_DIFF, "-U0", "--no-prefix")
     # Before the first commit there is no HEAD to compare with.
-    diff = lines(repo, *command, commit, "--") or lines(repo, *command, "--cached")
+    diff = repo.ask_list(*command, commit, "--") or repo.ask_list(*command, "--cached")
     added = []
     name = ""
     in_header = False
@@ -113,7 +104,7 @@ def _lines_added_since(repo: Repo, commit: str) -> list[str]:
 def _lines_of_untracked_files(repo: Repo) -> list[str]:
     added: list[str] = []
     bytes_left = _MAX_UNTRACKED_MB * 2**20
-    for change in _changes_now(repo):
+    for change in all_changes(repo):
         path = join(repo.root, change.path)
         if not change.untracked or os.path.islink(path) or not os.path.isfile(path):
             continue

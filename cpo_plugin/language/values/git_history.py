@@ -4,7 +4,6 @@ from cpo_plugin.git.history import PLAIN_DIFF
 from cpo_plugin.git.repo import Repo
 from cpo_plugin.git.status import status
 from cpo_plugin.language.values.earlier import earlier_commands, earlier_steps
-from cpo_plugin.language.values.git import lines
 from cpo_plugin.language.values.git_changes import ledger
 from cpo_plugin.language.values.registry import ASKS_GIT, Subject, value
 from cpo_plugin.paths.pure import join
@@ -29,16 +28,16 @@ def commits_since_base(subject: Subject, repo: Repo) -> list[str]:
     base = base_ref(subject, repo)
     if base is None:
         return []
-    return lines(repo, "rev-list", "--oneline", f"{base}..{_tip(subject, repo)}", "--")
+    return repo.ask_list("rev-list", "--oneline", f"{base}..{_tip(subject, repo)}", "--")
 
 
 @value("git.unpushed", ASKS_GIT)
 def unpushed(subject: Subject, repo: Repo) -> list[str]:
     """This branch's commits that no remote has, each as its short hash and subject."""
-    if not lines(repo, "for-each-ref", "--count=1", "refs/remotes"):
+    if not repo.ask_list("for-each-ref", "--count=1", "refs/remotes"):
         repo.check_readable()
         return []
-    return lines(repo, "rev-list", "--oneline", _tip(subject, repo), "--not", "--remotes", "--")
+    return repo.ask_list("rev-list", "--oneline", _tip(subject, repo), "--not", "--remotes", "--")
 
 
 @value("git.stashes", ASKS_GIT)
@@ -89,13 +88,13 @@ def _changed_between(repo: Repo, base: str, tip: str) -> list[str]:
     diff = ("diff", *PLAIN_DIFF, "--name-only", "-z")
     since_fork = (*diff, f"{base}...{tip}", "--")
     if repo.ask(*since_fork) is not None:
-        return lines(repo, *since_fork)
+        return repo.ask_list(*since_fork)
     # A shallow clone may lack the commit where the two parted. Then every difference counts.
-    return lines(repo, *diff, base, tip, "--")
+    return repo.ask_list(*diff, base, tip, "--")
 
 
 def _count_stashes(repo: Repo) -> int:
-    listed = lines(repo, "rev-list", "--walk-reflogs", "refs/stash", "--")
+    listed = repo.ask_list("rev-list", "--walk-reflogs", "refs/stash", "--")
     if listed:
         return len(listed)
     # git may have failed, and its log of stashes can still be counted.

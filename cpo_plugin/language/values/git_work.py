@@ -87,13 +87,13 @@ def _scope(subject: Subject, repo: Repo) -> Scope:
 def _scope_of_writes(subject: Subject, repo: Repo) -> Scope | None:
     """Return the scope of all that the call writes in this checkout, or None if that is nothing."""
     events = subject.call.events
-    memo_key = ("scope", id(events), len(events))
-    if memo_key not in repo.memo:
+
+    def find() -> Scope | None:
         written = [event.path for event in events if event.name == "file.write"]
         paths = [path for path in written if path and within(path, repo.root)]
-        repo.memo[memo_key] = scope_of(repo, paths) if paths else None
-    scope: Scope | None = repo.memo[memo_key]
-    return scope
+        return scope_of(repo, paths) if paths else None
+
+    return repo.once(("scope", id(events), len(events)), find)
 
 
 def _work_in_repo(subject: Subject, repo: Repo, place: str, scope: Scope) -> Iterator[Work]:
@@ -156,12 +156,8 @@ def _is_inner_clone(subject: Subject, repo: Repo) -> bool:
 def _entries(subject: Subject, repo: Repo, scope: Scope) -> list[_Candidate]:
     """Return all entries in the scope, sorted, so that each of many targets can bisect them."""
     steps = earlier_steps(subject)
-    memo_key = ("entries", scope, tuple(map(id, steps)))
-    if memo_key not in repo.memo:
-        entries = _entries_after(steps, repo, scope)
-        repo.memo[memo_key] = sorted(entries, key=attrgetter("key", "path"))
-    sorted_entries: list[_Candidate] = repo.memo[memo_key]
-    return sorted_entries
+    key = ("entries", scope, tuple(map(id, steps)))
+    return repo.once(key, lambda: _entries_after(steps, repo, scope))
 
 
 def _entries_after(steps: list[GitStep], repo: Repo, scope: Scope) -> list[_Candidate]:
@@ -179,7 +175,7 @@ def _entries_after(steps: list[GitStep], repo: Repo, scope: Scope) -> list[_Cand
     for listed_path, change in pending.items():
         path = normalize(listed_path)
         by_path[path] = _Candidate(_key_of(repo, path), path, change.untracked, change.doubt)
-    return list(by_path.values())
+    return sorted(by_path.values(), key=attrgetter("key", "path"))
 
 
 def _entries_within(entries: list[_Candidate], place_key: str) -> list[_Candidate]:

@@ -4,7 +4,6 @@ from msgspec import Struct
 
 from cpo_plugin.git.repo import is_true
 from cpo_plugin.language.values.earlier import earlier_commands
-from cpo_plugin.language.values.git import lines
 from cpo_plugin.language.values.registry import Subject
 from cpo_plugin.paths import wildcards
 from cpo_plugin.shell.model import Command
@@ -94,7 +93,7 @@ def ref_names(subject: Subject, prefix: str, strip: int = 2) -> list[str]:
     repo = subject.repo
     if repo is None:
         return []
-    return lines(repo, "for-each-ref", f"--format=%(refname:lstrip={strip})", prefix)
+    return repo.ask_list("for-each-ref", f"--format=%(refname:lstrip={strip})", prefix)
 
 
 def _pushes_for(subject: Subject, refspec: str, forced: bool, deletes: bool) -> list[Push]:

@@ -12,9 +12,8 @@ from cpo_plugin.events.actions import AFTER, FileWrite
 from cpo_plugin.events.call import Call
 from cpo_plugin.events.contents import new_lines
 from cpo_plugin.git import index
-from cpo_plugin.git.process import GitError
 from cpo_plugin.git.repo import Repo
-from cpo_plugin.git.status import StatusEntry, status
+from cpo_plugin.git.status import StatusEntry, all_changes
 from cpo_plugin.language.values import pushes
 from cpo_plugin.language.values.earlier import (
     commit_steps,
@@ -114,9 +113,9 @@ def tracked(subject: Subject) -> list[str]:
         return []
     named = [path for path in subject.get("command.paths")[1:] if os.path.lexists(path)]
     pathspecs = [index.literal(path) for path in named if within(path, repo.root)]
-    listing = repo.ask("ls-files", "-z", "--", *pathspecs) or ""
+    names = repo.ask_list("ls-files", "-z", "--", *pathspecs)
     secrets = subject.call.secrets
-    paths = secrets.finder.named_among([join(repo.root, name) for name in listing.split("\0")])
+    paths = secrets.finder.named_among([join(repo.root, name) for name in names])
     contents = {path: secrets.in_file(path) for path in paths}
     return [below(path, repo.root) for path, file in contents.items() if not file or file.entries]
 
@@ -258,10 +257,7 @@ def _acts(subject: Subject, repo: Repo) -> list[Access | GitStep]:
 
 def _committed_files(repo: Repo, acts: list[Access | GitStep]) -> list[StatusEntry]:
     """List the changes that these acts commit. Raises GitError."""
-    now = status(repo)
-    if now.problem:
-        raise GitError(now.problem)
-    return [it for it in Ledger(repo, acts, now.changes).committed if it.index != "D"]
+    return [it for it in Ledger(repo, acts, all_changes(repo)).committed if it.index != "D"]
 
 
 def _in_first_commit(subject: Subject) -> list[Leak]:

@@ -17,23 +17,17 @@ _SECONDS_TO_MERGE = 2
 def resolved_by_hand(repo: Repo) -> set[str]:
     """Return the conflicted files, staged since or not, that are neither side nor git's own
     text."""
-    if "resolved" not in repo.memo:
-        try:
-            repo.memo["resolved"] = _find(repo)
-        except GitError:  # the status has failed too, and the whole tree counts as unknown
-            repo.memo["resolved"] = set()
-    resolved: set[str] = repo.memo["resolved"]
-    return resolved
+    return repo.once("resolved", lambda: _find(repo))
 
 
 def _find(repo: Repo) -> set[str]:
-    sides = {
-        name: blobs
-        for name, blobs in index.conflict_sides(repo).items()
-        if _was_edited(repo, f"{repo.root}/{name}")
-    }
-    hashes = index.hash_files(repo, list(sides))
-    return {f"{repo.root}/{name}" for name, known in sides.items() if hashes[name] not in known}
+    try:
+        sides = index.conflict_sides(repo)
+        edited = [name for name in sides if _was_edited(repo, f"{repo.root}/{name}")]
+        hashes = index.hash_files(repo, edited)
+    except GitError:  # the status has failed too, and the whole tree counts as unknown
+        return set()
+    return {f"{repo.root}/{name}" for name in edited if hashes[name] not in sides[name]}
 
 
 def _was_edited(repo: Repo, path: str) -> bool:

@@ -84,7 +84,7 @@ def overwrite_untracked(run: Run, revisions: list[str]) -> None:
         return
     only_in_revision = ("--cached", "--name-only", "-z", "--diff-filter=D", "--end-of-options")
     # A failure means that git knows no such revision yet.
-    names = repo.ask_names("diff-index", *only_in_revision, revision, "--")
+    names = repo.ask_list("diff-index", *only_in_revision, revision, "--")
     paths = [join(repo.root, name) for name in names]
     _overwrite(run, [path for path in paths if os.path.isfile(path)])
 

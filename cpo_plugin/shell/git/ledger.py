@@ -98,7 +98,7 @@ class Ledger:
 
     def _delete(self, write: Access) -> list[str]:
         paths = list(files_inside(write)) if os.path.isdir(write.path) else [write.path]
-        tracked = set(self._repo.ask_names("ls-files", "-z", "--", index.literal(write.path)))
+        tracked = set(self._repo.ask_list("ls-files", "-z", "--", index.literal(write.path)))
         for path in paths:
             name = below(path, self._repo.root)
             self.pending.pop(path, None)
@@ -130,7 +130,7 @@ class Ledger:
         if stash.isdigit():
             stash = f"stash@{{{stash}}}"
         flags = ("-r", "-z", "--name-only", "--end-of-options")
-        for name in self._repo.ask_names("diff-tree", *flags, f"{stash}^", stash, "--"):
+        for name in self._repo.ask_list("diff-tree", *flags, f"{stash}^", stash, "--"):
             self.pending.setdefault(join(self._repo.root, name), StatusEntry(name, " ", "M"))
 
     def _reached_by(self, step: GitStep) -> dict[str, StatusEntry]:

@@ -213,11 +213,11 @@ def _branch_lines(run: Run) -> list[str] | None:
     repo = repo_of(run)
     if repo is None:
         return None
-    names = repo.ask("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")
+    names = repo.ask_list("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")
     if not names:
         return None
     current = current_branch(run)
-    return [f"* {name}" if name == current else f"  {name}" for name in names.split()]
+    return [f"* {name}" if name == current else f"  {name}" for name in names]
 
 
 def _symbolic_ref(run: Run) -> Output:
