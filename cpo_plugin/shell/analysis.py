@@ -71,9 +71,10 @@ class Analysis(Struct, eq=False):
 
     # By checkout: the branch that the text has switched to.
     branches: dict[str, str] = {}
-    # The repositories that the text itself has made, and the settings that it has given git.
+    # The repositories that the text itself has made.
     fresh_repos: set[str] = set()
-    git_settings: dict[str, str] = {}
+    # By machine, where None is this one: what the text has set with `git config`.
+    git_settings: dict[str | None, list[tuple[str, str]]] = {}
 
     @property
     def over_budget(self) -> bool:

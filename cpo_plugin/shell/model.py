@@ -103,6 +103,8 @@ class Command(CommandFields, kw_only=True):
     passed_variables: tuple[str, ...] = ()
     # The files of another machine that it replaces or edits. They give no Access.
     remote_overwrites: tuple[str, ...] = ()
+    # For git: what earlier `git config`s and its own `-c`s set, in order. Keys are in lower case.
+    git_settings: tuple[tuple[str, str], ...] = ()
 
     # Its words
 
@@ -129,7 +131,15 @@ class Command(CommandFields, kw_only=True):
             return True
         return any(_begin_with([self.program, *it], words, []) for it in self.other_spellings())
 
+    def is_git(self, *words: str) -> bool:
+        """Whether it is git, and its words begin with these."""
+        return self.program == "git" and tuple(self.words[: len(words)]) == words
+
     # Its flags
+
+    def has_flag(self, *flags: str) -> bool:
+        """Whether it has any of these flags, as they are written."""
+        return any(flag in self.flags for flag in flags)
 
     def long_names(self, flag: str) -> tuple[str, ...]:
         """Return the long flags that `flag` stands for here, or else the flag itself."""

@@ -142,6 +142,65 @@ def test_a_branch_whose_changes_have_landed_may_be_deleted(desk, landing):
     assert not passes(desk, "git branch -D feat")
 
 
+@pytest.fixture
+def side_branch(box):
+    """On main, beside a branch `feat` with a commit of its own. The remote has only main."""
+    box.repository()
+    box.git("clone", "--bare", ".", str(box.folder / "origin"))
+    box.git("remote", "add", "origin", str(box.folder / "origin"))
+    shell(box, "git switch -c feat; echo 1 > a; git add a; git commit -m a; git switch main")
+    return box
+
+
+@pytest.mark.parametrize(
+    ("first", "saves"),
+    [
+        ("git push origin feat", True),
+        ("git merge feat", True),
+        ("git tag old feat", True),
+        ("docker push feat", False),
+        ("git push -n origin feat", False),
+        ("git push origin --delete feat", False),
+        ("ssh host git merge feat", False),
+    ],
+)
+def test_only_what_really_saves_a_branch_excuses_deleting_it(side_branch, first, saves):
+    assert passes(side_branch, f"{first} && git branch -D feat") == saves
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("git branch -D feat", "git push origin --delete feat"),
+        ("git push origin :feat", "git branch -D feat"),
+        ("git branch -d feat", "git push origin -d feat"),
+        ("git push origin :feat", "git branch -f feat main"),
+    ],
+)
+def test_a_ref_that_the_same_text_deletes_holds_no_commit(side_branch, one, other):
+    side_branch.git("push", "-u", "origin", "main", "feat")
+    assert passes(side_branch, one)
+    assert passes(side_branch, other)
+    assert not passes(side_branch, f"{one} && {other}")
+    side_branch.git("merge", "feat")
+    assert passes(side_branch, f"{one} && {other}")
+
+
+@pytest.mark.parametrize(
+    "first", ["git pull", "git merge feat", "gh pr merge feat", "git tag old feat"]
+)
+def test_a_branch_may_be_cleared_away_once_the_same_text_has_landed_it(side_branch, first):
+    side_branch.git("push", "-u", "origin", "main", "feat")
+    reply = side_branch.bash(f"{first} && git branch -d feat && git push origin --delete feat")
+    assert "[git/orphan-commits]" not in reply.reason
+
+
+def test_only_git_applies_a_stash(side_branch):
+    side_branch.write("README.md", "mine\n")
+    side_branch.git("stash")
+    assert not passes(side_branch, "echo stash apply && git stash drop")
+
+
 def test_what_no_checkpoint_can_keep_is_asked_about_unless_it_can_be_rebuilt(desk):
     desk.write(".git/info/exclude", "results/\napp\n")
     for name in ("results/run.csv", "dist/bundle.js", "tracked.csv"):

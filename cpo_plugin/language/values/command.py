@@ -4,11 +4,13 @@ import os
 import re
 import shlex
 from collections.abc import Iterable
+from itertools import dropwhile
 
+from cpo_plugin.events import writing
 from cpo_plugin.language.values.registry import ASKS_GIT, PARSES, READS_DISK, Subject, value
 from cpo_plugin.paths.pure import from_folder, is_absolute, is_bare_name, join
 from cpo_plugin.paths.spelling import real_path
-from cpo_plugin.shell.model import Access, Command, with_scripts
+from cpo_plugin.shell.model import Access, Command, with_recipes, with_scripts
 from cpo_plugin.system import known_folders
 from cpo_plugin.system.files import read_text
 
@@ -171,19 +173,26 @@ def file_text(subject: Subject, command: Command, name: str) -> str | None:
     if name in ("-", known_folders.STANDARD_INPUT):
         return command.stdin
     path = real_path(from_folder(command.cwd or subject.call.session.cwd, name))
-    writes = _writes_to(subject, path)
+    writes = _earlier_writes_to(subject, command, path)
     if not writes:
         return read_text(path)
-    if writes[0].operation == "append" or any(write.text is None for write in writes):
-        return None
-    return "".join(write.text or "" for write in writes)
+    text = None
+    for write in writes:
+        if write.operation != "append":
+            text = write.text
+        elif text is not None and write.text is not None:
+            text += write.text
+        else:
+            text = None
+    return text
 
 
-def _writes_to(subject: Subject, path: str) -> list[Access]:
-    """Return the writes to a file in the same shell text."""
+def _earlier_writes_to(subject: Subject, command: Command, path: str) -> list[Access]:
+    """Return what the same shell text writes to a file before the command runs."""
     script = subject.call.script
     if script is None:
         return []
-    accesses = [effect for effect in script.effects if isinstance(effect, Access)]
-    to_file = [access for access in accesses if access.path == path]
-    return [access for access in to_file if access.operation not in (None, "delete")]
+    commands = with_scripts(with_recipes(script.commands))
+    later = {id(it) for it in dropwhile(lambda it: it is not command, commands)}
+    to_file = [write for write in writing.writes_of(script) if write.path == path]
+    return [it for it in to_file if it.operation != "delete" and id(it.command) not in later]

@@ -38,6 +38,24 @@ def earlier_commands(subject: Subject) -> list[Command]:
     return []
 
 
+def earlier_git(subject: Subject, *words: str) -> list[Command]:
+    """Return the earlier git commands with these words that act on the subject's repository."""
+    return [
+        command
+        for command in earlier_commands(subject)
+        if command.is_git(*words)
+        and not command.is_dry_run()
+        and _repository_of(subject.with_command(command)) == _repository_of(subject)
+    ]
+
+
+def _repository_of(subject: Subject) -> str | None:
+    """Name the repository, which all its worktrees share, or else the other machine."""
+    if subject.command and subject.command.remote:
+        return subject.command.host
+    return subject.repo.common_dir if subject.repo else None
+
+
 def earlier_steps(subject: Subject) -> list[GitStep]:
     """Return what the same text stages, commits or stashes before the subject's command acts."""
     script = _script_to_run(subject)
@@ -49,7 +67,7 @@ def earlier_steps(subject: Subject) -> list[GitStep]:
         # `git commit -a` stages before it commits.
         is_own_staging = (
             step.command is subject.command
-            and step.command.words[:1] == ["commit"]
+            and step.command.is_git("commit")
             and step.action == "stage"
         )
         if any(command is subject.command for command in step.fallbacks):
@@ -141,7 +159,7 @@ def may_carry_more(subject: Subject) -> bool:
 def _acts_unseen(command: Command, call: Call) -> bool:
     """Whether it may write files that it doesn't name, or stages files that can't be known."""
     if command.program == "git":
-        return command.unknown and command.words[:1] == ["add"]
+        return command.unknown and command.is_git("add")
     if command.keeps_files() or command.program in _FILE_TOOLS:
         return False
     # What a shell or a wrapper starts is among the commands, and speaks for itself.

@@ -3,7 +3,7 @@
 from cpo_plugin.git.history import PLAIN_DIFF
 from cpo_plugin.git.repo import Repo
 from cpo_plugin.git.status import status
-from cpo_plugin.language.values.earlier import earlier_commands, earlier_steps
+from cpo_plugin.language.values.earlier import earlier_git, earlier_steps
 from cpo_plugin.language.values.git_changes import ledger
 from cpo_plugin.language.values.registry import ASKS_GIT, Subject, value
 from cpo_plugin.paths.pure import join
@@ -44,7 +44,7 @@ def unpushed(subject: Subject, repo: Repo) -> list[str]:
 def stashes(subject: Subject, repo: Repo) -> int | None:
     """How many stashes there are, less those that earlier commands in the same text apply."""
     count = _count_stashes(repo)
-    earlier = [each for each in earlier_commands(subject) if each.words[:1] == ["stash"]]
+    earlier = earlier_git(subject, "stash")
     if not earlier:
         return count
 

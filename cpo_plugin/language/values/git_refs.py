@@ -4,10 +4,9 @@ import re
 
 from cpo_plugin.git import history
 from cpo_plugin.git.repo import Repo
-from cpo_plugin.language.values.earlier import earlier_commands
+from cpo_plugin.language.values.earlier import earlier_commands, earlier_git
 from cpo_plugin.language.values.pushes import (
     git_command,
-    has_flag,
     pushes_of,
     ref_names,
     remote_of_push,
@@ -17,6 +16,8 @@ from cpo_plugin.shell.model import Command
 from cpo_plugin.system.files import as_text
 
 _MAX_COMMITS_LISTED = 20
+# The verbs of git and of `gh pr` after which another branch may hold a deleted one's commits.
+_INTEGRATING = frozenset({"pull", "fetch", "merge", "rebase", "cherry-pick"})
 _REPOSITORY_IN_ADDRESS = r"""(?x)
     (?: https://api\.github\.com )? /? (?: repos | projects ) / (?P<api> [^/]+/[^/]+ ) /
         (?: issues | pulls | merge_requests | comments | commits | discussions | releases )
@@ -106,10 +107,10 @@ def deleted_remote_branches(subject: Subject) -> list[str]:
 def deleted_branches(subject: Subject) -> list[str]:
     """The local branches that the command would delete, merged or not."""
     command = git_command(subject, "branch")
-    if command and _deletes_by_force(command) and not has_flag(command, "-r", "--remotes"):
+    if command and _deletes_by_force(command) and not command.has_flag("-r", "--remotes"):
         return command.words[1:]
     command = git_command(subject, "update-ref")
-    if command and has_flag(command, "-d"):
+    if command and command.has_flag("-d"):
         refs = command.words[1:2]
         return [ref.removeprefix("refs/heads/") for ref in refs if ref.startswith("refs/heads/")]
     return []
@@ -120,15 +121,13 @@ def orphaned_commits(subject: Subject, repo: Repo) -> list[str]:
     """The commits that no branch or tag would hold any more, once the command has deleted a local
     or remote branch, or moved one by force. Each is its short hash and subject. A branch that was
     squashed or rebased into another doesn't count. Nor, for a move, do this session's commits."""
-    saved = _saved_earlier(subject)
+    saved = _saved_earlier(subject, repo)
     deleted = [name for name in deleted_branches(subject) if name not in saved]
     if deleted:
         return _held_only_by(subject, repo, "heads", deleted, [])
     push = git_command(subject, "push")
     if push:
-        remote_name = remote_of_push(subject, push)
-        names = [f"{remote_name}/{name}" for name in deleted_remote_branches(subject)]
-        return _held_only_by(subject, repo, "remotes", names, [])
+        return _held_only_by(subject, repo, "remotes", _deleted_on_remote(subject, repo, push), [])
     branch, target = _forced_move(subject)
     is_backed_up = bool(saved) and branch == repo.branch
     if not branch or branch in saved or is_backed_up:
@@ -152,17 +151,47 @@ def _held_only_by(
     if not existing:
         repo.check_readable()
         return []
-    kinds = ["--branches", "--remotes"] if kind == "heads" else ["--remotes", "--branches"]
-    # An exclusion holds only for the kind of ref that follows it.
-    others = [*(f"--exclude={name}" for name in existing), *kinds, "--tags"]
+    going = _deleted_earlier(subject, repo)
+    going[kind] += existing
+    others = ["--tags"]
+    for flag, excluded in (("--branches", going["heads"]), ("--remotes", going["remotes"])):
+        # An exclusion holds only for the kind of ref that follows it.
+        others += [*(f"--exclude={name}" for name in excluded), flag]
     limit = f"--max-count={_MAX_COMMITS_LISTED}"
     commits = []
     for name in existing:
         tip = f"refs/{kind}/{name}"
         output = repo.run("rev-list", "--oneline", limit, tip, "--not", *others, *more, "--")
-        if output and not _has_landed(subject, repo, tip, existing):
+        if output and not _has_landed(subject, repo, tip, going["heads"] + going["remotes"]):
             commits += as_text(output).splitlines()
     return list(dict.fromkeys(commits))[:_MAX_COMMITS_LISTED]
+
+
+def _deleted_on_remote(subject: Subject, repo: Repo, push: Command) -> list[str]:
+    """Name the branches that a push deletes as this repository does: `origin/topic`."""
+
+    def find() -> list[str]:
+        pushing = subject.with_command(push)
+        remote_name = remote_of_push(pushing, push)
+        return [f"{remote_name}/{name}" for name in deleted_remote_branches(pushing)]
+
+    # In a loop of pushes, each asks about all those before it.
+    return repo.once(("deleted by push", push.branch, push.git_settings, *push.args), find)
+
+
+def _deleted_earlier(subject: Subject, repo: Repo) -> dict[str, list[str]]:
+    """Name the `heads` and `remotes` that the same text deletes, unless it may save them first."""
+    deleted: dict[str, list[str]] = {"heads": [], "remotes": []}
+    verbs = {word for command in earlier_commands(subject) for word in command.words[:2]}
+    if verbs & _INTEGRATING or _saved_earlier(subject, repo):
+        return deleted
+    for command in earlier_git(subject, "branch"):
+        if command.has_flag("-d", "-D", "--delete"):
+            kind = "remotes" if command.has_flag("-r", "--remotes") else "heads"
+            deleted[kind] += command.words[1:]
+    for push in earlier_git(subject, "push"):
+        deleted["remotes"] += _deleted_on_remote(subject, repo, push)
+    return deleted
 
 
 def _has_landed(subject: Subject, repo: Repo, tip: str, going: list[str]) -> bool:
@@ -179,11 +208,11 @@ def _forced_move(subject: Subject) -> tuple[str | None, str]:
     if command is None or command.program != "git" or command.unknown or not command.words:
         return None, ""
     verb, *operands = command.words
-    if verb == "reset" and has_flag(command, "--hard") and operands:
+    if verb == "reset" and command.has_flag("--hard") and operands:
         return subject.get("git.branch"), operands[0]
-    if verb == "branch" and operands and has_flag(command, "-M", "-C"):
+    if verb == "branch" and operands and command.has_flag("-M", "-C"):
         return operands[-1], operands[0] if len(operands) > 1 else "HEAD"
-    if verb == "branch" and operands and has_flag(command, "-f", "--force"):
+    if verb == "branch" and operands and command.has_flag("-f", "--force"):
         return operands[0], [*operands, "HEAD"][1]
     if verb == "update-ref" and len(operands) > 1:
         return operands[0].removeprefix("refs/heads/"), operands[1]
@@ -194,17 +223,18 @@ def _forced_move(subject: Subject) -> tuple[str | None, str]:
 
 
 def _deletes_by_force(command: Command) -> bool:
-    if has_flag(command, "-D"):
+    if command.has_flag("-D"):
         return True
-    return has_flag(command, "-d", "--delete") and has_flag(command, "-f", "--force")
+    return command.has_flag("-d", "--delete") and command.has_flag("-f", "--force")
 
 
-def _saved_earlier(subject: Subject) -> set[str]:
+def _saved_earlier(subject: Subject, repo: Repo) -> set[str]:
     """Return the words of the same text's earlier commands that put commits somewhere else."""
     words = set()
-    for command in earlier_commands(subject):
+    for command in earlier_git(subject):
         verb = command.words[:1]
         makes_ref = verb in (["branch"], ["tag"]) and len(command.words) > 1 and not command.flags
-        if verb in (["merge"], ["push"]) or (makes_ref and command.program == "git"):
+        sends = verb == ["push"] and not _deleted_on_remote(subject, repo, command)
+        if verb == ["merge"] or makes_ref or sends:
             words.update(command.words)
     return words

@@ -3,10 +3,11 @@
 from msgspec import Struct
 
 from cpo_plugin.git.repo import is_true
-from cpo_plugin.language.values.earlier import earlier_commands
+from cpo_plugin.language.values.earlier import earlier_git
 from cpo_plugin.language.values.registry import Subject
 from cpo_plugin.paths import wildcards
 from cpo_plugin.shell.model import Command
+from cpo_plugin.shell.unknowns import as_written
 
 _FORCE_FLAGS = ("-f", "--force", "--force-with-lease", "--mirror")
 _ALL_BRANCHES = "refs/heads/*"
@@ -26,22 +27,22 @@ class Push(Struct):
 def pushes_of(subject: Subject) -> list[Push]:
     """Return what the subject's command would change on the remote. Nothing unless it pushes."""
     command = git_command(subject, "push")
-    if command is None or has_flag(command, "-n", "--dry-run"):
+    if command is None or command.has_flag("-n", "--dry-run"):
         return []
     remote = remote_of_push(subject, command)
-    mirrors = has_flag(command, "--mirror") or is_true(_setting(subject, f"remote.{remote}.mirror"))
-    forced = mirrors or has_flag(command, *_FORCE_FLAGS)
-    deletes = has_flag(command, "-d", "--delete")
+    mirrors = command.has_flag("--mirror") or is_true(_setting(subject, f"remote.{remote}.mirror"))
+    forced = mirrors or command.has_flag(*_FORCE_FLAGS)
+    deletes = command.has_flag("-d", "--delete")
     refspecs = [_ALL_BRANCHES] if mirrors else _refspecs(subject, command, remote)
 
     pushes = []
-    if has_flag(command, "--tags"):
+    if command.has_flag("--tags"):
         pushes.append(Push("tags/*", forced))
     elif _follows_tags(subject, command):
         pushes.append(Push("tags/*", forced=False))  # it only adds those that the remote lacks
     for refspec in refspecs:
         pushes += _pushes_for(subject, refspec, forced, deletes)
-    prunes = has_flag(command, "--prune") and any("*" in refspec for refspec in refspecs)
+    prunes = command.has_flag("--prune") and any("*" in refspec for refspec in refspecs)
     if mirrors or prunes:
         pushes += [Push(name, forced=False, deleted=True) for name in _only_on_remotes(subject)]
     return pushes
@@ -51,11 +52,11 @@ def pushed_revisions(subject: Subject) -> list[str]:
     """Return what the subject's command would send, as arguments of `git log`."""
     command = git_command(subject, "push")
     repo = subject.repo
-    if command is None or repo is None or has_flag(command, "-n", "--dry-run", "-d", "--delete"):
+    if command is None or repo is None or command.has_flag("-n", "--dry-run", "-d", "--delete"):
         return []
-    if has_flag(command, "--mirror"):
+    if command.has_flag("--mirror"):
         return ["--all"]
-    revisions = ["--tags"] if has_flag(command, "--tags") else []
+    revisions = ["--tags"] if command.has_flag("--tags") else []
     for refspec in _refspecs(subject, command, remote_of_push(subject, command)):
         source = refspec.removeprefix("+").partition(":")[0]
         if refspec == _MATCHING_BRANCHES:
@@ -70,22 +71,17 @@ def pushed_revisions(subject: Subject) -> list[str]:
 
 
 def _follows_tags(subject: Subject, command: Command) -> bool:
-    if has_flag(command, "--follow-tags", "--no-follow-tags"):
-        return has_flag(command, "--follow-tags")
+    if command.has_flag("--follow-tags", "--no-follow-tags"):
+        return command.has_flag("--follow-tags")
     return is_true(_setting(subject, "push.followtags")) and bool(ref_names(subject, "refs/tags"))
 
 
 def git_command(subject: Subject, subcommand: str) -> Command | None:
     """Return the subject's command if it is this subcommand of git."""
     command = subject.command
-    if command and command.program == "git" and command.words[:1] == [subcommand]:
+    if command and command.is_git(subcommand):
         return command
     return None
-
-
-def has_flag(command: Command, *flags: str) -> bool:
-    """Whether the command has any of these flags."""
-    return any(flag in command.flags for flag in flags)
 
 
 def ref_names(subject: Subject, prefix: str, strip: int = 2) -> list[str]:
@@ -126,13 +122,13 @@ def remote_of_push(subject: Subject, command: Command) -> str:
 
 def _refspecs(subject: Subject, command: Command, remote: str) -> list[str]:
     """Return what is pushed where: as the command says, filled in from the config."""
-    if has_flag(command, "--all", "--branches"):
+    if command.has_flag("--all", "--branches"):
         return [_ALL_BRANCHES]
     configured = _all_settings(subject, f"remote.{remote}.push")
     given = _given_refspecs(command)
-    if has_flag(command, "-d", "--delete"):
+    if command.has_flag("-d", "--delete"):
         return given
-    if given or has_flag(command, "--tags"):
+    if given or command.has_flag("--tags"):
         return [_with_target(subject, refspec, configured) for refspec in given]
     if configured:
         return configured
@@ -212,9 +208,8 @@ def _is_tag(subject: Subject, name: str) -> bool:
     # A tag that is gone here may still be on the remote, and then only its name tells.
     if _looks_like_version(name):
         return True
-    for command in earlier_commands(subject):
-        if command.program == "git" and command.words[:2] == ["tag", name]:
-            return True
+    if earlier_git(subject, "tag", name):
+        return True
     return name in ref_names(subject, "refs/tags")
 
 
@@ -234,15 +229,7 @@ def _setting(subject: Subject, *keys: str) -> str | None:
 
 def _all_settings(subject: Subject, key: str) -> list[str]:
     """Return each value of a setting: stored, set earlier in the same text, or given by `-c`."""
-    settings = []
-    if subject.repo:
-        settings += subject.repo.settings()
-    for earlier in earlier_commands(subject):
-        words = [word for word in earlier.words if word != "set"]
-        if earlier.program == "git" and len(words) == 3 and words[0] == "config":
-            settings.append((words[1], words[2]))
+    settings = subject.repo.settings() if subject.repo else []
     if subject.command:
-        for assignment in subject.command.values.get("-c", []):
-            name, equals, text = assignment.partition("=")
-            settings.append((name, text if equals else "true"))
+        settings += [(name, as_written(text)) for name, text in subject.command.git_settings]
     return [text for name, text in settings if name.lower() == key.lower()]

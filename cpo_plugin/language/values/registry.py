@@ -84,6 +84,10 @@ class Subject(Struct, eq=False):
         """The event's data, if it is a write."""
         return self.event.data if isinstance(self.event.data, FileWrite) else None
 
+    def with_command(self, command: Command) -> "Subject":
+        """Return the subject for another command of the same event."""
+        return Subject(self.call, self.event, command)
+
     def get(self, path: str) -> Any:
         """Return the value at a dotted path. Each is computed once."""
         if path not in self._known:

@@ -71,7 +71,7 @@ def committed(subject: Subject) -> list[str]:
         return []
     # Parsing starts a process, which the results of most calls can do without.
     commands = _commands(call) if "commit" in call.shell_text else []
-    repos = [call.repos.seen_by(it, it.cwd) for it in commands if _is_git(it, "commit")]
+    repos = [call.repos.seen_by(it, it.cwd) for it in commands if it.is_git("commit")]
     repos = repos or [_just_committed_to(call)]
     leaks = []
     for repo in filter(None, dict.fromkeys(repos)):
@@ -161,13 +161,9 @@ def _commands(call: Call) -> list[Command]:
     return with_recipes(writing.commands_of(call))
 
 
-def _is_git(command: Command, subcommand: str) -> bool:
-    return command.program == "git" and command.words[:1] == [subcommand]
-
-
 def _is_push(command: Command) -> bool:
     creates = command.begins_with(["gh", "repo", "create"]) and "--push" in command.flags
-    return creates or _is_git(command, "push")
+    return creates or command.is_git("push")
 
 
 # A commit that is yet to be made
@@ -250,7 +246,7 @@ def _acts(subject: Subject, repo: Repo) -> list[Access | GitStep]:
     """List what the call writes, stages and commits, up to and with the subject's commit."""
     acts = writes_and_steps(subject)
     for command in earlier_commands(subject):
-        if _is_git(command, "add") and command.unknown:  # it may add any file
+        if command.is_git("add") and command.unknown:  # it may add any file
             acts.append(GitStep(command, repo.root, "stage", untracked=True))
     return acts + [step for step in commit_steps(subject.call) if step.command is subject.command]
 
@@ -262,8 +258,8 @@ def _committed_files(repo: Repo, acts: list[Access | GitStep]) -> list[StatusEnt
 
 def _in_first_commit(subject: Subject) -> list[Leak]:
     """Judge `git init && git add . && git commit`, of which git can't be asked anything yet."""
-    adds = [it for it in earlier_commands(subject) if _is_git(it, "add")]
-    adds_all = any("." in it.words or pushes.has_flag(it, "-A", "--all") for it in adds)
+    adds = [it for it in earlier_commands(subject) if it.is_git("add")]
+    adds_all = any("." in it.words or it.has_flag("-A", "--all") for it in adds)
     if not adds_all or not pushes.git_command(subject, "commit"):
         return []
     call = subject.call

@@ -11,7 +11,7 @@ from itertools import islice
 from cpo_plugin.events.call import Call
 from cpo_plugin.git import history
 from cpo_plugin.git.repo import Repo
-from cpo_plugin.language.values.earlier import earlier_commands
+from cpo_plugin.language.values.earlier import earlier_commands, earlier_git
 from cpo_plugin.language.values.registry import ASKS_GIT, Subject, value
 from cpo_plugin.paths.pure import below, join
 from cpo_plugin.shell.model import Command
@@ -32,7 +32,7 @@ def loses_stashed_work(subject: Subject, repo: Repo, command: Command) -> bool:
     if not count:
         return False
     # After another stash command, the entries that are there now are not the ones that go.
-    if any(earlier.words[:1] == ["stash"] for earlier in earlier_commands(subject)):
+    if earlier_git(subject, "stash"):
         return True
     stashes = _dropped_stashes(command, count)
     if len(stashes) > _MAX_STASHES:
@@ -80,7 +80,7 @@ def _content_when_reached(subject: Subject, path: str) -> bytes | None:
     """Read a file, unless it is no plain one, or the same text first brings other work there."""
     if not os.path.isfile(path) or os.path.islink(path):
         return None
-    if any(earlier.words[:2] == ["stash", "pop"] for earlier in earlier_commands(subject)):
+    if any(earlier.is_git("stash", "pop") for earlier in earlier_commands(subject)):
         return None
     script = subject.call.script
     if script and any(getattr(effect, "moved_to", None) == path for effect in script.effects):

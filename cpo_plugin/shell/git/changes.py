@@ -139,14 +139,6 @@ def _apply(run: Run) -> None:
         apply_patch(run, source, strip)
 
 
-def _config(run: Run) -> None:
-    """Remember a setting for the later commands of the same text."""
-    words = [word for word in run.options.operands if word != "set"]
-    if len(words) == 2:
-        key, value = words
-        run.analysis.git_settings[key.lower()] = value
-
-
 def _integrate(run: Run) -> None:
     """Note that any file may change. git refuses to overwrite uncommitted work on the way."""
     run.analysis.disk.uncertain = True
@@ -163,7 +155,6 @@ CHANGES: dict[str, Callable[[Run], object]] = {
     "clean": clean,
     "clone": checkouts.clone,
     "commit": staging.commit,
-    "config": _config,
     "init": checkouts.init,
     "merge": _integrate,
     "mv": move,

@@ -26,7 +26,7 @@ _BUILT_IN = frozenset(
     show-ref sparse-checkout stash status submodule switch symbolic-ref tag update-index update-ref
     version worktree write-tree""".split()  # noqa: SIM905
 )
-_TOUCH_NO_FILE = ("fetch", "ls-tree", "push", "remote", "rev-list", "tag")
+_TOUCH_NO_FILE = ("config", "fetch", "ls-tree", "push", "remote", "rev-list", "tag")
 # How many aliases in a row may name one another.
 _MAX_ALIASES = 10
 
@@ -35,10 +35,11 @@ def git(run: Run) -> Output:
     """Follow one git command."""
     entry = without_declarations().find("git") or UNLISTED
     own = Options(program=entry, entry=entry)
+    run.command.git_settings = tuple(run.analysis.git_settings.get(run.scope.host, ()))
     args = _take_own_options(run, own, run.argv[1:])
     _choose_checkout(run, own)
     for _ in range(_MAX_ALIASES):
-        alias = _alias(run, own, args[0]) if args else None
+        alias = _alias(run, args[0]) if args else None
         if alias is None:
             break
         if alias.startswith("!"):
@@ -50,7 +51,17 @@ def git(run: Run) -> Output:
     _publish(run, own, args[:1])
     if own.has("-c", "--config-env", "--exec-path"):
         run.analysis.mark_incomplete()  # many settings name a program
+    if name == "config":
+        _remember_setting(run)
     return _follow_subcommand(run, name)
+
+
+def _remember_setting(run: Run) -> None:
+    """Keep what `git config` sets for the later commands of the same text."""
+    words = [word for word in run.options.operands if word != "set"]
+    if len(words) == 2:
+        key, value = words
+        run.analysis.git_settings.setdefault(run.scope.host, []).append((key.lower(), value))
 
 
 def _parse_subcommand(run: Run, name: str, args: list[str]) -> Options:
@@ -129,6 +140,9 @@ def _take_own_options(run: Run, own: Options, args: list[str]) -> list[str]:
         own.add(flag, value)
         if flag == "-C":
             run.move_to(value)
+        elif flag == "-c":
+            key, has_value, setting = value.partition("=")
+            run.command.git_settings += ((key.lower(), setting if has_value else "true"),)
     return args
 
 
@@ -175,16 +189,14 @@ def _work_tree_of(run: Run, git_dir: str | None, cwd: str | None) -> str | None:
     return join(git_dir, configured) if configured else cwd
 
 
-def _alias(run: Run, own: Options, name: str) -> str | None:
+def _alias(run: Run, name: str) -> str | None:
     """Look up an alias in `-c`, then in the text's `git config`, then in git's settings."""
     if name in _BUILT_IN or not known(name) or run.scope.remote:
         return None
     key = f"alias.{name.lower()}"
-    for setting in reversed(own.all_of(["-c"])):
-        if setting.lower().startswith(key + "="):
-            return setting.partition("=")[2]
-    if key in run.analysis.git_settings:
-        return run.analysis.git_settings[key]
+    given = dict(run.command.git_settings)
+    if key in given:
+        return given[key]
     cwd = run.scope.cwd
     if not cwd or not os.path.isdir(cwd):
         cwd = "/"

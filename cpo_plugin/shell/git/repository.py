@@ -37,8 +37,4 @@ def current_branch(run: Run) -> str | None:
 
 def setting(run: Run, repo: Repo, key: str) -> str | None:
     """Read a setting, counting the command's own `-c` and the text's `git config`."""
-    for given in reversed(run.command.values.get("-c", [])):
-        name, has_value, value = given.partition("=")
-        if name.lower() == key:
-            return value if has_value else "true"
-    return run.analysis.git_settings.get(key, repo.config.get(key))
+    return dict(run.command.git_settings).get(key, repo.config.get(key))
