@@ -5,6 +5,7 @@ tests/lab/test_patches.py compares it with the real Codex.
 
 import re
 from collections.abc import Callable
+from itertools import accumulate
 from typing import Literal
 
 from msgspec import Struct
@@ -221,9 +222,7 @@ class _Finder:
     def _view(self, level: int) -> tuple[str, list[int]]:
         if level not in self._views:
             parts = [f"\n{_TOLERANCES[level](line)}" for line in self.lines]
-            offsets = [0]
-            for part in parts:
-                offsets.append(offsets[-1] + len(part))
+            offsets = list(accumulate(map(len, parts), initial=0))
             self._views[level] = ("".join(parts) + "\n", offsets)
         return self._views[level]
 

@@ -1,6 +1,8 @@
 """A pattern such as `git push --force`: a program, its leading words, and flags that it must
 have."""
 
+from itertools import pairwise
+
 from cpo_plugin.paths import wildcards
 from cpo_plugin.paths.pure import with_slashes
 from cpo_plugin.shell.model import Command
@@ -94,6 +96,4 @@ def _values_of(command: Command, flag: str) -> list[str] | None:
 
 def _words_after(command: Command, flag: str) -> list[str]:
     """Return what follows the flag. For a program that CPO doesn't know, that may be its value."""
-    return [
-        word for before, word in zip(command.args, command.args[1:], strict=False) if before == flag
-    ]
+    return [word for before, word in pairwise(command.args) if before == flag]

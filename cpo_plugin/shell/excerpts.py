@@ -35,6 +35,12 @@ def after_steps(steps: Iterable[Step], text: str) -> str | None:
     return text
 
 
+def at_most(steps: Iterable[Step], text: str) -> str:
+    """Give what filters leave of a text, or all of it if one of them can't be followed."""
+    result = after_steps(steps, text)
+    return text if result is None else result
+
+
 def on_lines(step: Step, lines: Callable[[], list[str]]) -> list[str] | None:
     """Pass piped lines through a filter. None if they, or what becomes of them, are unknown."""
     text = "\n".join(lines())

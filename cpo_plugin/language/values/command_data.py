@@ -1,7 +1,7 @@
 """`command.*` values about the database or the machine that a command works on."""
 
 import re
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from cpo_plugin.language.values.command import file_text
 from cpo_plugin.language.values.registry import PARSES, READS_DISK, Subject, value
@@ -90,7 +90,7 @@ def database(subject: Subject, command: Command) -> list[str]:
     for flag, values in command.values.items():
         is_user = flag == "-u" and operands != "statement"
         names += () if flag in _OTHER_FLAGS or is_user else values
-    for before, word in zip(command.args, command.args[1:], strict=False):
+    for before, word in pairwise(command.args):
         if before in _OTHER_FLAGS and word in names:
             names.remove(word)
     names += _naming_variables(command, _NAMING_VARIABLE)
@@ -107,8 +107,7 @@ def destination(subject: Subject, command: Command) -> list[str]:
         names += [arg for arg in runner.args if arg not in command.args]
     # To a database's client these flags mean something else. Others name an app or a file by them.
     if command.facts.database_operands is None:
-        pairs = zip(command.args, command.args[1:], strict=False)
-        names += [value for flag, value in pairs if flag in ("-a", "-c", "-f")]
+        names += [value for flag, value in pairwise(command.args) if flag in ("-a", "-c", "-f")]
     names += [arg.partition("=")[2] for arg in command.args if re.match(r"-\w+=", arg)]
     # A variable that is set has been expanded, but its name may be the only sign.
     urls = {_without_login(text): name for name, text in subject.call.environment.items()}

@@ -2,6 +2,7 @@
 
 import os
 import re
+from itertools import pairwise
 
 from cpo_plugin.language.values.registry import PARSES, Subject, value
 from cpo_plugin.secrets.names import USUAL_SECRETS
@@ -69,7 +70,7 @@ def _picked_by(command: Command) -> list[str]:
     if command.program in ("Get-Process", "Stop-Process"):
         return _picked_by_cmdlet(command)
     if not command.facts.picks_processes:
-        pairs = list(zip(command.args, command.args[1:], strict=False))
+        pairs = list(pairwise(command.args))
         filters = [text for flag, text in pairs if flag.upper() in ("/FI", "//FI")]
         if any(re.match(_NARROW_FILTER, text) for text in filters):
             return []

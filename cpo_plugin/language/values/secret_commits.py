@@ -26,7 +26,7 @@ from cpo_plugin.paths import gitignore
 from cpo_plugin.paths.pure import below, from_folder, join, upward, within
 from cpo_plugin.secrets import leaving
 from cpo_plugin.secrets.leaving import Addition, Leak
-from cpo_plugin.shell.excerpts import after_steps
+from cpo_plugin.shell.excerpts import at_most
 from cpo_plugin.shell.git.ledger import Ledger, covers
 from cpo_plugin.shell.model import Access, Command, GitStep, Printed, with_recipes
 from cpo_plugin.system import files
@@ -302,8 +302,7 @@ def _text_by_then(call: Call, path: str, writes: list[Access]) -> str:
     text = text_on_disk(path)
     for write in writes:
         if write.operation == "edit":
-            edited = after_steps(write.edits or (), text)
-            text = text if edited is None else edited
+            text = at_most(write.edits or (), text)
             continue
         if write.operation != "append":
             text = ""
@@ -321,9 +320,8 @@ def _texts_of(call: Call, reads: list[Access]) -> Iterator[str]:
             names = read.printout.variables
             yield from (text for name, text in call.environment.items() if {name, "*"} & {*names})
         else:
-            text = text_on_disk(read.path)
-            filtered = after_steps(read.origin()[1], text)
-            yield text if filtered is None else filtered
+            _, steps = read.origin()
+            yield at_most(steps, text_on_disk(read.path))
 
 
 def _is_unseen(write: Access) -> bool:

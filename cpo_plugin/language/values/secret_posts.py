@@ -8,7 +8,7 @@ from cpo_plugin.language.operators import texts_in
 from cpo_plugin.language.values.registry import ASKS_GIT, Subject, value
 from cpo_plugin.language.values.secret_commits import text_on_disk
 from cpo_plugin.secrets.leaving import describe
-from cpo_plugin.shell.excerpts import after_steps
+from cpo_plugin.shell.excerpts import at_most
 from cpo_plugin.shell.model import Command
 
 _OWN_MACHINE = r"localhost|.*\.localhost|127\.[\d.]+|0\.0\.0\.0|::1"
@@ -60,8 +60,7 @@ def _sent_by(subject: Subject, command: Command) -> Iterator[str]:
             continue
         text = text_on_disk(read.path)
         for steps in read.views:
-            filtered = after_steps(steps, text)
-            yield text if filtered is None else filtered
+            yield at_most(steps, text)
 
 
 def _is_own_machine(request: NetFetch) -> bool:
