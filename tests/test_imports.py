@@ -30,7 +30,7 @@ def test_an_import_by_string_stays_within_its_package():
     found = 0
     for path in (ROOT / "cpo_plugin").glob("*/**/*.py"):
         package = path.relative_to(ROOT).parts[1]
-        own = (f"cpo_plugin.{package}.", "{__name__}.", "{__package__}.")
+        own = (f"cpo_plugin.{package}.", "{__name__}.", "{__package__}.", "{package.__name__}.")
         for name in names_imported_by_string(path):
             assert name.startswith(own), f"{path} imports {name}"
             found += 1

@@ -9,6 +9,7 @@ import gc
 import importlib
 import math
 import os
+import pkgutil
 import resource
 import sys
 import time
@@ -32,11 +33,6 @@ IDLE_SECONDS = 600.0
 SPARE_IDLE_SECONDS = 30.0
 POLL_SECONDS = 0.5
 MAX_MEMORY_BYTES = 55 * 2**20
-# What the default bundles need sooner or later. A hook of its own imports only what it uses.
-_USUAL_PACKAGES = (
-    *("engine", "engine.stores", "git", "language.effects", "language.values", "secrets"),
-    *("shell", "shell.git", "shell.handlers", "shell.inline", "shell.recipes", "undo"),
-)
 
 
 def main() -> None:
@@ -167,14 +163,19 @@ class Worker:
 
 
 def _load_ahead() -> None:
-    """Import the usual packages whole, so that no call waits for a part of one."""
+    """Import all that the default bundles need sooner or later, so that no call waits for it."""
     import subprocess  # noqa: F401 (the others import it late)
 
-    for name in _USUAL_PACKAGES:
-        package = importlib.import_module(f"cpo_plugin.{name}")
-        for file in os.listdir(package.__path__[0]):
-            if file.endswith(".py") and file[0].isalpha():
-                importlib.import_module(f"{package.__name__}.{file.removesuffix('.py')}")
+    from cpo_plugin import engine, git, secrets, shell, undo
+    from cpo_plugin.engine import stores
+    from cpo_plugin.language import effects, values
+    from cpo_plugin.shell import git as git_commands
+    from cpo_plugin.shell import handlers, inline, recipes
+
+    for_shell_text = (shell, git_commands, handlers, inline, recipes)
+    for package in (engine, stores, git, effects, values, secrets, undo, *for_shell_text):
+        for module in pkgutil.iter_modules(package.__path__):
+            importlib.import_module(f"{package.__name__}.{module.name}")
 
 
 def _clock_for(pair: PipePair) -> Clock:
