@@ -49,18 +49,15 @@ def on_windows(path):
     return "C:\\" + str(path.relative_to(DRIVE)).replace("/", "\\")
 
 
-def run_pytest(*arguments, name=ROOT.name):
-    """Gives pytest's status. Wine sees nothing outside its root, so the checkout is copied.
-
-    Runs that overlap need a `name` each.
-    """
-    checkout = DRIVE / "checkouts" / name
+def run_pytest(*arguments):
+    """Gives pytest's status. Wine sees nothing outside its root, so the checkout is copied."""
+    checkout = DRIVE / "checkouts" / ROOT.name
     for stale in checkout.rglob("*"):
         is_kept = "__pycache__" in stale.parts or (ROOT / stale.relative_to(checkout)).exists()
         if stale.is_file() and not is_kept:
             stale.unlink()
     supplies.copy_plugin(checkout)
-    scratch = DRIVE / "scratch" / name
+    scratch = DRIVE / "scratch" / ROOT.name
     shutil.rmtree(scratch, ignore_errors=True)
     scratch.mkdir(parents=True)
     pytest = [r"C:\venv\Scripts\python.exe", "-X", "utf8", "-m", "pytest"]
