@@ -90,6 +90,16 @@ def is_absent(path: str) -> bool:
     return False
 
 
+def is_plain_file(path: str) -> bool:
+    """Whether `path` is itself a regular file, and not a link to one."""
+    return os.path.isfile(path) and not os.path.islink(path)
+
+
+def is_plain_folder(path: str) -> bool:
+    """Whether `path` is itself a folder, and not a link to one."""
+    return os.path.isdir(path) and not os.path.islink(path)
+
+
 def is_empty(folder: str) -> bool:
     """Whether a folder has no entry that can be seen."""
     try:

@@ -26,7 +26,7 @@ def in_the_way(path: str, known_paths: Container[str]) -> tuple[list[str], str]:
             return [folder], f"{folder} is now a file"
     if not os.path.lexists(path):
         return [], ""
-    if os.path.isdir(path) and not os.path.islink(path):
+    if files.is_plain_folder(path):
         return list(Walk(path).files()), "a folder with other files is in its place"
     other = Disk().other_spelling(path, known_paths)
     if other:
@@ -91,7 +91,7 @@ def mode_for_clean_file(wanted: Version, edited: Version | None) -> int:
 
 def make_place(path: str, folder_modes: dict[bytes, int]) -> None:
     """Make the folders above a file, and remove the empty ones that stand in its place."""
-    if os.path.isdir(path) and not os.path.islink(path):
+    if files.is_plain_folder(path):
         for folder in reversed(list(Walk(path))):
             os.rmdir(folder.path)
     _make_folder(os.path.dirname(path), folder_modes)

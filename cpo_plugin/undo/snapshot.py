@@ -10,7 +10,7 @@ from cpo_plugin.events.call import Call
 from cpo_plugin.paths.pure import within
 from cpo_plugin.secrets.records import mask_and_shorten
 from cpo_plugin.shell.model import Access
-from cpo_plugin.system import file_kinds
+from cpo_plugin.system import file_kinds, files
 from cpo_plugin.system.text import printable
 from cpo_plugin.undo import journal
 from cpo_plugin.undo.look import SHREDDED, Look
@@ -108,7 +108,7 @@ class _Taking:
                 sweeping=access.via == "git" and not _is_spelled_out(access),
                 scratch=zone in _SCRATCH_ZONES,
                 gives_text=self._call.shell is None or access.text is not None,
-                recursive=access.recursive and _is_folder(path),
+                recursive=access.recursive and files.is_plain_folder(path),
                 receives=moves_any,
                 shreds=access.shreds or bool(earlier and earlier.shreds),
             )
@@ -135,7 +135,7 @@ class _Taking:
                 survey.add_checkout_of(path)
                 if not survey.covers(path):
                     survey.add_folder(path, intent.scratch)
-            elif not _is_folder(path):
+            elif not files.is_plain_folder(path):
                 named.append(path)
         return named
 
@@ -220,7 +220,3 @@ class _Taking:
 def _is_spelled_out(access: Access) -> bool:
     words = access.command.words if access.command else []
     return os.path.basename(access.path) in map(os.path.basename, words)
-
-
-def _is_folder(path: str) -> bool:
-    return os.path.isdir(path) and not os.path.islink(path)

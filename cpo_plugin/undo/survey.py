@@ -108,7 +108,7 @@ class Survey:
             self._add_listed(repo, name, is_ignored=False)
         for name in (*bulky, *listed.missing):
             path = f"{repo.root}/{name}"
-            if os.path.isdir(path) and not os.path.islink(path):
+            if files.is_plain_folder(path):
                 self._folders.add_folder(path, is_ignored=False)
         for name in listed.ignored:
             self._add_listed(repo, name, is_ignored=True)

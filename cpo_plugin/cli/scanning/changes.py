@@ -106,7 +106,7 @@ class Git:
     def files_here(self) -> list[str]:
         """List the files in the folder and below it, but for links and those that are ignored."""
         paths = dict.fromkeys(index.unignored_files(Repo(self.root), index.literal(self._folder)))
-        return [path for path in paths if os.path.isfile(path) and not os.path.islink(path)]
+        return [path for path in paths if files.is_plain_file(path)]
 
     def staged(self) -> list[DiffEntry]:
         """List what the next commit would change. Of a merge, what no parent has."""

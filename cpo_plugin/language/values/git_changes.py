@@ -1,6 +1,5 @@
 """`git.*` values about what is not committed yet."""
 
-import os
 from typing import TYPE_CHECKING
 
 from cpo_plugin.events.from_shell import contents_of
@@ -11,7 +10,7 @@ from cpo_plugin.git.status import StatusEntry, all_changes, status
 from cpo_plugin.language.values.earlier import earlier_writes, replay, writes_and_steps
 from cpo_plugin.language.values.registry import ASKS_GIT, Subject, value
 from cpo_plugin.paths.pure import join
-from cpo_plugin.system.files import as_text
+from cpo_plugin.system.files import as_text, is_plain_file
 
 if TYPE_CHECKING:
     from cpo_plugin.shell.git.ledger import Ledger
@@ -106,7 +105,7 @@ def _lines_of_untracked_files(repo: Repo) -> list[str]:
     bytes_left = _MAX_UNTRACKED_MB * 2**20
     for change in all_changes(repo):
         path = join(repo.root, change.path)
-        if not change.untracked or os.path.islink(path) or not os.path.isfile(path):
+        if not change.untracked or not is_plain_file(path):
             continue
         with open(path, "rb") as file:
             start = file.read(_SNIFFED_BYTES)

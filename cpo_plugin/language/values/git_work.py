@@ -18,6 +18,7 @@ from cpo_plugin.paths.spelling import fold
 from cpo_plugin.paths.walk import Walk, names_in
 from cpo_plugin.shell.model import GitStep
 from cpo_plugin.system.file_kinds import is_leftover
+from cpo_plugin.system.files import is_plain_folder
 
 # How far below a deleted folder to look for clones that git ignores.
 _CLONE_DEPTH = 3
@@ -123,7 +124,7 @@ def _work_in_repo(subject: Subject, repo: Repo, place: str, scope: Scope) -> Ite
 
 def _checkout_at(subject: Subject, path: str) -> Repo | None:
     """Return the checkout whose root is this very folder, if there is one."""
-    if not os.path.isdir(path) or os.path.islink(path):
+    if not is_plain_folder(path):
         return None
     repo = subject.call.repos.of(path)
     if repo and repo.root == path:
@@ -203,7 +204,7 @@ def _work_without_git(subject: Subject, repo: Repo, place: str, problem: str) ->
     """Yield every file as doubtful work, unless git can still say that the place is ignored."""
     if index.matches_ignore_rule(repo, place):
         return
-    if os.path.isdir(place) and not os.path.islink(place):
+    if is_plain_folder(place):
         yield from _work_on_disk(subject, place, repo.root, problem)
     else:
         yield Work(place, is_new=False, is_whole=True, doubt=problem, unlisted=True)

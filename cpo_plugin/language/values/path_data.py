@@ -10,7 +10,7 @@ from cpo_plugin.language.values.path_work import work_at_risk
 from cpo_plugin.language.values.registry import ASKS_GIT, Subject, value
 from cpo_plugin.paths.pure import as_folder, below
 from cpo_plugin.paths.walk import Walk
-from cpo_plugin.system import file_kinds
+from cpo_plugin.system import file_kinds, files
 from cpo_plugin.system.birth import born_at
 from cpo_plugin.undo.model import MEGABYTE, SHARE_OF_STORE, Limits
 
@@ -90,14 +90,14 @@ def _reached_files(
     access = subject.event.access
     place = subject.place
     paths: Iterator[str] = iter([place])
-    if os.path.isdir(place) and not os.path.islink(place):
+    if files.is_plain_folder(place):
         if access is None or not access.recursive or (access.reach and not access.reach.ignored):
             return
         from cpo_plugin.shell.tree_walk import reaches  # late: most calls touch no folder
 
         paths = (path for path in _files_below(place, root) if reaches(access, path))
     for path in filter(is_wanted, paths):
-        if os.path.isfile(path) and not os.path.islink(path):
+        if files.is_plain_file(path):
             yield path
 
 

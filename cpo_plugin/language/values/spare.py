@@ -4,7 +4,6 @@ That is what a commit holds, and what the agent wrote since the user's last prom
 checkpoint holds it.
 """
 
-import os
 from functools import lru_cache
 from itertools import islice
 
@@ -15,7 +14,7 @@ from cpo_plugin.language.values.earlier import earlier_commands, earlier_git
 from cpo_plugin.language.values.registry import ASKS_GIT, Subject, value
 from cpo_plugin.paths.pure import below, join
 from cpo_plugin.shell.model import Command
-from cpo_plugin.system.files import TooLarge, read_bytes
+from cpo_plugin.system.files import TooLarge, is_plain_file, read_bytes
 from cpo_plugin.undo.model import MEGABYTE, SECOND_NS, Record
 
 _DROPS = (["stash", "drop"], ["stash", "clear"])
@@ -78,7 +77,7 @@ def is_spare(subject: Subject, path: str) -> bool:
 
 def _content_when_reached(subject: Subject, path: str) -> bytes | None:
     """Read a file, unless it is no plain one, or the same text first brings other work there."""
-    if not os.path.isfile(path) or os.path.islink(path):
+    if not is_plain_file(path):
         return None
     if any(earlier.is_git("stash", "pop") for earlier in earlier_commands(subject)):
         return None

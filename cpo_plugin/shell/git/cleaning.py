@@ -15,6 +15,7 @@ from cpo_plugin.shell.limits import MAX_NAMES
 from cpo_plugin.shell.model import Access, Reach
 from cpo_plugin.shell.run import Run
 from cpo_plugin.shell.tree_walk import reaches
+from cpo_plugin.system.files import is_plain_folder
 
 
 def clean(run: Run) -> None:
@@ -44,7 +45,7 @@ def clean(run: Run) -> None:
         paths = [path for path in paths if not _in_other_checkout(run, repo, path)]
         reach.test = lambda path: not _in_other_checkout(run, repo, os.path.dirname(path))
     for path in paths[:MAX_NAMES]:
-        run.write(path, "delete", recursive=True, reach=reach if _is_folder(path) else None)
+        run.write(path, "delete", recursive=True, reach=reach if is_plain_folder(path) else None)
     write_together(run, paths[MAX_NAMES:], "delete")
 
 
@@ -103,13 +104,9 @@ def _list_untracked(repo: Repo, specs: list[str], *flags: str) -> list[str]:
     return index.untracked(repo, arguments, flags)
 
 
-def _is_folder(path: str) -> bool:
-    return os.path.isdir(path) and not os.path.islink(path)
-
-
 def _in_other_checkout(run: Run, repo: Repo, path: str) -> bool:
     """Whether `path` is a folder of a repository that lies inside `repo`."""
-    if not _is_folder(path):
+    if not is_plain_folder(path):
         return False
     holder = run.analysis.repos.of(path)
     return holder is not None and len(holder.root) > len(repo.root)
