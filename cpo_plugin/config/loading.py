@@ -4,18 +4,15 @@ import contextlib
 import os
 import zlib
 
-import msgspec
 from msgspec import Struct
 
 from cpo_plugin.config.trust.records import main_checkout
 from cpo_plugin.language.globs import DiskFacts
 from cpo_plugin.language.model import PolicyFile, Rulebook
-from cpo_plugin.system import files, loaded_code, places
+from cpo_plugin.system import cache_file, files, loaded_code, places
 from cpo_plugin.system.environment import Environment
 
 _MAX_PROJECTS_IN_MEMORY = 4
-_MAX_CACHE_BYTES = 64 * 2**20
-_CHECKSUM_BYTES = 4
 
 
 class _Cached(Struct):
@@ -56,7 +53,7 @@ def load(project: str, policy_files: list[PolicyFile], environment: Environment)
         cached = _Cached(
             loaded_code.stamps(), context, policy_files, _disk_facts(rules, project), rules
         )
-        _write_cache(path, cached, environment)
+        cache_file.write(path, cached, environment=environment)
 
     if len(_in_memory) >= _MAX_PROJECTS_IN_MEMORY:
         _in_memory.clear()
@@ -94,22 +91,7 @@ def _disk_facts(rules: Rulebook, project: str) -> DiskFacts:
 
 def _read_cache(path: str) -> _Cached | None:
     """Return what the cache file holds, or None if it is missing, damaged or from other code."""
-    with contextlib.suppress(OSError, files.TooLarge, msgspec.DecodeError, UnicodeError):
-        stored = files.read_bytes(path, _MAX_CACHE_BYTES) or b""
-        body = stored[_CHECKSUM_BYTES:]
-        if stored[:_CHECKSUM_BYTES] == _checksum(body):
-            cached = msgspec.msgpack.decode(body, type=_Cached)
-            return cached if loaded_code.is_unchanged(cached.code) else None
-    return None
-
-
-def _write_cache(path: str, cached: _Cached, environment: Environment) -> None:
-    """Store the rules for the next process. If that fails, it compiles them again."""
-    with contextlib.suppress(OSError, UnicodeError, OverflowError):
-        body = msgspec.msgpack.encode(cached)
-        places.make_folder(os.path.dirname(path), environment)
-        files.write_atomically(path, _checksum(body) + body)
-
-
-def _checksum(body: bytes) -> bytes:
-    return zlib.crc32(body).to_bytes(_CHECKSUM_BYTES, "big")
+    cached = cache_file.read(path, _Cached)
+    if cached is None or not loaded_code.is_unchanged(cached.code):
+        return None
+    return cached

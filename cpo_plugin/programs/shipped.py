@@ -1,20 +1,17 @@
 """The TOML files of this folder, compiled into one file of the cache."""
 
-import contextlib
 import os
-import zlib
 from functools import cache
 
 import msgspec
 from msgspec import Raw, Struct
 
 from cpo_plugin.programs.format import Program
-from cpo_plugin.system import files, places
+from cpo_plugin.system import cache_file, files, places
 from cpo_plugin.system.confinement import confined_to
 from cpo_plugin.system.errors import CpoError
 
 FOLDER = os.path.dirname(os.path.abspath(__file__))
-_CHECKSUM_BYTES = 4
 
 
 class Compiled(Struct):
@@ -61,17 +58,10 @@ def load(folder: str, cache_path: str) -> Compiled:
     """Return a folder's tables: from the cache, unless it is damaged or a file has changed."""
     paths = source_files(folder)
     stamp = _stamp([*paths, __file__, os.path.join(FOLDER, "format.py")])
-    with contextlib.suppress(OSError, files.TooLarge, msgspec.DecodeError):
-        stored = files.read_bytes(cache_path) or b""
-        body = stored[_CHECKSUM_BYTES:]
-        if stored[:_CHECKSUM_BYTES] == _checksum(stamp, body):
-            return msgspec.msgpack.decode(body, type=Compiled)
-
-    compiled = _compile(paths)
-    body = msgspec.msgpack.encode(compiled)
-    with contextlib.suppress(OSError):  # the next process compiles them again
-        files.make_private_folder(os.path.dirname(cache_path))
-        files.write_atomically(cache_path, _checksum(stamp, body) + body)
+    compiled = cache_file.read(cache_path, Compiled, stamp)
+    if compiled is None:
+        compiled = _compile(paths)
+        cache_file.write(cache_path, compiled, stamp)
     return compiled
 
 
@@ -94,10 +84,6 @@ def _stamp(paths: list[str]) -> bytes:
         status = os.stat(path)
         lines.append(f"{path} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_size}")
     return os.fsencode("\n".join(lines))
-
-
-def _checksum(stamp: bytes, body: bytes) -> bytes:
-    return zlib.crc32(stamp + body).to_bytes(_CHECKSUM_BYTES, "big")
 
 
 def _compile(paths: list[str]) -> Compiled:
