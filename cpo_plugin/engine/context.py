@@ -32,6 +32,8 @@ class RunContext(Struct, kw_only=True):
     call_id: str = ""
     # Set in that retry.
     retry: bool = False
+    # Set in the fork to which a worker has handed the call over. That is never retried.
+    in_fork: bool = False
     # Cleaning up, to be done once the answer is out.
     afterwards: list[Callable[[], None]] = []
 
@@ -43,8 +45,8 @@ class RunContext(Struct, kw_only=True):
 
     @property
     def in_worker(self) -> bool:
-        """Whether a warm worker judges the call, rather than the hook's own process."""
-        return bool(self.call_id) and not self.retry
+        """Whether a warm worker judges the call, rather than its fork or the hook's own process."""
+        return bool(self.call_id) and not (self.retry or self.in_fork)
 
     def before_programs(self) -> None:
         """Hand the call over to a fork, if this is a worker.

@@ -69,7 +69,7 @@ class PostCallChanges:
         # As after an update: this hook may have waited for the install, for who knows how long.
         if places.runtime_installed_ns() > snapshot.taken_ns:
             return attribution.Run(None)
-        delay = _WORKER_DELAY_SECONDS if context.in_worker else _START_DELAY_SECONDS
+        delay = _WORKER_DELAY_SECONDS if context.call_id else _START_DELAY_SECONDS
         if context.retry:
             delay = _RETRY_DELAY_SECONDS
         now_ns = time.time_ns()

@@ -117,23 +117,26 @@ class Worker:
             return True
         os.environ.clear()
         os.environ.update(environment)
+        clock = _clock_for(self.pair)
         try:
-            return self._answer(request, self.pair, is_fork=False)
+            return self._answer(request, self.pair, clock, is_fork=False)
         except HandOver:
-            self._fork(request)
+            self._fork(request, clock)
         except _Cancelled:
             self._renew_pair().close()
         return True
 
-    def _answer(self, request: LauncherRequest, pair: PipePair, is_fork: bool) -> bool:
+    def _answer(
+        self, request: LauncherRequest, pair: PipePair, clock: Clock, is_fork: bool
+    ) -> bool:
         """Judge a call and reply. False if it has ended the session."""
         hook = request.hook.decode()
         context = RunContext(
             live=True,
             environment=_read_environment(request.exports),
-            clock=_clock_for(pair),
+            clock=clock,
             call_id=request.call_id.decode(),
-            retry=is_fork,
+            in_fork=is_fork,
         )
         outcome = handle(hook, request.payload, context, partial(leave_watch_list, self.run))
         if not is_fork:
@@ -143,8 +146,11 @@ class Worker:
         tidy_up(hook, outcome, context, self.run, self.root)
         return not outcome.ends_session
 
-    def _fork(self, request: LauncherRequest) -> None:
-        """Leave a call to a copy of this process, which judges it from the start."""
+    def _fork(self, request: LauncherRequest, clock: Clock) -> None:
+        """Leave a call to a copy of this process, which judges it from the start.
+
+        The clock runs on, since its start is what tells when a finished tool ran.
+        """
         pair = self._renew_pair()
         pair.keep_launcher_waiting()
         shfmt.stop_waiting()
@@ -157,7 +163,7 @@ class Worker:
             self.pair.let_go()
             unwind_when_ended()
             if pair.ask_to_run_programs():
-                self._answer(request, pair, is_fork=True)
+                self._answer(request, pair, clock, is_fork=True)
         finally:
             os._exit(0)
 

@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.sandbox import ROOT, is_running, wait_until
+from tests.undo import calls
 
 SHELL = 'on = "shell.exec"'
 
@@ -314,3 +315,32 @@ def test_an_edit_whose_mtime_is_put_back_holds_at_the_next_stop(bare, spy, shell
     path.write_text(path.read_text().replace("turn.fail", "agent.stop"))
     os.utime(path, ns=(mtime, mtime))
     assert stop().message == "Seen."
+
+
+def around_a_job(box, act, seconds):
+    """Call `act` between a job's two hooks, of which a fork answers the second."""
+    box.repository()
+    box.write("thesis.md", calls.page("thesis"))
+    box.policy('on = "tool.result"', 'then.run = ["true"]', name="with-a-program")
+    box.warm_up()
+    command = "./job " + "a" * 60 + "b"
+    call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": "t1"}
+    box.launch("PreToolUse", **call)
+    act()
+    return box.launch("PostToolUse", tool_response={}, duration_ms=seconds * 1000, **call)
+
+
+def test_a_fork_does_not_charge_a_call_with_what_the_user_did_before_approving_it(box):
+    def delete_and_hesitate():
+        os.remove("thesis.md")
+        time.sleep(1)
+
+    assert around_a_job(box, delete_and_hesitate, seconds=0).silent
+
+
+def test_a_fork_tells_of_a_loss_however_long_the_worker_had_the_call(box):
+    runaway = "when.data.toolInput.command.matches = '(a+)+$'"
+    box.policy('on = "tool.result"', "timeout = 4", 'onError = "pass"', runaway, "then.log = true")
+    reply = around_a_job(box, lambda: os.remove("thesis.md"), seconds=1)
+    assert "timed out" in reply.stderr
+    assert "thesis.md" in reply.message
