@@ -34,7 +34,9 @@ def main(bytecode: BytecodeCache) -> None:
     sys.stderr.buffer.write(outcome.answer.stderr)
     sys.stderr.flush()
 
-    with contextlib.suppress(OSError):  # speed is all that depends on these
+    # Speed is all that depends on these. After a failure the launcher would print a second answer,
+    # and the host could then read neither.
+    with contextlib.suppress(Exception):
         tidy_up(hook, outcome, context, run, root)
         wants_worker = folder.HAS_WORKERS and context.environment.get("CPO_WORKER") != "0"
         if wants_worker and not outcome.ends_session:

@@ -67,3 +67,17 @@ def test_the_importer_itself_loads_no_other_module_of_cpo_nor_a_large_one():
     loaded = set(done.stdout.split())
     assert "cpo_plugin.worker.bytecode" in loaded
     assert not loaded & {"re", "typing", "collections", "cpo_plugin.system"}
+
+
+def test_a_refusal_stands_alone_if_an_update_breaks_the_code_as_the_hook_ends(bare):
+    root = bare.folder / "plugin"
+    for part in ("cpo_plugin", "hooks", "policies"):
+        shutil.copytree(ROOT / part, root / part)
+    half_written = f"echo 'def (' > {root}/cpo_plugin/engine/gates.py"
+    bare.policy(
+        'on = "shell.exec"',
+        f'let.update.run = ["sh", "-c", "{half_written}"]',
+        "when.let.update.ok = true",
+        'then.deny = "No."',
+    )
+    assert bare.launch_bash("ls", root=root, env=COLD).reason == "No. [team/rule]"
