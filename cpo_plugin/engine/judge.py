@@ -285,11 +285,12 @@ class Pipeline:
         if judgement.could_not_ask and is_only_questioned and decision.verdict is Verdict.DENY:
             decision.reason += f"\n{unattended.how_to_go_on(self._call)}"
         decision.watch_paths = watched
-        if decision.reason or decision.context or decision.message:
+        if decision.reason or decision.context or decision.message or decision.errors:
             # These may quote a command, a file or what a policy's program printed.
             decision.reason = self._call.secrets.mask(decision.reason)
             decision.context = self._call.secrets.mask(decision.context)
             decision.message = self._call.secrets.mask(decision.message)
+            decision.errors = [self._call.secrets.mask(error) for error in decision.errors]
         decision.replaced = last_round.draft.replaced
         was_rewritten = last_round.call is not self._call
         if was_rewritten and decision.verdict is not Verdict.DENY:
