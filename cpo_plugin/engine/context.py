@@ -42,6 +42,8 @@ class RunContext(Struct, kw_only=True):
     ran: dict[tuple[jobs.Job, Hashable], jobs.JobResult | Exception] = {}
     # For each `once` policy with a program: whether this call won the right to run it.
     claims: dict[str, bool] = {}
+    # The lost or replaced files whose copies this call has swept out of the store.
+    given_up: list[str] = []
 
     @property
     def in_worker(self) -> bool:

@@ -61,12 +61,12 @@ def note_before(
     # A full disk must not refuse the command that would clear it.
     try:
         left_out = snapshot.take(call, request)
-        told = _sweep(call, request.limits)
+        _sweep(call, request.limits, context)
     except (OSError, CpoError, OutOfTime) as error:
         return _failure_notice(error, policy, context) if checkpoints else []
-    if left_out:
-        told.append(Finding("message", notices.left_out(left_out, call.session.project), policy))
-    return told
+    if not left_out:
+        return []
+    return [Finding("message", notices.left_out(left_out, call.session.project), policy)]
 
 
 def planned_checkpoint(
@@ -149,21 +149,26 @@ def settle_unended(call: Call, context: RunContext) -> list[Finding]:
     return unended_calls.settle(call, paths, context)
 
 
-def expire(call: Call) -> list[Finding]:
-    """Remove the checkpoints that are too old, and tell the user of any that matter."""
-    if not os.path.isdir(places.store("undo", environment=call.environment)):
+def expire(call: Call, context: RunContext) -> None:
+    """Remove the checkpoints that are too old."""
+    if os.path.isdir(places.store("undo", environment=call.environment)):
+        _sweep(call, None, context)
+
+
+def tell_given_up(call: Call, context: RunContext) -> list[Finding]:
+    """Tell the user which copies that matter this call's sweeps have removed."""
+    if not context.given_up:
         return []
-    return _sweep(call, None)
+    from cpo_plugin.undo import notices
+
+    return [Finding("message", notices.given_up(context.given_up, call.session.project))]
 
 
-def _sweep(call: Call, limits: "Limits | None") -> list[Finding]:
-    from cpo_plugin.undo import notices, sweep
+def _sweep(call: Call, limits: "Limits | None", context: RunContext) -> None:
+    from cpo_plugin.undo import sweep
     from cpo_plugin.undo.store import Store
 
-    given_up = sweep.sweep_if_due(Store(call.environment), limits)
-    if not given_up:
-        return []
-    return [Finding("message", notices.given_up(given_up, call.session.project))]
+    context.given_up += sweep.sweep_if_due(Store(call.environment), limits)
 
 
 def _has_own_snapshot(call: Call) -> bool:

@@ -111,6 +111,11 @@ class Pipeline:
                 findings += self._post_call.close(programs_ran)
         if context.live:
             self._settle_unended()
+        if context.live and call.kind.name == "session.start":
+            # After the programs: a fork that took the call over would not know what had gone.
+            with self._own_work():
+                file_changes.expire(call, context)
+        findings += file_changes.tell_given_up(call, context)
         return last_round
 
     def _follow_questions(self, last_round: Round) -> None:
@@ -150,15 +155,13 @@ class Pipeline:
             commits.add_events(self._call, self._context.state)
 
     def _prune_stores(self) -> None:
-        """Remember a folder that was added to the session, and remove what has expired."""
+        """Remember a folder that was added to the session, and remove expired state."""
         call = self._call
         if call.kind.name == "workspace.directory" and call.events[0].path:
             with self._own_work():
                 call.agent.remember_folder(call.session, call.events[0].path, call.environment)
         if call.kind.name == "session.start":
             upkeep.prune(call.session.id, call.environment)
-            with self._own_work():
-                self._judgement.findings += file_changes.expire(call)
         upkeep.drop_notes(call)
 
     def _add_own_findings(self) -> None:

@@ -229,10 +229,7 @@ class PostCallChanges:
         if any(change.lost for change in record.changes):
             findings.append(Finding("message", notices.loss(record, self._call)))
             findings.append(Finding("steer", notices.loss(record, self._call, for_user=False)))
-        given_up = sweep.sweep_if_due(self._store, record.limits)
-        if given_up:
-            text = notices.given_up(given_up, self._call.session.project)
-            findings.append(Finding("message", text))
+        self._context.given_up += sweep.sweep_if_due(self._store, record.limits)
         return findings
 
 
