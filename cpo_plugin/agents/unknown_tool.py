@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from cpo_plugin.agents.decoding import Json, checked_path
+from cpo_plugin.events.fields import named_texts
 from cpo_plugin.events.typed_actions import Action, Edit, Read, Shell, UseWeb
 
 _COMMAND_KEY = r"(?i)(^|_)(commands?|cmd|shell)$"
@@ -25,7 +26,7 @@ def guess_actions(fields: Json) -> Iterator[Action]:
     The adapter must report the coverage "guess" for such a call, so that policies can only ask.
     """
     commands = []
-    for subject in dict.fromkeys(_subjects(fields, "")):
+    for subject in dict.fromkeys(_subjects(fields)):
         if subject.role == "command":
             commands.append(subject.text)
         elif subject.role == "url":
@@ -38,15 +39,11 @@ def guess_actions(fields: Json) -> Iterator[Action]:
         yield Shell("\n".join(commands), is_guess=True)
 
 
-def _subjects(value: Any, key: str) -> Iterator[_Subject]:
+def _subjects(fields: Json) -> Iterator[_Subject]:
     """Find the commands, URLs and paths in an input, at any depth. Prose is none of them."""
-    if isinstance(value, dict):
-        for name, item in value.items():
-            yield from _subjects(item, name)
-    elif isinstance(value, list):
-        for item in value:
-            yield from _subjects(item, key)
-    elif isinstance(value, str) and value and "\0" not in value:
+    for key, value in named_texts(fields):
+        if not value or "\0" in value:
+            continue
         if re.search(_COMMAND_KEY, key):
             yield _Subject("command", value)
         elif re.fullmatch(_URL, value):

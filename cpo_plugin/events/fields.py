@@ -1,5 +1,6 @@
 """How policies name and reach the fields of events and other records."""
 
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import Any
 
@@ -57,6 +58,18 @@ def _list_child(items: list[Any], key: str) -> Any:
 def is_index(key: str) -> bool:
     """Whether a step of a dotted path is a number, which may be negative."""
     return key.removeprefix("-").isdecimal()
+
+
+def named_texts(value: object, name: str = "") -> Iterator[tuple[str, str]]:
+    """Yield each text in a tool's input, at any depth, after the name of the field that has it."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from named_texts(item, key)
+    elif isinstance(value, list):
+        for item in value:
+            yield from named_texts(item, name)
+    elif isinstance(value, str):
+        yield name, value
 
 
 def plain(value: Any) -> Any:

@@ -5,12 +5,12 @@ import time
 from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import pairwise
-from typing import Any
 
 import msgspec
 from msgspec import Struct
 
 from cpo_plugin.events.call import Call
+from cpo_plugin.events.fields import named_texts
 from cpo_plugin.events.model import Event
 from cpo_plugin.language.effects.redact import redacted_regexes
 from cpo_plugin.language.effects.registry import AUDITED
@@ -174,16 +174,5 @@ def _input_text(call: Call) -> str:
     if call.shell_text:
         return call.shell_text
     given = getattr(call.data, "tool_input", None) or getattr(call.data, "prompt", "")
-    return "\n".join(_named_texts("", given))
-
-
-def _named_texts(name: str, value: Any) -> Iterator[str]:
-    """Yield each text in a value as "field: text", since a field's name may mark a secret."""
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from _named_texts(key, item)
-    elif isinstance(value, list):
-        for item in value:
-            yield from _named_texts(name, item)
-    elif isinstance(value, str):
-        yield f"{name}: {value[:MAX_SEARCHED_FIELD]}"
+    # A field's name may mark its text as a secret.
+    return "\n".join(f"{name}: {text[:MAX_SEARCHED_FIELD]}" for name, text in named_texts(given))

@@ -2,10 +2,10 @@
 
 import re
 import zlib
-from collections.abc import Iterator
 
 from cpo_plugin.events import writing
 from cpo_plugin.events.actions import McpCall
+from cpo_plugin.events.fields import named_texts
 from cpo_plugin.events.lifecycle import ToolError
 from cpo_plugin.language.values.registry import PARSES, READS_DISK, Subject, value
 from cpo_plugin.shell.model import with_scripts
@@ -36,19 +36,9 @@ def statements(subject: Subject) -> list[str]:
     from cpo_plugin.shell.statements import lasting, split  # late: few calls use a database
 
     data = subject.event.data
-    texts = _texts_for_database(data.input, "") if isinstance(data, McpCall) else ()
+    fields = named_texts(data.input) if isinstance(data, McpCall) else ()
+    texts = [text for name, text in fields if re.search(_DATABASE_INPUT, name)]
     return lasting([statement for text in texts for statement in split(text)])
-
-
-def _texts_for_database(given: object, name: str) -> Iterator[str]:
-    if isinstance(given, dict):
-        for key, inner in given.items():
-            yield from _texts_for_database(inner, key)
-    elif isinstance(given, list):
-        for item in given:
-            yield from _texts_for_database(item, name)
-    elif isinstance(given, str) and re.search(_DATABASE_INPUT, name):
-        yield given
 
 
 @value("call.failure", PARSES)
