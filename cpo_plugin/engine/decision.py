@@ -1,5 +1,6 @@
 """Merging what the policies found into one decision."""
 
+from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct, field
@@ -76,12 +77,13 @@ def decide(
     allowed: bool,
     reason_is_context: bool = False,
     assistant: str = "the agent",
+    mask: Callable[[str], str] = str,
 ) -> Decision:
     """Merge findings into a decision.
 
     `allowed` says whether the `allow`s cover the whole call. With `reason_is_context`, the hook
     sends a refusal's reason as context, so the reason takes a share of that room.
-    `assistant` is what a notice to the user calls the agent.
+    `assistant` is what a notice to the user calls the agent. `mask` hides the secrets in a text.
     """
     verdict = strictest(findings)
     if verdict <= Verdict.ALLOW:
@@ -94,7 +96,13 @@ def decide(
     merge = Merge(decision)
     for effect, own_findings in group_by_effect(findings).items():
         effect.merge(own_findings, merge)
-    _set_context(decision, merge.context, reason_is_context, assistant)
+    # These may quote a command, a file or what a policy's program printed. They are masked before
+    # any is cut, since half a secret would not be recognised.
+    decision.reason = mask(decision.reason)
+    decision.message = mask(decision.message)
+    decision.errors = [mask(error) for error in decision.errors]
+    context = [Line(line.label, mask(line.text)) for line in merge.context]
+    _set_context(decision, context, reason_is_context, assistant)
     return decision
 
 

@@ -283,22 +283,22 @@ class Pipeline:
 
         assistant = self._call.agent.assistant
         reason_is_context = self._call.kind.gate == "context"
-        decision = decide(judgement.findings, judgement.allowed, reason_is_context, assistant)
+        decision = decide(
+            judgement.findings, judgement.allowed, reason_is_context, assistant, self._mask
+        )
         is_only_questioned = strictest(last_round.findings) is Verdict.ASK
         if judgement.could_not_ask and is_only_questioned and decision.verdict is Verdict.DENY:
             decision.reason += f"\n{unattended.how_to_go_on(self._call)}"
         decision.watch_paths = watched
-        if decision.reason or decision.context or decision.message or decision.errors:
-            # These may quote a command, a file or what a policy's program printed.
-            decision.reason = self._call.secrets.mask(decision.reason)
-            decision.context = self._call.secrets.mask(decision.context)
-            decision.message = self._call.secrets.mask(decision.message)
-            decision.errors = [self._call.secrets.mask(error) for error in decision.errors]
         decision.replaced = last_round.draft.replaced
         was_rewritten = last_round.call is not self._call
         if was_rewritten and decision.verdict is not Verdict.DENY:
             decision.updated_input = last_round.draft.tool_input
         judgement.decision = decision
+
+    def _mask(self, text: str) -> str:
+        # The usual answer has no text, and must not pay for loading the secrets.
+        return self._call.secrets.mask(text) if text else ""
 
     def _is_refused(self) -> bool:
         return strictest(self._judgement.findings) is Verdict.DENY

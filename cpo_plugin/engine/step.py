@@ -75,7 +75,14 @@ class Step:
 
     def text(self, template: str) -> str:
         """Fill a template's placeholders, shortening long values."""
-        return fill(template, lambda path: shorten(render(self.get(path)), MAX_VALUE_IN_TEXT))
+        return fill(template, self._shortened)
+
+    def _shortened(self, path: str) -> str:
+        text = render(self.get(path))
+        if len(text) <= MAX_VALUE_IN_TEXT:
+            return text
+        # Masked first, since half a secret would not be recognised later.
+        return shorten(self.round.call.secrets.mask(text), MAX_VALUE_IN_TEXT)
 
     def recall(self, key: str) -> Any:
         """Return what CPO itself has stored for the session under this key, or None."""

@@ -1,5 +1,7 @@
 import random
 
+import pytest
+
 from cpo_plugin.engine.context_limit import MAX_CONTEXT, fit
 
 
@@ -34,3 +36,14 @@ def test_any_texts_fit_and_no_loss_goes_unmarked():
         assert len("\n".join(fitted).encode("utf-16-le")) <= 2 * MAX_CONTEXT
         assert all(new == old or "[CPO " in new for new, old in zip(fitted, texts, strict=False))
         assert len(fitted) == len(texts) or "left out" in fitted[-1]
+
+
+@pytest.mark.parametrize("template", ["{env.LONG}", "{env.HALF}{env.HALF}{env.HALF}"])
+def test_a_cut_leaves_no_part_of_a_secret(bare, monkeypatch, template):
+    secret = "k7Qz9xWv2LmPq4Rt8YbN3cJd5HfG6sAe"
+    bare.write(".env", f"DB_PASSWORD={secret}\n")
+    monkeypatch.setenv("LONG", f"{secret} " * 2000)
+    monkeypatch.setenv("HALF", f"{secret} " * 250 + "padding " * 80)
+    context = steers(bare, template).context
+    assert "[REDACTED]" in context
+    assert secret[:4] not in context
