@@ -67,6 +67,9 @@ def notices(call: Call, rules: Rulebook, state: State) -> list[Finding]:
         )
     if not lines:
         return []
+    # `claude -p` shows nothing that a session's start says, so this waits for the prompt.
+    if call.kind.name == "session.start" and not call.attended:
+        return []
     text = "\n".join(lines)
     checksum = zlib.crc32(text.encode(errors="replace"))
     misses_a_pin = not all(pin.is_fetched for pin in rules.pins)

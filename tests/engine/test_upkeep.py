@@ -30,3 +30,10 @@ def test_pruning_removes_old_files_in_the_given_environment_only(bare):
         os.utime(path, (0, 0))
     upkeep.prune("session", Environment({"HOME": str(other_home)}))
     assert (old.exists(), new.exists(), of_this_process.exists()) == (False, True, True)
+
+
+def test_an_unattended_run_hears_of_skipped_rules_at_its_prompt(bare, monkeypatch):
+    monkeypatch.setenv("CPO_ATTENDED", "0")
+    bare.policy('on = "shell.exec"', 'then.run = ["true"]', layer="project")
+    assert bare.fire("SessionStart", source="startup").message == ""
+    assert "cpo trust" in bare.fire("UserPromptSubmit", prompt="Go").message

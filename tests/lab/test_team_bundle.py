@@ -42,6 +42,7 @@ def test_the_house_rules_hold_once_trusted(lab):
 
     untrusted = lab.run(bash("printf 40 > src/answer.txt"))
     assert not untrusted.model_saw("The tests fail")
+    assert "cpo trust" in untrusted.notices
 
     lab.cpo("trust", "--yes")
     session = lab.run(
