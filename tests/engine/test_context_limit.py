@@ -42,7 +42,7 @@ def test_any_texts_fit_and_no_loss_goes_unmarked():
 def test_a_cut_leaves_no_part_of_a_secret(bare, monkeypatch, template):
     secret = "k7Qz9xWv2LmPq4Rt8YbN3cJd5HfG6sAe"
     bare.write(".env", f"DB_PASSWORD={secret}\n")
-    monkeypatch.setenv("LONG", f"{secret} " * 2000)
+    monkeypatch.setenv("LONG", f"{secret} " * 900)
     monkeypatch.setenv("HALF", f"{secret} " * 250 + "padding " * 80)
     context = steers(bare, template).context
     assert "[REDACTED]" in context
