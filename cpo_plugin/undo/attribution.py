@@ -101,6 +101,9 @@ def _changed_ns(change: Change, snapshot: Snapshot) -> int:
             continue
         if not is_before(changed_ns, snapshot.taken_ns):
             return changed_ns
+        # Some mounts keep no such time, and what lies around the project changes for other reasons.
+        if not any(within(os.path.dirname(folder), os.fsdecode(root)) for root in snapshot.roots):
+            break
     return _FAR_FUTURE_NS
 
 

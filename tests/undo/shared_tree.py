@@ -65,7 +65,8 @@ class SharedTree:
     def _build(self):
         self.cpo("undo", "--forget")
         for entry in self.box.project.iterdir():
-            shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
+            # rclone may refuse to remove an emptied folder while it still writes a file back.
+            shutil.rmtree(entry, ignore_errors=True) if entry.is_dir() else entry.unlink()
         committed = {name: self.content("first") for name in COMMITTED}
         self.box.repository(committed | {".gitignore": "*.db*\n*.env\n"})
         for name in self.chance.sample(NAMES, 4):

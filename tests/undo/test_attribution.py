@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from cpo_plugin.system import places
+from cpo_plugin.system import files, places
 from tests import agent_hooks
 from tests.undo.calls import begin, end, let_time_pass, page, prompt, run, text
 from tests.undo.wrecking import command_in, shell
@@ -20,8 +20,8 @@ def repo(box):
 
 def changed(cpo):
     """The names in the latest call's record."""
-    files = cpo("undo", "--list", "--json").json["calls"][0]["files"]
-    return {os.path.basename(file["path"]): file["doubt"] for file in files}
+    listed = cpo("undo", "--list", "--json").json["calls"][0]["files"]
+    return {os.path.basename(file["path"]): file["doubt"] for file in listed}
 
 
 def test_a_record_does_not_depend_on_what_the_user_does_afterwards(repo, cpo):
@@ -200,4 +200,18 @@ def test_a_hook_that_waited_for_its_runtime_still_tells_the_loss(repo, monkeypat
     shell(repo, "rm notes.md")
     time.sleep(1.2)
     repo.write(repo.folder / "runtime/ready")
+    assert "destroyed uncommitted work in notes.md" in end(repo, call, seconds=0.01).message
+
+
+def test_on_a_disk_whose_folders_keep_no_time_a_folder_outside_says_nothing(repo, monkeypatch):
+    """As on some mounts, where a deletion leaves no trace on its folder."""
+    unchanged, lstat = files.lstat(str(repo.project)), files.lstat
+    monkeypatch.setattr(
+        files, "lstat", lambda path: unchanged if path == str(repo.project) else lstat(path)
+    )
+    let_time_pass()
+    call = begin(repo, "./job")
+    repo.write(repo.home / "unrelated.txt")
+    time.sleep(1.2)
+    shell(repo, "rm notes.md")
     assert "destroyed uncommitted work in notes.md" in end(repo, call, seconds=0.01).message
