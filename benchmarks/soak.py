@@ -68,7 +68,8 @@ def save_policies(rig: Rig, edition: int) -> None:
 def disturb(rig: Rig, versions: Versions, stop: threading.Event) -> int:
     """Kill workers, rewrite the policy and update the source. Return the number of kills."""
     chance, kills = random.Random(0), 0
-    while not stop.wait(chance.uniform(0.05, 0.4)):
+    # Any faster, and two cores would do little but start new workers.
+    while not stop.wait(chance.uniform(0.1, 1.4)):
         draw = chance.random()
         if draw < 0.02:
             publish(rig, versions.release + 1)
